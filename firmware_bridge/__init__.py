@@ -1,0 +1,1 @@
+"""MAVLink: links, vehicle state, missions, commands and a simulated vehicle."""

@@ -1,0 +1,1 @@
+"""The running operation: orders, drones, the store, dispatch, supervision and replanning."""

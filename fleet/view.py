@@ -1,0 +1,118 @@
+"""What the station tells its clients.
+
+Plain data with no heavy imports, so a console starts quickly. Positions are metres east
+and north in the site's projection, and times are POSIX seconds on the station's clock.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+Point = tuple[float, float]
+
+
+class Phase(str, Enum):
+    PARKED = "parked"
+    CHARGING = "charging"
+    LAUNCHING = "launching"
+    FLYING = "flying"
+    DIVERTING = "diverting"
+    FAILSAFE = "failsafe"  # the autopilot or a pilot has control
+    GROUNDED = "grounded"
+
+
+class OrderState(str, Enum):
+    WAITING = "waiting"  # not planned yet
+    PLANNED = "planned"
+    ABOARD = "aboard"
+    DELIVERED = "delivered"
+    DOUBTFUL = "doubtful"  # may have been released, so never flown again unless found aboard
+    UNSERVED = "unserved"
+
+
+class Severity(str, Enum):
+    INFO = "info"
+    WARNING = "warning"
+    ALARM = "alarm"
+
+
+@dataclass(frozen=True)
+class DroneView:
+    id: str
+    aircraft: str
+    phase: Phase
+    position: Point | None  # None until the vehicle has been heard
+    agl_m: float
+    heading_deg: float
+    charge: float | None  # 0 to 1
+    landing_charge: float | None  # predicted, while in flight
+    link_age_s: float | None
+    parcels: list[str]
+    next_stop: str  # an order or a site; empty with nothing to do
+    next_launch_s: float | None
+    route: list[Point]  # the rest of this flight, or else the next one
+
+
+@dataclass(frozen=True)
+class OrderView:
+    id: str
+    position: Point
+    weight_kg: float
+    urgent: bool
+    due_s: float | None
+    state: OrderState
+    drone: str | None
+    delivery_s: float | None  # planned, and then actual
+    reason: str  # why it is unserved or doubtful
+
+
+@dataclass(frozen=True)
+class Event:
+    number: int  # counts up from 1
+    time_s: float
+    severity: Severity
+    kind: str
+    drone: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    time_s: float
+    speed: float  # simulated seconds per second
+    planning: bool
+    launching: bool  # an operator has approved launches
+    flights_planned: int  # not yet launched
+    model: str  # the route model's back end in the last plan; empty before the first
+    drones: list[DroneView]
+    orders: list[OrderView]
+    events: list[Event]  # those after the number that the client asked for
+
+
+@dataclass(frozen=True)
+class SiteView:
+    id: str
+    kind: str
+    pads: list[Point]
+
+
+@dataclass(frozen=True)
+class ZoneView:
+    id: str
+    name: str
+    limits: str  # floor and ceiling, as text
+    rings: list[list[Point]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The parts of the map that do not move."""
+
+    name: str
+    timezone: str
+    simulated: bool
+    bounds: tuple[float, float, float, float]  # west, south, east, north
+    ground_m: list[list[float | None]]  # rows from south to north across `bounds`
+    zones: list[ZoneView]
+    sites: list[SiteView]
+    wind_ms: float
+    wind_from_deg: float

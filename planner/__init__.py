@@ -1,0 +1,1 @@
+"""A day's orders and drones in, a validated plan out. No sockets and no database."""

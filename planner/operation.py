@@ -1,0 +1,94 @@
+"""What stays the same all day: aircraft, sites, drones and the rules they fly by."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+from zoneinfo import ZoneInfo
+
+if TYPE_CHECKING:
+    from maps.world import World
+
+
+@dataclass(frozen=True)
+class Aircraft:
+    """A type of multicopter. `mass_kg` includes the battery; `hover_w` is with no payload."""
+
+    name: str
+    mass_kg: float
+    payload_kg: float
+    battery_wh: float
+    hover_w: float
+    rotors: int
+    rotor_diameter_m: float
+    airspeed_ms: float
+    climb_ms: float
+    descent_ms: float
+    wind_limit_ms: float
+    parcels: int = 1
+
+
+class SiteKind(str, Enum):
+    HUB = "hub"  # loads and charges
+    CHARGER = "charger"
+    ALTERNATE = "alternate"  # landing only
+
+
+class Pad(NamedTuple):
+    site: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.site} pad {self.number}"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place to land. `pads` are in the world's projection, and `charger_w` is per pad."""
+
+    id: str
+    kind: SiteKind
+    pads: tuple[tuple[float, float], ...]
+    charger_w: float = 0.0
+
+
+@dataclass(frozen=True)
+class Drone:
+    """One aircraft. Its home pad is kept for it while it is away."""
+
+    id: str
+    aircraft: Aircraft
+    sysid: int
+    home: Pad
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The safety margins, and the prices and allowances that shape a plan."""
+
+    zone_margin_m: float = 50.0
+    zone_vertical_margin_m: float = 10.0
+    clearance_m: float = 30.0
+    ceiling_m: float = 120.0
+    separation_m: float = 30.0
+    vertical_separation_m: float = 10.0
+    reserve: float = 0.25
+    emergency_reserve: float = 0.10
+    energy_margin: float = 0.03  # added to every prediction of energy
+    turnaround_s: float = 60.0  # least time on the ground between flights, loading included
+    wait_wh_per_min: float = 0.2  # energy worth spending to deliver one order a minute sooner
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    timezone: ZoneInfo
+    world: World
+    sites: Mapping[str, Site]
+    drones: Mapping[str, Drone]
+    rules: Rules = Rules()
+
+    def pad_xy(self, pad: Pad) -> tuple[float, float]:
+        return self.sites[pad.site].pads[pad.number]

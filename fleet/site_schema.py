@@ -1,0 +1,203 @@
+"""The tables and keys of a site file, and what each must hold taken alone.
+
+Unknown keys are refused, numbers are finite, and nothing that bears on safety has an implied
+"none". Checks that span tables are in `site_file`.
+"""
+
+from difflib import get_close_matches
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from fleet.errors import suggest
+from planner.operation import Rules, SiteKind
+
+MAX_ENDURANCE_H = 5.0  # beyond any multicopter, so the sign of a wrong unit
+
+
+def _local_path(source: str) -> str:
+    if "://" in source:
+        raise ValueError("URLs are not supported; download the file and give its path")
+    return source.replace("\\", "/")
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _lat_lon(pad: object) -> object:
+    if not isinstance(pad, list) or len(pad) != 2:
+        raise ValueError("write pads as [[latitude, longitude], ...]")
+    return pad
+
+
+Number = Annotated[float, Field(strict=True)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Fraction = Annotated[Number, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(strict=True)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+LocalPath = Annotated[Name, AfterValidator(_local_path)]
+LocalPaths = Annotated[list[LocalPath], BeforeValidator(_listed)]
+Latitude = Annotated[Number, Field(ge=-90, le=90)]
+Longitude = Annotated[Number, Field(ge=-180, le=180)]
+LatLon = Annotated[tuple[Latitude, Longitude], BeforeValidator(_lat_lon)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, table: Any) -> Any:
+        # Ahead of the fields, since a misspelt key would otherwise be reported as a missing one.
+        if not isinstance(table, dict):
+            raise ValueError(f"should be a table with the keys {', '.join(cls.model_fields)}")
+        for key in table:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
+        return table
+
+
+class WindTable(Table):
+    speed_ms: NonNegative
+    from_deg: Annotated[Number, Field(ge=0, le=360)]
+
+
+class SourcesTable(Table):
+    orders: LocalPath
+    zones: LocalPaths
+    terrain: LocalPaths | None  # None is flat ground
+    wind: WindTable
+
+    @field_validator("terrain", mode="before")
+    @classmethod
+    def _flat_is_written_out(cls, terrain: object) -> object:
+        if terrain == []:
+            raise ValueError('lists no files; for level ground write terrain = "flat"')
+        return None if terrain == "flat" else terrain
+
+    @field_validator("wind", mode="before")
+    @classmethod
+    def _wind_is_constant(cls, wind: object) -> object:
+        if isinstance(wind, str | list):
+            raise ValueError(
+                f"forecasts and wind files ({wind!r}) are not supported; "
+                "write a constant, such as wind = { speed_ms = 4, from_deg = 250 }"
+            )
+        return wind
+
+
+class AircraftTable(Table):
+    mass_kg: Positive
+    payload_kg: Positive
+    parcels: Annotated[Count, Field(ge=1)] = 1
+    battery_wh: Positive
+    hover_w: Positive
+    rotors: Annotated[Count, Field(ge=1)]
+    rotor_diameter_m: Positive
+    airspeed_ms: Annotated[Positive, Field(le=60)]
+    climb_ms: Positive
+    descent_ms: Positive
+    wind_limit_ms: NonNegative
+
+    @property
+    def endurance_h(self) -> float:
+        return self.battery_wh / self.hover_w
+
+    @model_validator(mode="after")
+    def _endurance_is_credible(self) -> "AircraftTable":
+        if self.endurance_h > MAX_ENDURANCE_H:
+            raise ValueError(
+                f"would hover for {self.endurance_h:.0f} hours; "
+                "give battery_wh in watt-hours and hover_w in watts"
+            )
+        return self
+
+
+class SiteTable(Table):
+    id: Name
+    kind: SiteKind
+    pads: Annotated[list[LatLon], Field(min_length=1)]
+    charger_w: NonNegative = 0.0
+
+    @model_validator(mode="after")
+    def _power_suits_kind(self) -> "SiteTable":
+        if self.kind is SiteKind.CHARGER and not self.charger_w:
+            raise ValueError("a charger needs power; set charger_w, in watts per pad")
+        if self.kind is SiteKind.ALTERNATE and self.charger_w:
+            raise ValueError(
+                'an alternate does not charge; remove charger_w or make it a "charger"'
+            )
+        return self
+
+
+class DroneTable(Table):
+    id: Name
+    aircraft: Name
+    sysid: Annotated[Count, Field(ge=1, le=254)]  # MAVLink keeps 0 for broadcast; we are 255
+    site: Name
+    pad: Annotated[Count, Field(ge=0)]
+    link: Name | None = None
+    simulated: bool = False
+
+
+class RulesTable(Table):
+    zone_margin_m: NonNegative = Rules.zone_margin_m
+    zone_vertical_margin_m: NonNegative = Rules.zone_vertical_margin_m
+    clearance_m: Positive = Rules.clearance_m
+    ceiling_m: Positive = Rules.ceiling_m
+    separation_m: Positive = Rules.separation_m
+    vertical_separation_m: Positive = Rules.vertical_separation_m
+    reserve: Fraction = Rules.reserve
+    emergency_reserve: Fraction = Rules.emergency_reserve
+    energy_margin: Fraction = Rules.energy_margin
+    turnaround_s: NonNegative = Rules.turnaround_s
+    wait_wh_per_min: NonNegative = Rules.wait_wh_per_min
+
+    @model_validator(mode="after")
+    def _leave_room_to_fly(self) -> "RulesTable":
+        if self.ceiling_m - self.clearance_m < self.vertical_separation_m:
+            raise ValueError(
+                f"no room to fly between clearance_m = {self.clearance_m:g} and "
+                f"ceiling_m = {self.ceiling_m:g}; keep them at least vertical_separation_m "
+                f"({self.vertical_separation_m:g}) apart"
+            )
+        if self.emergency_reserve > self.reserve:
+            raise ValueError(
+                f"emergency_reserve = {self.emergency_reserve:g} is above "
+                f"reserve = {self.reserve:g}; lower it, or raise the reserve"
+            )
+        return self
+
+
+class SiteFile(Table):
+    name: Name
+    timezone: ZoneInfo
+    sources: SourcesTable
+    aircraft: Annotated[dict[str, AircraftTable], Field(min_length=1)]
+    sites: Annotated[list[SiteTable], Field(min_length=1)]
+    drones: Annotated[list[DroneTable], Field(min_length=1)]
+    rules: RulesTable = RulesTable()
+
+    @field_validator("timezone", mode="before")
+    @classmethod
+    def _timezone_exists(cls, name: object) -> ZoneInfo:
+        try:
+            return ZoneInfo(str(name))
+        except (KeyError, ValueError, OSError):
+            close = get_close_matches(str(name), available_timezones(), n=1, cutoff=0.5)
+            example = close[0] if close else "Europe/Zurich"
+            raise ValueError(
+                f"unknown time zone {name!r}; use an IANA name, such as {example!r}"
+            ) from None

@@ -1,0 +1,24 @@
+"""The text of a file that a person wrote or a spreadsheet saved."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from fleet.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets offer
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    limit_bytes = limit_mb * 1_000_000
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from error
+    if len(content) > limit_bytes:
+        raise InputError(f"{path}: larger than the limit of {limit_mb} MB; check the path")
+    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path}: not a text file; save it as UTF-8 (a workbook as CSV)")
+    return str(text)

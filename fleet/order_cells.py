@@ -7,6 +7,7 @@ settle it (see `Notation`); nothing is guessed.
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -56,6 +57,13 @@ class Notation:
             decimal_mark="," if digits.count(",") > digits.count(".") else ".",
             day_first=orders.pop() if len(orders) == 1 else None,
         )
+
+
+def name(cell: str) -> str:
+    # Names are printed, and a terminal would obey an escape sequence.
+    if any(unicodedata.category(character) == "Cc" for character in cell):
+        raise ValueError("holds control characters; remove them")
+    return cell
 
 
 def number(cell: str, notation: Notation, *, whole: bool = False) -> float:
@@ -133,15 +141,15 @@ def time_s(cell: str, notation: Notation, *, deadline: bool = False) -> float:
 
 
 def _parse(text: str, default: datetime, zone: ZoneInfo) -> datetime:
-    def named_zone(name: str | None, offset_s: int | None) -> tzinfo | None:
+    def named_zone(label: str | None, offset_s: int | None) -> tzinfo | None:
         if offset_s is not None:
             return timezone(timedelta(seconds=offset_s))
-        if name is None:
+        if label is None:
             return None
         # Abbreviations are not unique worldwide, so only the site's own are known.
         seasons = [datetime(2025, month, 1, tzinfo=zone) for month in (1, 7)]
         offsets = {season.tzname(): season.utcoffset() or timedelta() for season in seasons}
-        return timezone(offsets[name])
+        return timezone(offsets[label])
 
     try:
         return parser.parse(text, default=default, tzinfos=named_zone)

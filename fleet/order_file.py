@@ -76,7 +76,7 @@ class _RowReader:
                 "separator, such as a decimal comma"
             )
         order = Order(
-            id=_required(row, "id", str),
+            id=_required(row, "id", order_cells.name),
             lat=_required(row, "lat", lambda cell: order_cells.degrees(cell, "NS")),
             lon=_required(row, "lon", lambda cell: order_cells.degrees(cell, "EW")),
             weight_kg=_required(row, "weight", self._weight_kg),
@@ -125,14 +125,19 @@ class _RowReader:
         return alike[0]
 
     def _check_position(self, lat: float, lon: float) -> None:
-        swapped = abs(lat) > 90 >= abs(lon) and abs(lat) <= 180
-        if swapped or (self._is_nearby(lon, lat) and not self._is_nearby(lat, lon)):
+        if self._is_plausible(lon, lat) and not self._is_plausible(lat, lon):
             raise ValueError(f"lat {lat} and lon {lon} look swapped; exchange them")
-        if abs(lat) > 90 or abs(lon) > 180:
+        if not _on_earth(lat, lon):
             raise ValueError(f"lat {lat}, lon {lon} is not on Earth; give WGS 84 degrees")
 
-    def _is_nearby(self, lat: float, lon: float) -> bool:
-        return self.near is not None and math.dist((lat, lon), self.near) < NEARBY_DEG
+    def _is_plausible(self, lat: float, lon: float) -> bool:
+        if self.near is None:
+            return _on_earth(lat, lon)
+        return math.dist((lat, lon), self.near) < NEARBY_DEG
+
+
+def _on_earth(lat: float, lon: float) -> bool:
+    return abs(lat) <= 90 and abs(lon) <= 180
 
 
 def _required(row: Row, column: str, parse: Callable[[str], T]) -> T:

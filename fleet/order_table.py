@@ -8,6 +8,7 @@ since ignoring it would silently drop a deadline.
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -58,7 +59,7 @@ class OrderTable:
 
 
 def read_table(path: Path) -> OrderTable:
-    text = read_text(path, MAX_MB)
+    text = unicodedata.normalize("NFC", read_text(path, MAX_MB)).replace("\u2212", "-")
     separator, header_row, header = _find_header(text)
     try:
         places = _place_columns(header)
@@ -68,7 +69,7 @@ def read_table(path: Path) -> OrderTable:
     number = header_row
     try:
         for number, record in islice(_records(text, separator, strict=True), header_row, None):
-            if any(record) and record != header and not record[0].startswith("# "):
+            if any(record) and record != header and not _is_comment(record):
                 cells = {
                     name: record[at] for name, at in places.items() if any(record[at : at + 1])
                 }
@@ -81,8 +82,13 @@ def read_table(path: Path) -> OrderTable:
     return OrderTable(rows, units)
 
 
+def _is_comment(record: list[str]) -> bool:
+    # An id may start with "#" too, but then the rest of the row is filled in.
+    return record[0].startswith("# ") and sum(map(bool, record)) < len(REQUIRED) - 1
+
+
 def _records(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text.replace("\u2212", "-"), newline="")
+    lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     for number, record in enumerate(reader, start=1):
         yield number, [" ".join(cell.split()) for cell in record]

@@ -10,7 +10,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tomli
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -20,7 +19,7 @@ from fleet.order_file import read_orders
 from fleet.site_schema import SiteFile
 from fleet.text_file import read_text
 from maps.errors import MapError
-from maps.projection import Projection
+from maps.projection import Bounds, Projection
 from maps.wind import ConstantWind
 from maps.world import World, load_world
 from planner.operation import Aircraft, Drone, Operation, Pad, Rules, Site, SiteKind
@@ -142,7 +141,7 @@ def _layout_faults(sites: Iterable[Site]) -> Iterator[str]:
 
 def _ground_faults(sites: Iterable[Site], world: World) -> Iterator[str]:
     for xy, place in _pads(sites):
-        if np.isnan(world.terrain.height_m(np.array([xy]))).any():
+        if math.isnan(world.terrain.ground_m(xy)):
             yield (
                 f"{place}: the terrain has no height there; check that the pad is "
                 "[latitude, longitude], or add its tile to sources.terrain"
@@ -198,7 +197,7 @@ def _world(path: Path, file: SiteFile, projection: Projection, sites: Iterable[S
         raise InputError(str(error)) from error
 
 
-def _bounds(file: SiteFile, sites: Iterable[Site]) -> tuple[float, float, float, float]:
+def _bounds(file: SiteFile, sites: Iterable[Site]) -> Bounds:
     """As far as any aircraft could fly out and back, so a stray order never inflates the map."""
     ranges_m = (kind.endurance_h * 3600 * kind.airspeed_ms for kind in file.aircraft.values())
     reach_m = max(MIN_REACH_M, max(ranges_m) / 2)

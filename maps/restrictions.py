@@ -1,0 +1,76 @@
+"""What each zone means to an aircraft in cruise: pass under it, over it, or round it.
+
+A zone's footprint is its shape plus the margin and the tracking allowance. Paths pass under it
+wherever there is room, otherwise over it, and what remains is closed. With limits above sea
+level the answer varies with the ground, so one footprint may have all three parts.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import shapely
+
+from maps.envelope import LEAST_ROOM_M, TRACKING_M, Envelope
+from maps.terrain import Terrain
+from maps.zones import Limit, Zone
+
+_OUTLINE_TOLERANCE_M = 1.5
+_CONTOUR_TOLERANCE_M = 25.0  # smooths the squares in which the terrain is tested
+
+
+@dataclass(frozen=True)
+class Squeeze:
+    """An area within which paths keep to one side of a height."""
+
+    area: shapely.Geometry
+    limit: Limit
+
+
+@dataclass(frozen=True)
+class Restriction:
+    zone: Zone
+    under: Squeeze
+    over: Squeeze
+    closed: shapely.Geometry
+    obstacle: shapely.Geometry
+    """What paths go round: `closed`, with an allowance where the terrain draws its edge."""
+
+
+def restriction(zone: Zone, envelope: Envelope, terrain: Terrain) -> Restriction:
+    footprint = _grown(zone.shape, envelope.zone_margin_m + TRACKING_M, _OUTLINE_TOLERANCE_M)
+    roof, deck = envelope.highest_under(zone), envelope.lowest_over(zone)
+    not_under = _cramped(footprint, envelope.lowest(), roof, terrain)
+    closed = obstacle = _cramped(not_under, deck, envelope.highest(), terrain)
+    if closed is not footprint:
+        obstacle = footprint.intersection(_grown(closed, TRACKING_M, _CONTOUR_TOLERANCE_M))
+    under = Squeeze(_without(footprint, not_under), roof)
+    return Restriction(zone, under, Squeeze(_without(not_under, closed), deck), closed, obstacle)
+
+
+def obstacles(restrictions: Sequence[Restriction], terrain: Terrain) -> Iterator[shapely.Geometry]:
+    """Everything to go round, with the places where one zone above and one below leave no room."""
+    yield from (each.obstacle for each in restrictions)
+    roofs = shapely.STRtree([each.under.area for each in restrictions])
+    for over in (each.over for each in restrictions if not each.over.area.is_empty):
+        # Areas that merely touch conflict too: a path cannot jump from over one to under the other.
+        reach = over.area.buffer(TRACKING_M, join_style="mitre")
+        for under in (restrictions[i].under for i in roofs.query(reach, "intersects")):
+            pinched = _cramped(reach.intersection(under.area), over.limit, under.limit, terrain)
+            yield _grown(pinched, TRACKING_M, _OUTLINE_TOLERANCE_M)
+
+
+def _cramped(area: shapely.Geometry, low: Limit, high: Limit, terrain: Terrain) -> shapely.Geometry:
+    """The part of `area` with too little room between two limits; `area` itself if that is all."""
+    return terrain.part_where(
+        area, lambda ground_m: high.amsl_m(ground_m) < low.amsl_m(ground_m) + LEAST_ROOM_M
+    )
+
+
+def _without(area: shapely.Geometry, part: shapely.Geometry) -> shapely.Geometry:
+    """The difference, without the cost of an overlay in the usual case."""
+    return shapely.Polygon() if part is area else area.difference(part)
+
+
+def _grown(shape: shapely.Geometry, distance_m: float, tolerance_m: float) -> shapely.Geometry:
+    """A buffer with few vertices, made wider by as much as simplifying it can take away."""
+    return shape.buffer(distance_m + tolerance_m, quad_segs=12).simplify(tolerance_m)

@@ -8,6 +8,7 @@ rules are never bent. The same pair always gets the same path, whatever else is 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats
 from maps.corridor import index_squeezes
@@ -89,12 +90,12 @@ class Airspace:
                 return gate
         return np.full(2, np.nan)
 
-    def _is_legal(self, track: shapely.Geometry) -> bool:
+    def _is_legal(self, track: BaseGeometry) -> bool:
         """By the hard rules on the map. Heights are for the corridor to judge."""
         return self._area.covers(track) and not any(
             each.closed.intersects(track) for each in self._near(track, self.envelope.zone_margin_m)
         )
 
-    def _near(self, geometry: shapely.Geometry, distance_m: float) -> list[Restriction]:
+    def _near(self, geometry: BaseGeometry, distance_m: float) -> list[Restriction]:
         found = self._index.query(geometry, "dwithin", distance_m)
         return [self._restrictions[i] for i in sorted(found)]

@@ -91,7 +91,7 @@ def _crossings_ahead(edges: Edges, a: Point, b: Point) -> list[tuple[int, float]
     far = (a[0] + _BEYOND_EVERYTHING_M, a[1])
     if length_m > 0:
         far = between(a, b, _BEYOND_EVERYTHING_M / length_m)
-    crossings = []
+    crossings: list[tuple[int, float]] = []
     edge = -1
     while True:
         edge, along = next_crossing(edges, a, far, edge)

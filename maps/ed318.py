@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import Any
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from maps import shapes
 from maps.errors import MapError
@@ -89,7 +90,7 @@ def _explain(error: Exception) -> str:
     return str(error) if isinstance(error, ValueError) else "a field is empty or of the wrong type"
 
 
-def _volumes(geometry: Json, outer_layer: Any) -> Iterator[tuple[shapely.Geometry, Any]]:
+def _volumes(geometry: Json, outer_layer: Any) -> Iterator[tuple[BaseGeometry, Any]]:
     layer, kind = geometry.get("layer", outer_layer), geometry["type"]
     if kind == "Polygon":
         yield shapes.polygon(geometry["coordinates"]), layer
@@ -104,7 +105,7 @@ def _volumes(geometry: Json, outer_layer: Any) -> Iterator[tuple[shapely.Geometr
         raise ValueError(f"its {kind} encloses no area")
 
 
-def _zone(zone_id: str, properties: Json, shape: shapely.Geometry, layer: Any) -> Zone:
+def _zone(zone_id: str, properties: Json, shape: BaseGeometry, layer: Any) -> Zone:
     remarks = []
     if not shape.is_valid:
         remarks.append(f"outline repaired: {shapely.is_valid_reason(shape)}")

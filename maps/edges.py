@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats, Ints, compiled
 
@@ -26,14 +27,14 @@ class Edges(NamedTuple):
     boxes: Floats  # (nodes, 4): west, south, east, north; NaN where a node holds no edge
 
 
-def rings_of(area: shapely.Geometry) -> list[Floats]:
+def rings_of(area: BaseGeometry) -> list[Floats]:
     """Closed rings that run with the area on their left, ordered so that neighbours are close."""
     polygons = shapely.get_parts(shapely.get_parts(shapely.orient_polygons(area)))
     rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
     return sorted(rings, key=lambda ring: (ring[0, 1] // 10_000, ring[0, 0]))
 
 
-def index_edges(areas: Sequence[shapely.Geometry]) -> Edges:
+def index_edges(areas: Sequence[BaseGeometry]) -> Edges:
     by_area = [
         np.vstack([np.empty((0, 4)), *(np.hstack([r[:-1], r[1:]]) for r in rings_of(area))])
         for area in areas

@@ -32,16 +32,17 @@ def with_heights(grid: Grid, squeezes: Squeezes, ways: Paths, reverse: Bools) ->
 def _with_heights(
     grid: Grid, squeezes: Squeezes, ways: Floats, way_offsets: Ints, reverse: Bools
 ) -> tuple[Floats, Ints]:
-    points = []
+    coordinates: list[float] = []
     offsets = np.zeros(len(way_offsets), np.int64)
     for i in range(len(reverse)):
         way = ways[way_offsets[i] : way_offsets[i + 1]]
         if len(way):
             path = _path(grid, squeezes, way, reverse[i])
             for k in range(len(path)):
-                points.append(path[-1 - k if reverse[i] else k])
-        offsets[i + 1] = len(points)
-    return np.array(points).reshape(-1, 3), offsets
+                for coordinate in path[-1 - k if reverse[i] else k]:
+                    coordinates.append(coordinate)
+        offsets[i + 1] = len(coordinates) // 3
+    return np.array(coordinates).reshape(-1, 3), offsets
 
 
 @compiled
@@ -50,7 +51,7 @@ def _path(
 ) -> list[tuple[float, float, float]]:
     """The waypoints along one way; none if its corridor closes."""
     corridor, bends = survey(grid, squeezes, way)
-    path = [(0.0, 0.0, 0.0) for _ in range(0)]  # empty, in a form whose type numba can infer
+    path: list[tuple[float, float, float]] = []
     for i in range(len(corridor)):
         if corridor[i, FLOOR] > corridor[i, CEILING]:
             return path

@@ -4,6 +4,7 @@ import numpy as np
 import pyproj
 import shapely
 from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats
 
@@ -30,7 +31,7 @@ class Projection:
         lon, lat = self._proj(xy[..., 0], xy[..., 1], inverse=True)
         return np.asarray(lat), np.asarray(lon)
 
-    def to_plane(self, shape: shapely.Geometry) -> shapely.Geometry:
+    def to_plane(self, shape: BaseGeometry) -> BaseGeometry:
         """Project a shape whose coordinates are longitude and latitude."""
         dense = shapely.segmentize(shape, _LONGEST_EDGE_DEG)
         return shapely.transform(dense, lambda points: self.to_xy(points[:, 1], points[:, 0]))
@@ -38,7 +39,7 @@ class Projection:
     def unwrap(self, lon: ArrayLike) -> Floats:
         """Longitudes within 180 degrees of the centre's, so that none jumps at the date line."""
         lon = np.asarray(lon, float)
-        return lon - 360 * np.round((lon - self.lon) / 360)
+        return np.asarray(lon - 360 * np.round((lon - self.lon) / 360))
 
     def window_deg(self, bounds: Bounds) -> Bounds:
         """The box of latitudes and unwrapped longitudes that holds `bounds`."""

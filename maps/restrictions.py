@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from maps.envelope import LEAST_ROOM_M, TRACKING_M, Envelope
 from maps.terrain import Terrain
@@ -22,7 +23,7 @@ _CONTOUR_TOLERANCE_M = 25.0  # smooths the squares in which the terrain is teste
 class Squeeze:
     """An area within which paths keep to one side of a height."""
 
-    area: shapely.Geometry
+    area: BaseGeometry
     limit: Limit
 
 
@@ -31,8 +32,8 @@ class Restriction:
     zone: Zone
     under: Squeeze
     over: Squeeze
-    closed: shapely.Geometry
-    obstacle: shapely.Geometry
+    closed: BaseGeometry
+    obstacle: BaseGeometry
     """What paths go round: `closed`, with an allowance where the terrain draws its edge."""
 
 
@@ -47,7 +48,7 @@ def restriction(zone: Zone, envelope: Envelope, terrain: Terrain) -> Restriction
     return Restriction(zone, under, Squeeze(_without(not_under, closed), deck), closed, obstacle)
 
 
-def obstacles(restrictions: Sequence[Restriction], terrain: Terrain) -> Iterator[shapely.Geometry]:
+def obstacles(restrictions: Sequence[Restriction], terrain: Terrain) -> Iterator[BaseGeometry]:
     """Everything to go round, with the places where one zone above and one below leave no room."""
     yield from (each.obstacle for each in restrictions)
     roofs = shapely.STRtree([each.under.area for each in restrictions])
@@ -59,18 +60,18 @@ def obstacles(restrictions: Sequence[Restriction], terrain: Terrain) -> Iterator
             yield _grown(pinched, TRACKING_M, _OUTLINE_TOLERANCE_M)
 
 
-def _cramped(area: shapely.Geometry, low: Limit, high: Limit, terrain: Terrain) -> shapely.Geometry:
+def _cramped(area: BaseGeometry, low: Limit, high: Limit, terrain: Terrain) -> BaseGeometry:
     """The part of `area` with too little room between two limits; `area` itself if that is all."""
     return terrain.part_where(
         area, lambda ground_m: high.amsl_m(ground_m) < low.amsl_m(ground_m) + LEAST_ROOM_M
     )
 
 
-def _without(area: shapely.Geometry, part: shapely.Geometry) -> shapely.Geometry:
+def _without(area: BaseGeometry, part: BaseGeometry) -> BaseGeometry:
     """The difference, without the cost of an overlay in the usual case."""
     return shapely.Polygon() if part is area else area.difference(part)
 
 
-def _grown(shape: shapely.Geometry, distance_m: float, tolerance_m: float) -> shapely.Geometry:
+def _grown(shape: BaseGeometry, distance_m: float, tolerance_m: float) -> BaseGeometry:
     """A buffer with few vertices, made wider by as much as simplifying it can take away."""
     return shape.buffer(distance_m + tolerance_m, quad_segs=12).simplify(tolerance_m)

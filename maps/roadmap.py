@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Bools, Floats, Ints, compiled
 from maps.edges import Edges, Point, between, distance, index_edges, is_clear, point, rings_of
@@ -35,13 +36,14 @@ class _Links(NamedTuple):
 
 
 class Roadmap:
-    def __init__(self, open_ground: shapely.Geometry) -> None:
+    def __init__(self, open_ground: BaseGeometry) -> None:
         self._ground = open_ground
         self._regions = shapely.get_parts(open_ground)
         shapely.prepare(self._regions)
         self._walls = index_edges([open_ground])
         self._nodes = _jutting_corners(open_ground)
-        self._links = _Links(*_sight_lines(self._walls, self._nodes, self._nodes))
+        every = np.ones(len(self._nodes.xy), bool)
+        self._links = _Links(*_sight_lines(self._walls, self._nodes, every, self._nodes))
 
     def region(self, xy: Floats) -> Ints:
         """Which connected piece of open ground holds each point; -1 for none."""
@@ -68,15 +70,16 @@ class Roadmap:
         regions = self.region(gates)[pairs]
         connected = (regions[:, 0] == regions[:, 1]) & (regions[:, 0] >= 0)
         blocked = connected & _blocked(self._walls, gates, pairs)
-        # Only the ends of blocked pairs need linking, and a NaN is in sight of nothing.
-        ends = _Nodes(gates, np.full((len(gates), 6), np.nan))
-        ends.corners[pairs[blocked]] = np.hstack([gates, np.zeros((len(gates), 4))])[pairs[blocked]]
-        ramps = _Links(*_sight_lines(self._walls, ends, self._nodes))
+        wanted = np.zeros(len(gates), bool)
+        wanted[pairs[blocked]] = True
+        # A gate is a corner with no walls, which every line grazes.
+        ends = _Nodes(gates, np.hstack([gates, np.zeros((len(gates), 4))]))
+        ramps = _Links(*_sight_lines(self._walls, ends, wanted, self._nodes))
         graph = self._walls, self._nodes.xy, self._links, ramps
         return Paths(*_ways(*graph, places, gates, pairs, connected, blocked))
 
 
-def _jutting_corners(open_ground: shapely.Geometry) -> _Nodes:
+def _jutting_corners(open_ground: BaseGeometry) -> _Nodes:
     found = [np.empty((0, 6))]
     for ring in rings_of(shapely.remove_repeated_points(open_ground)):
         corner = ring[:-1]
@@ -102,12 +105,13 @@ def _grazes(corners: Floats, i: int, dx: float, dy: float) -> bool:
 
 
 @compiled
-def _sight_lines(walls: Edges, sources: _Nodes, nodes: _Nodes) -> tuple[Ints, Ints]:
+def _sight_lines(walls: Edges, sources: _Nodes, wanted: Bools, nodes: _Nodes) -> tuple[Ints, Ints]:
+    """The links from each wanted source to the nodes."""
     here, there = sources.corners, nodes.corners
     targets = []
     offsets = np.zeros(len(here) + 1, np.int64)
     for i in range(len(here)):
-        for j in range(len(there)):
+        for j in range(len(there) if wanted[i] else 0):
             dx, dy = there[j, 0] - here[i, 0], there[j, 1] - here[i, 1]
             grazes_both = _grazes(here, i, dx, dy) and _grazes(there, j, dx, dy)
             if grazes_both and is_clear(walls, point(sources.xy, i), point(nodes.xy, j)):
@@ -136,7 +140,7 @@ def _ways(
     connected: Bools,
     blocked: Bools,
 ) -> tuple[Floats, Ints]:
-    points = []
+    coordinates = []
     offsets = np.zeros(len(pairs) + 1, np.int64)
     for i in range(len(pairs)):
         first, last = pairs[i, 0], pairs[i, 1]
@@ -145,21 +149,24 @@ def _ways(
             way = _search(nodes, links, ramps, gates, first, last)
             _merge_bends(walls, way)
         if connected[i] and len(way):
-            points.append(point(places, first))
-            if first != last:
-                way.append(point(places, last))
-                for bend in way:
-                    if distance(bend, points[-1]) > 0:
-                        points.append(bend)
-        offsets[i + 1] = len(points)
-    return np.array(points).reshape(-1, 2), offsets
+            way.insert(0, point(places, first))
+            way.append(point(places, last))
+            for k in range(len(way) if first != last else 1):
+                if k == 0 or distance(way[k - 1], way[k]) > 0:
+                    coordinates.append(way[k][0])
+                    coordinates.append(way[k][1])
+        offsets[i + 1] = len(coordinates) // 2
+    return np.array(coordinates).reshape(-1, 2), offsets
 
 
 @compiled
 def _search(
     nodes: Floats, links: _Links, ramps: _Links, gates: Floats, first: int, last: int
 ) -> list[Point]:
-    """A* between two gates. It runs backwards, so that following parents reads forwards."""
+    """A* between two gates; empty if there is no way.
+
+    It runs from the goal to the start, so that following the parents reads forwards.
+    """
     start, goal = point(gates, first), point(gates, last)
     sees_start = np.zeros(len(nodes), np.bool_)
     for k in range(ramps.offsets[first], ramps.offsets[first + 1]):
@@ -188,8 +195,7 @@ def _search(
             if total < metres[target]:
                 metres[target], parents[target] = total, node
                 heapq.heappush(frontier, (total + distance(there, start), total, target))
-    way.pop()
-    return way
+    return way[:0]
 
 
 @compiled

@@ -9,6 +9,7 @@ import numpy as np
 import pyproj
 import shapely
 from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats
 
@@ -37,7 +38,7 @@ def polygon(rings: list[ArrayLike]) -> shapely.Polygon:
     return shapely.Polygon(closed[0], closed[1:])
 
 
-def circle(centre: ArrayLike, radius_m: float) -> shapely.Polygon:
+def circle(centre: list[float], radius_m: float) -> shapely.Polygon:
     """A polygon that just encloses the circle."""
     if not 0 < radius_m < 5e6:
         raise ValueError(f"a circle cannot have a radius of {radius_m} m")
@@ -45,11 +46,12 @@ def circle(centre: ArrayLike, radius_m: float) -> shapely.Polygon:
     reach_m = radius_m + _CIRCLE_EXCESS_M
     sides = max(8, math.ceil(math.pi / math.acos(radius_m / reach_m)))
     bearings = np.linspace(0, 360, sides, endpoint=False)
-    lons, lats, _ = _WGS84.fwd(*np.broadcast_arrays(lon, lat, bearings, reach_m))
-    return shapely.Polygon(np.column_stack([lon + (lons - lon + 180) % 360 - 180, lats]))
+    lons, lats, _ = _WGS84.fwd([lon] * sides, [lat] * sides, bearings, [reach_m] * sides)
+    east_deg = (np.array(lons) - lon + 180) % 360 - 180  # no jump at the date line
+    return shapely.Polygon(np.column_stack([lon + east_deg, lats]))
 
 
-def repaired(shape: shapely.Geometry) -> shapely.Geometry:
+def repaired(shape: BaseGeometry) -> BaseGeometry:
     """A valid area that covers every reading of an invalid one.
 
     The two methods disagree where an outline overlaps itself, so both are kept. Parts that

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Bools, Floats, compiled
 from maps.projection import Bounds
@@ -38,7 +39,7 @@ class Grid(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Terrain:
     grid: Grid
-    coverage: shapely.Geometry
+    coverage: BaseGeometry
     """Where the source has data."""
 
     @classmethod
@@ -55,7 +56,7 @@ class Terrain:
         heights_m: ArrayLike,
         to_cell: Callable[[Floats], Floats],
         bounds: Bounds,
-        coverage: shapely.Geometry,
+        coverage: BaseGeometry,
     ) -> "Terrain":
         """Lay a raster over `bounds`. `to_cell` maps xy smoothly to fractional (row, column)."""
         mesh = np.ascontiguousarray(to_cell(_lattice(bounds, MESH_M)), float)
@@ -67,9 +68,7 @@ class Terrain:
         points = np.require(xy, float, ["C", "W"])  # any other layout would compile afresh
         return _sample(self.grid, points.reshape(-1, 2)).reshape(points.shape[:-1])
 
-    def part_where(
-        self, area: shapely.Geometry, test: Callable[[Floats], Bools]
-    ) -> shapely.Geometry:
+    def part_where(self, area: BaseGeometry, test: Callable[[Floats], Bools]) -> BaseGeometry:
         """The part of `area` whose ground height passes `test`, rounded out to 50 m squares.
 
         `test` must be a threshold: its answer changes at most once as the ground rises.

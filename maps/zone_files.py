@@ -16,6 +16,7 @@ from typing import Any
 
 import platformdirs
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from maps.ed318 import parse_ed318
 from maps.errors import MapError
@@ -66,7 +67,7 @@ def _record(zone: Zone) -> list[Any]:
     return [zone.id, zone.name, limits, [astuple(period) for period in zone.periods], zone.remarks]
 
 
-def _zone(record: list[Any], shape: shapely.Geometry) -> Zone:
+def _zone(record: list[Any], shape: BaseGeometry) -> Zone:
     zone_id, name, limits, windows, remarks = record
     floor, ceiling = (Limit(height_m, Reference(reference)) for height_m, reference in limits)
     periods = tuple(

@@ -8,6 +8,7 @@ from enum import Enum
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats
 from maps.schedule import ALWAYS, Period
@@ -28,7 +29,7 @@ class Limit:
     def amsl_m(self, ground_m: ArrayLike) -> Floats:
         """The limit above sea level, over ground of the given heights."""
         if self.reference is Reference.AGL:
-            return np.asarray(ground_m, float) + self.height_m
+            return np.asarray(ground_m, np.float64) + self.height_m
         return np.full(np.shape(ground_m), self.height_m, float)
 
     def raised(self, by_m: float) -> "Limit":
@@ -50,7 +51,7 @@ class Zone:
 
     id: str
     name: str
-    shape: shapely.Geometry
+    shape: BaseGeometry
     """A valid area: in longitude and latitude from a reader, on the plane in a `World`."""
     floor: Limit = GROUND
     ceiling: Limit = UNLIMITED
@@ -76,7 +77,7 @@ class Zones:
     def __len__(self) -> int:
         return len(self._zones)
 
-    def near(self, geometry: shapely.Geometry, distance_m: float) -> list[Zone]:
+    def near(self, geometry: BaseGeometry, distance_m: float) -> list[Zone]:
         """The zones within `distance_m` of `geometry` on the map, at any height and time."""
         found = self._index.query(geometry, "dwithin", distance_m)
         return [self._zones[i] for i in sorted(found)]

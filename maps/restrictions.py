@@ -16,6 +16,7 @@ from maps.terrain import Terrain
 from maps.zones import Limit, Zone
 
 _OUTLINE_TOLERANCE_M = 1.5
+_BUFFER_ERROR_M = 0.5  # lost to chords on arcs, and where simplifying closes a ring
 _CONTOUR_TOLERANCE_M = 25.0  # smooths the squares in which the terrain is tested
 
 
@@ -74,4 +75,5 @@ def _without(area: BaseGeometry, part: BaseGeometry) -> BaseGeometry:
 
 def _grown(shape: BaseGeometry, distance_m: float, tolerance_m: float) -> BaseGeometry:
     """A buffer with few vertices, made wider by as much as simplifying it can take away."""
-    return shape.buffer(distance_m + tolerance_m, quad_segs=12).simplify(tolerance_m)
+    wide = shape.buffer(distance_m + tolerance_m + _BUFFER_ERROR_M, quad_segs=12)
+    return wide.simplify(tolerance_m)

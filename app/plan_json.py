@@ -1,0 +1,39 @@
+"""A plan as JSON, for other programs."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from planner.flight import Flight, Plan
+from planner.operation import Operation
+
+
+def plan_json(operation: Operation, plan: Plan) -> dict[str, Any]:
+    return {
+        "start": datetime.fromtimestamp(plan.start_s, operation.timezone).isoformat(),
+        "flights": [_flight_json(operation, flight, plan.start_s) for flight in plan.flights],
+        "unserved": [{"id": order, "reason": reason} for order, reason in plan.unserved.items()],
+        "model": {"backend": plan.model_backend, "ms": round(plan.model_ms, 1)},
+    }
+
+
+def _flight_json(operation: Operation, flight: Flight, start_s: float) -> dict[str, Any]:
+    track = flight.track
+    lat, lon = operation.world.projection.to_lat_lon(track.points[:, :2])
+    times_s = flight.start_s - start_s + track.elapsed_s
+    columns = times_s.round(2), lat.round(7), lon.round(7), track.points[:, 2].round(2)
+    assert flight.origin and flight.destination
+    return {
+        "drone": flight.drone.id,
+        "from": flight.origin.site,
+        "from_pad": flight.origin.number,
+        "to": flight.destination.site,
+        "to_pad": flight.destination.number,
+        "battery_start_wh": round(flight.battery_start_wh, 2),
+        "battery_end_wh": round(flight.battery_end_wh, 2),
+        "orders": [
+            {"id": order.id, "at_s": round(at_s - start_s, 2)} for order, at_s in flight.deliveries
+        ],
+        "track": np.column_stack(columns).tolist(),
+    }

@@ -1,0 +1,104 @@
+"""Flights, the situation that they are planned from, and the plan that they make up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from maps.arrays import Floats
+from planner.operation import Drone, Pad
+from planner.order import Order
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A mission's waypoints, after the point it starts from. Flight between them is straight."""
+
+    points: Floats  # metres east, north and above sea level
+    elapsed_s: Floats
+    used_wh: Floats
+    speed_ms: Floats  # the ground speed commanded on the way to each point
+    drops: tuple[int, ...]  # the points at which parcels are released
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.elapsed_s[-1])
+
+    @property
+    def energy_wh(self) -> float:
+        return float(self.used_wh[-1])
+
+    @property
+    def length_m(self) -> float:
+        return float(np.linalg.norm(np.diff(self.points[:, :2], axis=0), axis=1).sum())
+
+    def at(self, elapsed_s: Floats | float) -> Floats:
+        return np.stack([np.interp(elapsed_s, self.elapsed_s, axis) for axis in self.points.T], -1)
+
+    @cached_property
+    def each_second(self) -> Floats:
+        return self.at(np.arange(self.duration_s + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Flight:
+    """One take-off to one landing, or what is left of it after a diversion."""
+
+    drone: Drone
+    origin: Pad | None  # None for a diversion, which starts in the air
+    destination: Pad | None  # None for a landing off any pad
+    aboard: tuple[Order, ...]  # at the start, in the order of release
+    track: Track
+    start_s: float
+    battery_start_wh: float
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.track.duration_s
+
+    @property
+    def battery_end_wh(self) -> float:
+        return self.battery_start_wh - self.track.energy_wh
+
+    @property
+    def deliveries(self) -> list[tuple[Order, float]]:
+        """The orders that it drops, and when."""
+        times_s = [self.start_s + float(self.track.elapsed_s[i]) for i in self.track.drops]
+        return list(zip(self.aboard, times_s, strict=False))
+
+    @property
+    def carried_on(self) -> tuple[Order, ...]:
+        """The parcels still aboard after landing."""
+        return self.aboard[len(self.track.drops) :]
+
+    def starting(self, start_s: float, battery_wh: float) -> "Flight":
+        return replace(self, start_s=start_s, battery_start_wh=battery_wh)
+
+
+@dataclass(frozen=True)
+class Stand:
+    """Where a drone is on the ground, or will be when its flight ends. It holds that pad now."""
+
+    pad: Pad
+    landed_s: float
+    battery_wh: float  # at `landed_s`
+    aboard: tuple[Order, ...] = ()
+    in_service: bool = True
+
+
+@dataclass(frozen=True)
+class Situation:
+    now_s: float  # nothing takes off sooner
+    orders: Sequence[Order]  # waiting at the hubs
+    stands: Mapping[str, Stand]  # by drone; one that is down in a field has none
+    airborne: Sequence[Flight] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    start_s: float
+    flights: Sequence[Flight]  # by take-off
+    unserved: Mapping[str, str] = field(default_factory=dict)  # the reason, by order
+    model_backend: str = "none"
+    model_ms: float = 0.0

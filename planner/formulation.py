@@ -1,0 +1,113 @@
+"""State a situation as a routing problem, and read the search's answer as hops to schedule."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from planner.flight import Situation
+from planner.network import Network
+from planner.operation import Drone, SiteKind
+from planner.order import Order
+from planner.search.problem import DRONE, NOBODY, NODE, Problem, Records
+from planner.search.routes import Routes
+
+# Prizes rank the aims: any urgent order above all others, and any order above energy.
+LEAST_PRIZE_WH = 1e4
+MOST_PRIZE_WH = 1e6
+URGENT_PRIZE_WH = 1e9
+URGENT_WAIT_FACTOR = 10
+SPARE_CHARGE = 0.01  # planned on top of the reserve, as aircraft report whole percents
+
+
+@dataclass(frozen=True)
+class Hop:
+    """A flight as the search sees it: between sites, with no pad and no track yet."""
+
+    destination: str
+    aboard: tuple[Order, ...]
+    drops: int
+    takeoff_s: float
+
+
+def formulate(network: Network, situation: Situation, drones: Sequence[Drone]) -> Problem:
+    return Problem(
+        len(network.sites),
+        _nodes(network, situation, drones),
+        _drones(network, situation, drones),
+        network.leg_between,
+        network.legs,
+        network.airways.band_edges_s,
+        network.neighbours,
+    )
+
+
+def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> Records:
+    operation = network.airways.operation
+    nodes = np.zeros(len(network.xy), NODE)
+    working = {drone.id for drone in drones}
+    kept = {drone.home for drone in operation.drones.values()}
+    kept |= {stand.pad for name, stand in situation.stands.items() if name not in working}
+    kept_at = Counter(pad.site for pad in kept)
+    for node, site in zip(nodes, network.sites, strict=False):
+        node["loads"] = site.kind is SiteKind.HUB
+        node["spare_pads"] = len(site.pads) - kept_at[site.id]
+        node["charge_wh_per_s"] = site.charger_w / 3600
+
+    def enter(order: Order) -> np.void:
+        node: np.void = nodes[network.node_of[order.id]]
+        node["weight_kg"], node["hub"], node["due_s"] = order.weight_kg, NOBODY, math.inf
+        node["not_before_s"] = max(order.ready_s, order.not_before_s, situation.now_s)
+        urgency = URGENT_WAIT_FACTOR if order.urgent else 1
+        node["wait_wh_per_s"] = urgency * operation.rules.wait_wh_per_min / 60
+        return node
+
+    # A parcel already aboard is flown however late, and has no prize, so it is never moved.
+    for drone in drones:
+        for order in situation.stands[drone.id].aboard:
+            enter(order)
+    most_value = max((order.value for order in situation.orders), default=0) or 1
+    for order in situation.orders:
+        node = enter(order)
+        node["ready_s"], node["due_s"] = order.ready_s, order.due_s
+        node["prize"] = LEAST_PRIZE_WH + MOST_PRIZE_WH * order.value / most_value
+        node["prize"] += URGENT_PRIZE_WH * order.urgent
+        if order.hub is not None:
+            node["hub"] = list(operation.sites).index(order.hub)
+    return nodes
+
+
+def _drones(network: Network, situation: Situation, drones: Sequence[Drone]) -> Records:
+    rules, sites = network.airways.operation.rules, [site.id for site in network.sites]
+    records = np.zeros(len(drones), DRONE)
+    for record, drone in zip(records, drones, strict=True):
+        aircraft, stand = drone.aircraft, situation.stands[drone.id]
+        record["aircraft"] = network.aircraft.index(aircraft)
+        record["origin"], record["home"] = sites.index(stand.pad.site), sites.index(drone.home.site)
+        record["parcels"], record["battery_wh"] = aircraft.parcels, aircraft.battery_wh
+        record["payload_kg"] = aircraft.payload_kg + 1e-9  # sums of decimal weights round up
+        record["reserve_wh"] = (rules.reserve + SPARE_CHARGE) * aircraft.battery_wh
+        record["turnaround_s"], record["earliest_s"] = rules.turnaround_s, situation.now_s
+        record["landed_s"], record["landed_wh"] = stand.landed_s, stand.battery_wh
+    return records
+
+
+def read_hops(network: Network, routes: Routes, d: int) -> list[Hop]:
+    sites, itinerary = len(network.sites), routes.itinerary(d)
+    hops = []
+    for flight in routes.flights[d, : routes.days[d]["flights"]]:
+        first = end = int(flight["first"])
+        while itinerary[end] >= sites:
+            end += 1
+        aboard = tuple(map(network.order_at, itinerary[first:end]))
+        destination = network.sites[flight["destination"]].id
+        hops.append(
+            Hop(destination, aboard, int(flight["last"]) - first, float(flight["takeoff_s"]))
+        )
+    return hops
+
+
+def order_nodes(network: Network, orders: Iterable[Order]) -> list[int]:
+    return [network.node_of[order.id] for order in orders]

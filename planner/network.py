@@ -1,0 +1,121 @@
+"""The legs between a day's sites and orders, priced for each aircraft type and time band.
+
+Every order has legs to and from every site, and to the nearest orders whose times let
+them share a sortie. A site is priced at its middle pad, with an allowance for the furthest.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from maps.airspace import Airspace
+from maps.arrays import Bools, Floats, Ints
+from planner.airways import Airways
+from planner.energy import energy_wh
+from planner.motion import add_columns, pace
+from planner.operation import Aircraft, Site
+from planner.order import Order
+from planner.search.problem import CLOSED, LEG, Records
+
+NEIGHBOURS = 48
+METRES_PER_SECOND_APART = 0.4  # how orders far apart in time count as far apart in place
+PAD_DETOUR_S = 4.0  # a path from another pad can meet other terrain
+PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be upwind
+
+
+class Network:
+    def __init__(self, airways: Airways, orders: Sequence[Order]) -> None:
+        operation = airways.operation
+        self.airways, self.orders = airways, list(orders)
+        self.sites = list(operation.sites.values())
+        self.aircraft = list(dict.fromkeys(drone.aircraft for drone in operation.drones.values()))
+        self.node_of = {order.id: len(self.sites) + i for i, order in enumerate(orders)}
+        middles, spread_m = zip(*map(_middle_pad, self.sites), strict=True)
+        self.xy = np.concatenate([middles, airways.address_xy(orders)])
+        self._spread_m = np.concatenate([spread_m, np.zeros(len(orders))])
+
+        # By airspace and node: why an aircraft cannot descend there.
+        airspaces = dict.fromkeys(airways.airspaces)
+        self.obstructions = {each: each.obstruction(self.xy) for each in airspaces}
+        usable = np.array([None in why for why in zip(*self.obstructions.values(), strict=True)])
+        self.neighbours = self._neighbours(usable)
+        pairs = self._pairs(usable)
+        self.leg_between = np.zeros((len(self.xy), len(self.xy)), np.int32)
+        self.leg_between[pairs[:, 0], pairs[:, 1]] = 1 + np.arange(len(pairs))
+        self.legs = np.zeros((len(self.aircraft), len(airways.airspaces), 1 + len(pairs)), LEG)
+        self.legs["seconds"] = self.legs["wh"] = CLOSED
+        for airspace in self.obstructions:
+            self._price(airspace, pairs)
+
+    def order_at(self, node: int) -> Order:
+        return self.orders[node - len(self.sites)]
+
+    def _neighbours(self, usable: Bools) -> NDArray[np.int32]:
+        nodes = len(self.sites) + np.flatnonzero(usable[len(self.sites) :])
+        count = min(NEIGHBOURS, len(nodes))
+        neighbours = np.repeat(np.arange(len(self.xy), dtype=np.int32)[:, None], count, axis=1)
+        if count:
+            start_s = self.airways.band_edges_s[0]
+            orders = map(self.order_at, nodes)
+            opens_s = np.array([max(each.ready_s, each.not_before_s, start_s) for each in orders])
+            places = np.column_stack([self.xy[nodes], opens_s * METRES_PER_SECOND_APART])
+            # Among orders at one address the nearest need not be the order itself.
+            nearest = nodes[KDTree(places).query(places, range(1, count + 1))[1]]
+            own = nearest == nodes[:, None]
+            others = np.take_along_axis(nearest, np.argsort(own, axis=1, kind="stable"), axis=1)
+            neighbours[nodes, 1:] = others[:, :-1]
+        return neighbours
+
+    def _pairs(self, usable: Bools) -> Ints:
+        nodes, sites = np.arange(len(self.xy)), np.arange(len(self.sites))
+        partners = np.column_stack([self.neighbours, np.tile(sites, (len(nodes), 1))])
+        one, other = np.repeat(nodes, partners.shape[1]), partners.ravel()
+        wanted = (one != other) & usable[one] & usable[other]
+        one, other = one[wanted], other[wanted]
+        both_ways = np.unique([one * len(nodes) + other, other * len(nodes) + one])
+        return np.column_stack(np.divmod(both_ways, len(nodes)))
+
+    def _price(self, airspace: Airspace, pairs: Ints) -> None:
+        clear = np.array([why is None for why in self.obstructions[airspace]])
+        legs = np.flatnonzero(clear[pairs].all(axis=1))
+        paths = airspace.paths(self.xy[pairs[legs, 0]], self.xy[pairs[legs, 1]])
+        legs = legs[np.diff(paths.offsets) > 0]
+        if not len(legs):
+            return
+        ground_m = airspace.world.terrain.ground_m(self.xy)[pairs[legs]]
+        points, offsets = add_columns(paths.points, np.unique(paths.offsets), *ground_m.T)
+        spread_m = self._spread_m[pairs[legs]].sum(axis=1)
+        for band, each in enumerate(self.airways.airspaces):
+            if each is airspace:
+                wind_ms = self.airways.wind_along(points, band)
+                for number, aircraft in enumerate(self.aircraft):
+                    priced = self._priced(aircraft, points, offsets, wind_ms, spread_m)
+                    self.legs[number, band, 1 + legs] = priced
+
+    def _priced(
+        self, aircraft: Aircraft, points: Floats, offsets: Ints, wind_ms: Floats, spread_m: Floats
+    ) -> Records:
+        timing, rules = pace(aircraft, points, offsets, wind_ms), self.airways.operation.rules
+        seconds = np.add.reduceat(timing.seconds, offsets[:-1])
+        seconds += spread_m / (PAD_DETOUR_HEADWAY * aircraft.airspeed_ms)
+        seconds += PAD_DETOUR_S * (spread_m > 0)
+        climb_m = np.add.reduceat(timing.climb_m, offsets[:-1])
+        open_ = np.isfinite(seconds)
+        seconds[~open_] = 0
+        empty_wh = energy_wh(aircraft, rules, seconds, climb_m, 0.0)
+        laden_wh = energy_wh(aircraft, rules, seconds, climb_m, aircraft.payload_kg)
+        priced = np.zeros(len(seconds), LEG)
+        priced["seconds"] = np.where(open_, seconds, CLOSED)
+        priced["wh"] = np.where(open_, empty_wh, CLOSED)
+        # Energy is convex in payload, so its chord errs on the safe side.
+        priced["wh_per_kg"] = (laden_wh - empty_wh) / aircraft.payload_kg
+        return priced
+
+
+def _middle_pad(site: Site) -> tuple[Floats, float]:
+    """The pad from which the furthest other is nearest, and how far that is."""
+    pads = np.array(site.pads)
+    furthest_m = np.linalg.norm(pads[:, None] - pads, axis=2).max(axis=1)
+    return pads[furthest_m.argmin()], float(furthest_m.min())

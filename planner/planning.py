@@ -1,0 +1,150 @@
+"""From a situation to a validated plan: model, search, schedule, validator."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.airways import Airways
+from planner.errors import PlannerError
+from planner.flight import Flight, Plan, Situation, Stand
+from planner.formulation import formulate, order_nodes, read_hops
+from planner.model.proposal import propose
+from planner.network import Network
+from planner.operation import Drone, Operation, SiteKind
+from planner.order import Order
+from planner.reasons import Reasons
+from planner.scheduler import Schedule, Scheduler, Tracks
+from planner.search.problem import Problem
+from planner.search.recreate import solo_costs
+from planner.search.routes import Routes
+from planner.search.solve import Budget, adopt, homeward_routes, solve
+from planner.validator import validate
+
+HORIZON_S = 24 * 3600.0
+HOMECOMING_S = 4 * 3600.0  # after the last order is due
+REPAIRS = 3
+REPAIR_SHARE = 0.1  # of the search's budget
+WARM_HEAT = 0.2  # a search that starts from a plan should not stray far from it
+LATE_MARGIN_S = 120.0
+
+
+def morning(operation: Operation, orders: Sequence[Order], now_s: float) -> Situation:
+    """Every drone at home, full, and ready to go."""
+    landed_s = now_s - operation.rules.turnaround_s
+    stands = {
+        name: Stand(drone.home, landed_s, drone.aircraft.battery_wh)
+        for name, drone in operation.drones.items()
+    }
+    return Situation(now_s, orders, stands)
+
+
+class Planner:
+    """Plans and replans one day's orders. The legs are priced once, when it is made."""
+
+    def __init__(self, operation: Operation, orders: Sequence[Order], start_s: float) -> None:
+        last_due_s = max([start_s, *(order.due_s for order in orders)])
+        end_s = min(start_s + HORIZON_S, last_due_s + HOMECOMING_S)
+        self.operation = operation
+        self.airways = Airways(operation, start_s, end_s)
+        self._network = Network(self.airways, orders)
+
+    def plan(
+        self, situation: Situation, budget: Budget, seed: int, previous: Sequence[Flight] = ()
+    ) -> Plan:
+        """Start from the `previous` flights if there are any, and else from the route model."""
+        drones, problem = self._formulate(situation)
+        solo_wh = solo_costs(problem)
+        backend, model_ms = "none", 0.0
+        if previous:
+            suggested = [self._itinerary(drone, previous) for drone in drones]
+        else:
+            suggested, backend, model_ms = propose(problem, self._network.xy, solo_wh, seed)
+        start = self._start(problem, situation, drones, suggested)
+        routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if previous else 1.0)
+        flights = self._schedule(problem, solo_wh, situation, drones, routes, budget, seed).flights
+
+        if violations := validate(self.operation, situation, flights):
+            raise PlannerError(f"the plan failed validation and was discarded: {violations[0]}")
+        served = {order.id for flight in flights for order, _ in flight.deliveries}
+        reasons = Reasons(self._network, problem, solo_wh)
+        unserved = {
+            order.id: reasons.explain(order, situation.now_s)
+            for order in situation.orders
+            if order.id not in served
+        }
+        return Plan(situation.now_s, flights, unserved, backend, model_ms)
+
+    def _formulate(self, situation: Situation) -> tuple[list[Drone], Problem]:
+        """The problem for the drones that are in service and can get home."""
+        stands = situation.stands
+        drones = [self.operation.drones[name] for name in stands if stands[name].in_service]
+        while True:
+            problem = formulate(self._network, situation, drones)
+            # Each alone, as drones that are out may have to wait for each other's pads.
+            able = [
+                drone
+                for d, drone in enumerate(drones)
+                if self._gets_home(
+                    problem._replace(drones=problem.drones[d : d + 1]), stands[drone.id]
+                )
+            ]
+            if able == drones:
+                return drones, problem
+            drones = able
+
+    def _gets_home(self, alone: Problem, stand: Stand) -> bool:
+        routes = homeward_routes(alone, [order_nodes(self._network, stand.aboard)])
+        return bool(routes.days[0]["cost"] < math.inf)
+
+    def _start(
+        self,
+        problem: Problem,
+        situation: Situation,
+        drones: Sequence[Drone],
+        suggested: Sequence[Sequence[int]],
+    ) -> Routes:
+        aboard = [order_nodes(self._network, situation.stands[drone.id].aboard) for drone in drones]
+        return adopt(problem, suggested, homeward_routes(problem, aboard))
+
+    def _itinerary(self, drone: Drone, flights: Sequence[Flight]) -> list[int]:
+        sites = list(self.operation.sites)
+        itinerary: list[int] = []
+        for flight in flights:
+            if flight.drone == drone and flight.origin and flight.destination:
+                itinerary = itinerary or [sites.index(flight.origin.site)]
+                itinerary += order_nodes(self._network, (order for order, _ in flight.deliveries))
+                site = self.operation.sites[flight.destination.site]
+                if site.kind is SiteKind.HUB or flight.destination == drone.home:
+                    itinerary.append(sites.index(site.id))
+        return itinerary
+
+    def _schedule(
+        self,
+        problem: Problem,
+        solo_wh: NDArray[np.float32],
+        situation: Situation,
+        drones: Sequence[Drone],
+        routes: Routes,
+        budget: Budget,
+        seed: int,
+    ) -> Schedule:
+        """Schedule the routes. Orders that delays make late are due sooner in another search."""
+        problem = problem._replace(nodes=problem.nodes.copy())
+        tracks: Tracks = {}
+        schedules = []
+        while True:
+            hops = {drone.id: read_hops(self._network, routes, d) for d, drone in enumerate(drones)}
+            schedules.append(Scheduler(self.airways, situation, tracks).schedule(hops))
+            if not schedules[-1].late_s or len(schedules) > REPAIRS:
+                return max(schedules, key=lambda each: self._prizes(problem, each))
+            for order_id, late_s in schedules[-1].late_s.items():
+                problem.nodes["due_s"][self._network.node_of[order_id]] -= late_s + LATE_MARGIN_S
+            suggested = [self._itinerary(drone, schedules[-1].flights) for drone in drones]
+            start = self._start(problem, situation, drones, suggested)
+            routes = solve(problem, solo_wh, start, budget.share(REPAIR_SHARE), seed, WARM_HEAT)
+
+    def _prizes(self, problem: Problem, schedule: Schedule) -> float:
+        served = (order for flight in schedule.flights for order, _ in flight.deliveries)
+        return float(problem.nodes["prize"][order_nodes(self._network, served)].sum())

@@ -1,0 +1,1 @@
+"""The fleet search: ruin and recreate under simulated annealing, compiled over flat arrays."""

@@ -1,0 +1,68 @@
+"""When a flight can take off and stay clear of those already planned.
+
+Two aircraft conflict if they pass too close at nearly the same time. What counts as nearly
+grows along each flight, as its timing becomes less certain.
+"""
+
+import math
+
+from maps.arrays import Floats, compiled
+from planner.flight import Flight, Track
+from planner.operation import Rules
+
+POSITION_ALLOWANCE_M = 10.0  # tracking error, and the distance between samples
+ALTITUDE_ALLOWANCE_M = 3.0
+TIMING_ALLOWANCE_S = 12.0
+TIMING_DRIFT = 0.015
+RETRY_S = 5.0
+
+
+class Traffic:
+    def __init__(self, rules: Rules, fastest_ms: float) -> None:
+        self._apart_m = rules.separation_m + POSITION_ALLOWANCE_M
+        self._above_m = rules.vertical_separation_m + ALTITUDE_ALLOWANCE_M
+        self._fastest_ms = fastest_ms
+        self._flights: list[tuple[float, float, Flight]] = []
+
+    def add(self, flight: Flight) -> None:
+        slack_s = TIMING_ALLOWANCE_S + 2 * TIMING_DRIFT * flight.track.duration_s
+        self._flights.append((flight.start_s - slack_s, flight.end_s + slack_s, flight))
+
+    def first_gap_s(self, drone: str, track: Track, earliest_s: float) -> float:
+        takeoff_s, clear = earliest_s, False
+        while not clear:
+            clear, end_s = True, takeoff_s + track.duration_s * (1 + TIMING_DRIFT)
+            for from_s, until_s, other in self._flights:
+                if until_s > takeoff_s and from_s < end_s and other.drone.id != drone:
+                    while self._conflict(track, takeoff_s, other):
+                        takeoff_s, clear = takeoff_s + RETRY_S, False
+        return takeoff_s
+
+    def _conflict(self, track: Track, takeoff_s: float, other: Flight) -> bool:
+        tracks = track.each_second, other.track.each_second
+        lead_s = takeoff_s - other.start_s
+        return _too_close(*tracks, lead_s, self._apart_m, self._above_m, self._fastest_ms)
+
+
+@compiled
+def _too_close(
+    ours: Floats, theirs: Floats, lead_s: float, apart_m: float, above_m: float, fastest_ms: float
+) -> bool:
+    """Both tracks have a point for each second, and theirs began `lead_s` before ours."""
+    i = 0
+    while i < len(ours):
+        level = i + lead_s
+        window_s = TIMING_ALLOWANCE_S + TIMING_DRIFT * (i + max(level, 0.0))
+        first, last = (
+            max(0, math.ceil(level - window_s)),
+            min(len(theirs) - 1, int(level + window_s)),
+        )
+        nearest_m = math.inf if first <= last else 0.0
+        for j in range(first, last + 1):
+            gap_m = math.sqrt((ours[i, 0] - theirs[j, 0]) ** 2 + (ours[i, 1] - theirs[j, 1]) ** 2)
+            if gap_m < apart_m and abs(ours[i, 2] - theirs[j, 2]) < above_m:
+                return True
+            nearest_m = min(nearest_m, gap_m)
+        # Far apart, nothing can happen until both have had time to close the gap.
+        i += max(1, int((nearest_m - apart_m) / (2.1 * fastest_ms)))
+    return False

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from fleet import order_cells
@@ -119,7 +120,7 @@ class _RowReader:
     def _hub(self, cell: str) -> str:
         if self.hubs is None or cell in self.hubs:
             return cell
-        alike = [hub for hub in self.hubs if hub.casefold() == cell.casefold()]
+        alike = [hub for hub in self.hubs if normalize("NFC", hub).casefold() == cell.casefold()]
         if len(alike) != 1:
             raise ValueError(f"is not a hub; {suggest(cell, self.hubs)}")
         return alike[0]

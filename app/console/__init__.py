@@ -1,0 +1,1 @@
+"""The operator's screen. It knows the station only through `app.client` and `fleet.view`."""

@@ -1,0 +1,65 @@
+"""The two lines at the top: the state of the station, and what to press next."""
+
+from zoneinfo import ZoneInfo
+
+from rich.text import Text
+
+from app.console import legend
+from fleet.view import Chart, OrderState, Snapshot
+
+STARTING = Text(
+    "Starting the station… The very first start compiles for up to a minute.", legend.AMBER
+)
+
+
+def badge(words: str, colour: str) -> Text:
+    return Text.assemble((f" {words} ", f"bold #0d1117 on {colour}"))
+
+
+def headline(chart: Chart, snapshot: Snapshot) -> Text:
+    time = legend.clock(snapshot.time_s, ZoneInfo(chart.timezone), seconds=True)
+    if chart.simulated:
+        kind, time = badge("SIMULATED", legend.VIOLET), f"{time} at {snapshot.speed:g}x"
+    else:
+        kind = badge("REAL AIRCRAFT", legend.RED)
+    parts = [
+        kind,
+        Text(time, "bold"),
+        Text("▶ launches approved", legend.GREEN)
+        if snapshot.launching
+        else Text("‖ launches held", legend.AMBER),
+        Text(legend.plain(chart.name), "bold"),
+        Text(f"{legend.count(snapshot.flights_planned, 'flight')} to launch", legend.GREY),
+    ]
+    if snapshot.model:
+        parts.append(Text(f"route model on {snapshot.model}", legend.GREY))
+    return Text("  ").join(parts)
+
+
+def next_step(snapshot: Snapshot) -> Text:
+    airborne = any(drone.phase in legend.AIRBORNE for drone in snapshot.drones)
+    states = {order.state for order in snapshot.orders}
+    if snapshot.planning:
+        return Text("Planning…", legend.AMBER)
+    if snapshot.flights_planned and not snapshot.launching:
+        return _press("l", f"to launch {legend.count(snapshot.flights_planned, 'planned flight')}.")
+    if airborne:
+        return _press("f", "to give the selected drone a fault, and watch Roost respond.")
+    if snapshot.flights_planned:
+        return _press("+", "to speed up the wait for the next launch.")
+    if OrderState.WAITING in states:
+        return _press("p", "to plan the deliveries.")
+    return _press("q", "to quit: nothing is left to fly.")
+
+
+def stale(age_s: float, reason: str) -> Text:
+    return Text.assemble(badge(f"STALE {age_s:.0f} s", legend.AMBER), " ", legend.plain(reason))
+
+
+def stopped(reason: str) -> Text:
+    words = f" {legend.plain(reason).rstrip('.')}. "
+    return Text.assemble(badge("STATION STOPPED", legend.RED), words, _press("q", "to quit."))
+
+
+def _press(key: str, purpose: str) -> Text:
+    return Text.assemble("Press ", badge(key, legend.CYAN), " ", purpose)

@@ -1,0 +1,62 @@
+"""Which part of the world a map shows.
+
+A character cell holds 2 by 4 braille dots, and is about twice as tall as it is wide, so dots
+are square. Dots and cells count from the top left; the world is in metres east and north.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fleet.view import Point
+
+Floats = NDArray[np.float64]
+
+DOTS_PER_CELL = np.array([2, 4])
+_FINEST_M, _COARSEST_M = 1.0, 4000.0
+_MARGIN_CELLS = np.array([10, 3])  # room for labels, the scale and the wind
+
+
+@dataclass(frozen=True)
+class Viewport:
+    centre: Point
+    dot_m: float
+    columns: int
+    rows: int
+
+    @classmethod
+    def around(cls, points: Sequence[Point], columns: int, rows: int) -> "Viewport":
+        low, high = np.min(points, axis=0), np.max(points, axis=0)
+        room = np.maximum((columns, rows) - _MARGIN_CELLS, 1) * DOTS_PER_CELL
+        x, y = (low + high) / 2
+        return cls((x, y), float(max(*((high - low) / room), _FINEST_M)), columns, rows)
+
+    def zoomed(self, factor: float) -> "Viewport":
+        return replace(self, dot_m=min(max(self.dot_m / factor, _FINEST_M), _COARSEST_M))
+
+    def panned(self, right_cells: float, down_cells: float) -> "Viewport":
+        x, y = self.centre + self._cell_m * (right_cells, down_cells)
+        return replace(self, centre=(x, y))
+
+    def to_dots(self, points: ArrayLike) -> Floats:
+        cells = (np.asarray(points, float) - self.centre) / self._cell_m + self._middle
+        return np.asarray(cells * DOTS_PER_CELL)
+
+    def to_cell(self, point: Point) -> tuple[int, int]:
+        column, row = self.to_dots(point) // DOTS_PER_CELL
+        return int(column), int(row)
+
+    def cell_centres(self) -> Floats:
+        """The point under each cell, shaped (rows, columns, 2)."""
+        cells = np.stack(np.meshgrid(range(self.columns), range(self.rows)), axis=-1) + 0.5
+        return np.asarray((cells - self._middle) * self._cell_m + self.centre)
+
+    @property
+    def _cell_m(self) -> Floats:
+        return np.asarray(DOTS_PER_CELL * (self.dot_m, -self.dot_m))
+
+    @property
+    def _middle(self) -> Floats:
+        return np.array([self.columns / 2, self.rows / 2])

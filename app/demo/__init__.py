@@ -1,0 +1,1 @@
+"""A made-up town, and a simulated fleet to fly over it."""

@@ -1,0 +1,41 @@
+"""The demo's station process: `python -m app.demo.station SOCKET`.
+
+It lives as long as its standard input is open. The kernel closes that pipe however the parent
+ends, so not even a killed console leaves a station behind. On failure, the last line of its
+output is the reason.
+"""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from app.api import serve
+from app.demo.town import START, site_path
+from fleet.errors import FleetError
+from fleet.live import LiveSimulation
+from fleet.site_file import load_site
+
+GRACE_S = 2
+
+
+def main(socket_path: Path) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    try:
+        operation, orders = load_site(site_path())
+        with LiveSimulation(operation, orders, START.timestamp()) as station:
+            serve(station, socket_path)
+    except (FleetError, OSError) as error:
+        sys.exit(str(error))
+
+
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    signal.alarm(GRACE_S)  # ends the process even in the middle of compiling
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,71 @@
+"""The station's end of a link: routes messages to vehicles and keeps the heartbeat.
+
+All reading and writing happens inside `tick`. A vehicle hears only its own autopilot, not
+the cameras and companions that share its system id, nor answers meant for another station.
+"""
+
+import math
+from collections.abc import Iterable
+
+from firmware_bridge.codec import Codec, Message, mavlink
+from firmware_bridge.events import Event
+from firmware_bridge.link import Link
+from firmware_bridge.vehicle import Vehicle
+
+# ArduCopter's link failsafe counts heartbeats from this system id only.
+STATION_SYSID = 255
+
+# At 1 Hz, a lossy link trips the five-second failsafe too often.
+_HEARTBEAT_INTERVAL_S = 0.5
+
+# Bounds a tick on a link that answers at once, as the simulated one does.
+_ROUND_TRIPS_PER_TICK = 8
+
+_HEARTBEAT = mavlink.MAVLink_heartbeat_message(
+    mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE, 3
+)
+
+
+class Bridge:
+    def __init__(self, link: Link, sysids: Iterable[int]) -> None:
+        self._link = link
+        self._codec = Codec(STATION_SYSID, mavlink.MAV_COMP_ID_MISSIONPLANNER)
+        self._outbox: list[Message] = []
+        self._events: list[Event] = []
+        self._heartbeat_s = -math.inf
+        self.vehicles = {
+            sysid: Vehicle(sysid, self._outbox.append, self._events.append) for sysid in sysids
+        }
+        self._by_source = {
+            (sysid, mavlink.MAV_COMP_ID_AUTOPILOT1): vehicle
+            for sysid, vehicle in self.vehicles.items()
+        }
+
+    def tick(self, now_s: float) -> list[Event]:
+        """Read, run the timers, write, and return what has happened since the last tick."""
+        self._read(now_s)
+        for vehicle in self.vehicles.values():
+            vehicle.tick(now_s)
+        if abs(now_s - self._heartbeat_s) >= _HEARTBEAT_INTERVAL_S:  # A clock can step back.
+            self._heartbeat_s = now_s
+            self._outbox.append(_HEARTBEAT)
+        for _ in range(_ROUND_TRIPS_PER_TICK):
+            if not self._outbox:
+                break
+            self._write()
+            self._read(now_s)
+        events = self._events.copy()
+        self._events.clear()
+        return events
+
+    def _read(self, now_s: float) -> None:
+        for datagram in self._link.read():
+            for message in self._codec.decode(datagram):
+                vehicle = self._by_source.get((message.get_srcSystem(), message.get_srcComponent()))
+                if vehicle and getattr(message, "target_system", 0) in (0, STATION_SYSID):
+                    vehicle.receive(message, now_s)
+
+    def _write(self) -> None:
+        for message in self._outbox:
+            self._link.write(self._codec.encode(message))
+        self._outbox.clear()

@@ -1,0 +1,60 @@
+"""From a loaded mission to a flying one: GUIDED, arm, MISSION_START.
+
+Once arming has been asked for, silence proves nothing, so the exchange ends only on a
+heartbeat that shows the vehicle launched or disarmed, however long that takes.
+"""
+
+from firmware_bridge.arducopter import FIRST_SEQ, Mode
+from firmware_bridge.codec import mavlink
+from firmware_bridge.dialogue import ATTEMPTS, RETRY_S, Dialogue, Exchange
+from firmware_bridge.errors import RequestError
+from firmware_bridge.telemetry import Status
+
+_START_ATTEMPTS = 8
+
+
+def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    # ArduCopter refuses to arm in AUTO, and its item index survives an upload.
+    custom_mode = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+    yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MODE, custom_mode, Mode.GUIDED)
+    yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, FIRST_SEQ)
+    # Seeing GUIDED first makes any later AUTO proof of this start, not of the last flight.
+    if not (yield from dialogue.until(lambda: status.mode == Mode.GUIDED, ATTEMPTS * RETRY_S)):
+        raise RequestError("the vehicle did not change to GUIDED")
+    try:
+        yield from dialogue.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+        yield from _start(dialogue, status)
+    except RequestError:
+        yield from _stand_down(dialogue, status)
+        if not _started(status):
+            raise
+
+
+def _start(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    for _ in range(_START_ATTEMPTS):
+        dialogue.tell(mavlink.MAV_CMD_MISSION_START)
+        yield from _observe(dialogue, status)
+        if _started(status):
+            return
+        # MISSION_START selects AUTO: repeated blindly, it could override a failsafe.
+        if not status.armed or status.mode != Mode.GUIDED:
+            break
+    raise RequestError("the mission did not start")
+
+
+def _stand_down(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    yield from _observe(dialogue, status)
+    while status.armed and not _started(status):
+        # Not forced, so a vehicle that is flying after all refuses.
+        dialogue.tell(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 0)
+        yield from _observe(dialogue, status)
+
+
+def _observe(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    """Wait for the start, or for a heartbeat late enough to reflect the last command."""
+    if not (yield from dialogue.until(lambda: _started(status), RETRY_S)):
+        yield from dialogue.wait(lambda message: message.get_type() == "HEARTBEAT")
+
+
+def _started(status: Status) -> bool:
+    return status.mode == Mode.AUTO or (status.armed and not status.on_ground)

@@ -1,0 +1,1 @@
+"""A simulated ArduCopter with its own physics, spoken to over MAVLink on a virtual clock."""

@@ -1,0 +1,151 @@
+"""The simulated autopilot's telemetry. Only the heartbeat flows until more is asked for."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from firmware_bridge.arducopter import FIRST_SEQ, Mode
+from firmware_bridge.codec import Message, Send, mavlink
+from firmware_bridge.mission import Item
+from firmware_bridge.sim.copter import SimulatedCopter
+from firmware_bridge.sim.faults import Fault
+
+_SENSORS = (
+    mavlink.MAV_SYS_STATUS_SENSOR_3D_GYRO
+    | mavlink.MAV_SYS_STATUS_SENSOR_3D_ACCEL
+    | mavlink.MAV_SYS_STATUS_SENSOR_3D_MAG
+    | mavlink.MAV_SYS_STATUS_SENSOR_ABSOLUTE_PRESSURE
+    | mavlink.MAV_SYS_STATUS_SENSOR_GPS
+    | mavlink.MAV_SYS_STATUS_SENSOR_BATTERY
+    | mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION
+)
+_UNKNOWN = 0xFFFF
+
+
+@dataclass
+class State:
+    """What the autopilot has to say about itself."""
+
+    mode: Mode = Mode.STABILIZE
+    armed: bool = False
+    seq: int = FIRST_SEQ
+    has_estimate: bool = True
+
+
+class Reporter:
+    def __init__(
+        self, copter: SimulatedCopter, state: State, items: list[Item], send: Send
+    ) -> None:
+        self._copter, self._state, self._items, self._send = copter, state, items, send
+        self._builders: dict[int, Callable[[], Message]] = {
+            mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._heartbeat,
+            mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: self._position,
+            mavlink.MAVLINK_MSG_ID_SYS_STATUS: self._system,
+            mavlink.MAVLINK_MSG_ID_MISSION_CURRENT: self._progress,
+            mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: self._landed_state,
+            mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._gps,
+            mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._estimator,
+        }
+        self._intervals_s: dict[int, float] = {}
+        self._due_s: dict[int, float] = {}
+        self._next_s = math.inf
+        self._boot_s = math.inf
+        self._uptime_ms = 0
+        self.set_interval(mavlink.MAVLINK_MSG_ID_HEARTBEAT, 1.0)
+
+    def set_interval(self, message_id: int, interval_s: float) -> bool:
+        if message_id not in self._builders:
+            return False
+        self._intervals_s[message_id] = interval_s
+        self._due_s[message_id] = -math.inf if interval_s > 0 else math.inf
+        self._next_s = -math.inf
+        return True
+
+    def step(self, now_s: float) -> None:
+        if now_s < self._next_s:
+            return
+        self._boot_s = min(self._boot_s, now_s)
+        self._uptime_ms = int((now_s - self._boot_s) * 1000) % 2**32
+        for message_id, due_s in self._due_s.items():
+            if now_s >= due_s:
+                self._due_s[message_id] = now_s + self._intervals_s[message_id]
+                self.report(message_id)
+        self._next_s = min(self._due_s.values())
+
+    def report(self, message_id: int) -> None:
+        self._send(self._builders[message_id]())
+
+    def announce(self, text: str, severity: int = mavlink.MAV_SEVERITY_INFO) -> None:
+        self._send(mavlink.MAVLink_statustext_message(severity, text.encode()))
+
+    def _heartbeat(self) -> Message:
+        armed = mavlink.MAV_MODE_FLAG_SAFETY_ARMED if self._state.armed else 0
+        status = mavlink.MAV_STATE_ACTIVE if self._copter.airborne else mavlink.MAV_STATE_STANDBY
+        return mavlink.MAVLink_heartbeat_message(
+            type=mavlink.MAV_TYPE_QUADROTOR,
+            autopilot=mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
+            base_mode=mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | armed,
+            custom_mode=self._state.mode,
+            system_status=status if self._state.has_estimate else mavlink.MAV_STATE_CRITICAL,
+            mavlink_version=3,
+        )
+
+    def _position(self) -> Message:
+        copter = self._copter
+        east_ms, north_ms, up_ms = copter.velocity
+        return mavlink.MAVLink_global_position_int_message(
+            self._uptime_ms,
+            *self._place(),
+            relative_alt=0,
+            vx=round(north_ms * 100),
+            vy=round(east_ms * 100),
+            vz=round(-up_ms * 100),
+            hdg=int(copter.heading_deg * 100),
+        )
+
+    def _system(self) -> Message:
+        copter = self._copter
+        # As on SITL, a dead motor shows only after the impact, and the GPS bit never drops.
+        broken = copter.crashed or (Fault.MOTOR in copter.faults and not copter.airborne)
+        healthy = _SENSORS & ~mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION if broken else _SENSORS
+        voltage_v = copter.voltage_v
+        current_a = copter.power_w / voltage_v
+        battery = round(voltage_v * 1000), round(current_a * 100), int(copter.charge * 100)
+        load, errors = 0, (0,) * 6
+        return mavlink.MAVLink_sys_status_message(
+            _SENSORS, _SENSORS, healthy, load, *battery, *errors
+        )
+
+    def _progress(self) -> Message:
+        return mavlink.MAVLink_mission_current_message(self._state.seq, len(self._items) - 1)
+
+    def _landed_state(self) -> Message:
+        flying = self._copter.airborne
+        return mavlink.MAVLink_extended_sys_state_message(
+            mavlink.MAV_VTOL_STATE_MC,
+            mavlink.MAV_LANDED_STATE_IN_AIR if flying else mavlink.MAV_LANDED_STATE_ON_GROUND,
+        )
+
+    def _gps(self) -> Message:
+        lost = Fault.GPS in self._copter.faults
+        return mavlink.MAVLink_gps_raw_int_message(
+            self._uptime_ms * 1000,
+            mavlink.GPS_FIX_TYPE_NO_FIX if lost else mavlink.GPS_FIX_TYPE_3D_FIX,
+            *self._place(),
+            eph=_UNKNOWN,
+            epv=_UNKNOWN,
+            vel=_UNKNOWN,
+            cog=_UNKNOWN,
+            satellites_visible=0 if lost else 10,
+        )
+
+    def _estimator(self) -> Message:
+        position = mavlink.EKF_POS_HORIZ_ABS if self._state.has_estimate else 0
+        variances = (0.0,) * 5
+        return mavlink.MAVLink_ekf_status_report_message(
+            mavlink.EKF_ATTITUDE | position, *variances
+        )
+
+    def _place(self) -> tuple[int, int, int]:
+        copter = self._copter
+        return round(copter.lat * 1e7), round(copter.lon * 1e7), round(copter.alt_amsl_m * 1000)

@@ -20,7 +20,7 @@ from textual.events import DescendantFocus
 from textual.theme import Theme
 from textual.widgets import DataTable, Footer, Static
 
-from app.client import StationClient, StationError
+from app.client import NoAnswerError, StationClient, StationError
 from app.console import legend, status
 from app.console.dialogs import FaultDialog, HelpDialog, LaunchDialog
 from app.console.events_pane import EventsPane
@@ -79,7 +79,7 @@ class Console(App[None]):
         self._heard: tuple[Chart, Snapshot] | None = None
         self._heard_at_s = 0.0
         self._last_event = 0
-        self._trouble = ""
+        self._refusal = ""
         self._sending = asyncio.Lock()
         self._headline = Static(status.badge("Roost", legend.GREY), id="headline")
         self._advice = Static(status.STARTING, id="advice")
@@ -109,10 +109,12 @@ class Console(App[None]):
             try:
                 chart = self._heard[0] if self._heard else await self._client.chart()
                 snapshot = await self._client.snapshot(self._last_event)
+            except NoAnswerError:
+                self._refusal = ""
             except StationError as error:
-                self._trouble = str(error)
+                self._refusal = str(error)
             else:
-                self._heard_at_s, self._trouble = monotonic(), ""
+                self._heard_at_s, self._refusal = monotonic(), ""
                 if (chart, snapshot) != self._heard:
                     self._show(chart, snapshot)
             await asyncio.sleep(POLL_S)
@@ -122,7 +124,7 @@ class Console(App[None]):
         if snapshot.events:
             self._last_event = snapshot.events[-1].number
         zone = ZoneInfo(chart.timezone)
-        self._headline.update(status.headline(chart, snapshot), layout=False)
+        self._headline.update(status.headline(chart, snapshot, self.size.width), layout=False)
         self._fleet.show(snapshot.drones, zone)
         self._orders.show(snapshot.orders, zone)
         self._events.add(snapshot.events, zone)
@@ -150,9 +152,9 @@ class Console(App[None]):
         if failure is not None:
             advice = status.stopped(failure)
         elif self._heard is None:
-            advice = status.STARTING
+            advice = Text(self._refusal, legend.AMBER) if self._refusal else status.STARTING
         elif age_s > STALE_S:
-            advice = status.stale(age_s, self._trouble or "Waiting for the station to answer.")
+            advice = status.stale(age_s, self._refusal or "The station is not answering.")
         else:
             advice = status.next_step(self._heard[1])
         if advice != self._advice.content:

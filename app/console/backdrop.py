@@ -46,7 +46,7 @@ class Backdrop:
         for ring in zone.rings:
             self.canvas.line(ring, _ZONE_INK)
             inside ^= shapely.contains_xy(shapely.Polygon(ring), *self._centres.T).T  # holes cancel
-        if (cells := inside.sum()) >= len(zone.name):
+        if (cells := inside.sum()) >= 2 * len(zone.name):
             x, y = self._centres[inside].mean(axis=0)
             self.captions.append(Caption((x, y), zone.name, _ZONE_INK))
             if cells >= 4 * len(zone.limits):

@@ -94,9 +94,10 @@ class HelpDialog(Dialog[None]):
             table.add_row(key, effect)
         table.add_row()
         sites = (mark.before(kind) for kind, mark in legend.SITES.items())
-        orders = (mark.before(state.value) for state, mark in legend.ORDERS.items())
+        orders = [mark.before(state.value) for state, mark in legend.ORDERS.items()]
         table.add_row("Sites", Text("  ").join(sites))
-        table.add_row("Orders", Text("  ").join([*orders, Text("! urgent", legend.AMBER)]))
+        table.add_row("Orders", Text("  ").join(orders[:4]))
+        table.add_row("", Text("  ").join([*orders[4:], Text("! urgent", legend.AMBER)]))
         table.add_row("Drones", "↗ in the air, with its heading  ? link lost")
         table.add_row("Routes", "⠒⠒⠒ being flown  ⠂⠐⠀⠂ next; white for the selected drone")
         table.add_row("Ground", "lighter is higher; △ is the highest in view")

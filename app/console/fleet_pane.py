@@ -20,11 +20,13 @@ class FleetPane(LiveTable):
     COLUMNS: ClassVar[Mapping[str, int]] = {
         "State": 11,
         "Battery": 10,
-        "Next": 13,
+        "Next": 7,
+        "Leaves": 6,
         "Lands": 5,
         "Height": 6,
         "Load": 4,
     }
+    WIDEST = "Next"
 
     def show(self, drones: list[DroneView], zone: ZoneInfo) -> None:
         self.show_rows({drone.id: _row(drone, zone) for drone in drones})
@@ -43,7 +45,9 @@ def describe_drone(drone: DroneView, zone: ZoneInfo) -> Text:
     if drone.parcels:
         facts.append(f"carrying {', '.join(drone.parcels)}")
     if drone.next_stop:
-        facts.append(f"next {_next(drone, zone)}")
+        facts.append(f"next stop {drone.next_stop}")
+    if leaves := _leaves(drone, zone):
+        facts.append(f"leaves at {leaves}")
     if drone.landing_charge is not None:
         facts.append(f"will land with {drone.landing_charge:.0%}")
     return legend.summary(drone.id, facts)
@@ -53,7 +57,8 @@ def _row(drone: DroneView, zone: ZoneInfo) -> list[Text]:
     silent = legend.is_silent(drone)
     readings = [
         _battery(drone.charge),
-        Text(legend.plain(_next(drone, zone))),
+        Text(legend.plain(drone.next_stop)),
+        Text(_leaves(drone, zone)),
         Text("" if drone.landing_charge is None else f"{drone.landing_charge:5.0%}"),
         Text(f"{drone.agl_m:4.0f} m" if drone.phase in legend.AIRBORNE else ""),
         Text(f"{len(drone.parcels) or '':>4}"),
@@ -70,7 +75,7 @@ def _battery(charge: float | None) -> Text:
     return Text(f"{charge:4.0%} {gauge}", legend.AMBER if charge < _LOW_CHARGE else legend.GREEN)
 
 
-def _next(drone: DroneView, zone: ZoneInfo) -> str:
+def _leaves(drone: DroneView, zone: ZoneInfo) -> str:
     if drone.next_launch_s is None or drone.phase in legend.AIRBORNE:
-        return drone.next_stop
-    return f"{legend.clock(drone.next_launch_s, zone)} {drone.next_stop}"
+        return ""
+    return legend.clock(drone.next_launch_s, zone)

@@ -20,7 +20,9 @@ _GAP = 1
 class LiveTable(DataTable[Text]):
     ID_HEADING: ClassVar[str]
     COLUMNS: ClassVar[Mapping[str, int]]
-    """Headings and least widths. The last one that fits takes the spare width."""
+    """Headings and least widths."""
+    WIDEST: ClassVar[str]
+    """The column that takes any spare width."""
 
     def __init__(self) -> None:
         super().__init__(cursor_type="row", cell_padding=0, cursor_foreground_priority="renderable")
@@ -58,7 +60,8 @@ class LiveTable(DataTable[Text]):
                 break
             layout[heading] = width + _GAP
             spare -= width + _GAP
-        layout[list(layout)[-1]] += max(spare, 0)
+        if self.WIDEST in layout:
+            layout[self.WIDEST] += spare
         return layout
 
     def _start_over(self, layout: dict[str, int]) -> None:

@@ -16,6 +16,7 @@ class OrdersPane(LiveTable):
     BORDER_TITLE = "Orders"
     ID_HEADING = "Order"
     COLUMNS: ClassVar[Mapping[str, int]] = {"State": 11, "Due": 6, "Delivery": 11}
+    WIDEST = "Delivery"
 
     def show(self, orders: list[OrderView], zone: ZoneInfo) -> None:
         self.show_rows({order.id: _row(order, zone) for order in orders})

@@ -10,13 +10,15 @@ from fleet.view import Chart, OrderState, Snapshot
 STARTING = Text(
     "Starting the station… The very first start compiles for up to a minute.", legend.AMBER
 )
+_GAP = Text("  ")
 
 
 def badge(words: str, colour: str) -> Text:
     return Text.assemble((f" {words} ", f"bold #0d1117 on {colour}"))
 
 
-def headline(chart: Chart, snapshot: Snapshot) -> Text:
+def headline(chart: Chart, snapshot: Snapshot, width: int) -> Text:
+    """The most important parts first, and as many as fit."""
     time = legend.clock(snapshot.time_s, ZoneInfo(chart.timezone), seconds=True)
     if chart.simulated:
         kind, time = badge("SIMULATED", legend.VIOLET), f"{time} at {snapshot.speed:g}x"
@@ -33,7 +35,9 @@ def headline(chart: Chart, snapshot: Snapshot) -> Text:
     ]
     if snapshot.model:
         parts.append(Text(f"route model on {snapshot.model}", legend.GREY))
-    return Text("  ").join(parts)
+    while len(parts) > 1 and _GAP.join(parts).cell_len > width:
+        parts.pop()
+    return _GAP.join(parts)
 
 
 def next_step(snapshot: Snapshot) -> Text:

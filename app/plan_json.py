@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from planner.flight import Flight, Plan
 from planner.operation import Operation
 
@@ -19,10 +17,6 @@ def plan_json(operation: Operation, plan: Plan) -> dict[str, Any]:
 
 
 def _flight_json(operation: Operation, flight: Flight, start_s: float) -> dict[str, Any]:
-    track = flight.track
-    lat, lon = operation.world.projection.to_lat_lon(track.points[:, :2])
-    times_s = flight.start_s - start_s + track.elapsed_s
-    columns = times_s.round(2), lat.round(7), lon.round(7), track.points[:, 2].round(2)
     assert flight.origin and flight.destination
     return {
         "drone": flight.drone.id,
@@ -35,5 +29,5 @@ def _flight_json(operation: Operation, flight: Flight, start_s: float) -> dict[s
         "orders": [
             {"id": order.id, "at_s": round(at_s - start_s, 2)} for order, at_s in flight.deliveries
         ],
-        "track": np.column_stack(columns).tolist(),
+        "track": flight.geographic_track(operation.world.projection, start_s).tolist(),
     }

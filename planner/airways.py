@@ -83,29 +83,29 @@ class Airways:
             points = np.concatenate([lead_in, points[1:]])
             offsets[1:] += len(lead_in) - 1
         slowed = replace(aircraft, airspeed_ms=aircraft.airspeed_ms * throttle)
-        return self._timed(slowed, band, points, offsets, aboard, airborne=lead_in is not None)
+        wind_ms = self.wind_along(points, band)
+        track = self._timed(slowed, points, offsets, wind_ms, aboard, lead_in is not None)
+        return track if np.isfinite(track.duration_s) else None
 
     def descent(
         self, aircraft: Aircraft, band: int, lead_in: Floats, aboard: Sequence[Order]
-    ) -> Track | None:
-        """Straight down to the ground from the end of `lead_in`."""
+    ) -> Track:
+        """Straight down to the ground from the end of `lead_in`, whatever the wind."""
         ground_m = self.operation.world.terrain.ground_m(lead_in[-1:, :2])
         points, offsets = add_columns(lead_in, np.array([0, len(lead_in)]), ground_m, ground_m)
-        return self._timed(aircraft, band, points[1:], offsets - [0, 1], aboard, airborne=True)
+        calm = np.zeros((len(points) - 1, 2))
+        return self._timed(aircraft, points[1:], offsets - [0, 1], calm, aboard, airborne=True)
 
     def _timed(
         self,
         aircraft: Aircraft,
-        band: int,
         points: Floats,
         offsets: Ints,
+        wind_ms: Floats,
         aboard: Sequence[Order],
         airborne: bool,
-    ) -> Track | None:
-        wind_ms = self.wind_along(points, band)
+    ) -> Track:
         seconds, speed_ms, climb_m = pace(aircraft, points, offsets, wind_ms, airborne)
-        if not np.isfinite(seconds).all():
-            return None
         payload_kg = np.empty(len(points))
         for leg, (first, last) in enumerate(pairwise(offsets)):
             payload_kg[first:last] = sum(order.weight_kg for order in aboard[leg:])

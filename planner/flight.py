@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from maps.arrays import Floats
+from maps.projection import Projection
 from planner.operation import Drone, Pad
 from planner.order import Order
 
@@ -35,6 +36,15 @@ class Track:
 
     def at(self, elapsed_s: Floats | float) -> Floats:
         return np.stack([np.interp(elapsed_s, self.elapsed_s, axis) for axis in self.points.T], -1)
+
+    def elapsed_at_s(self, position: Floats, heading_for: int) -> float:
+        """How far along an aircraft is, by the nearest place on its way to a point."""
+        start, end = self.points[heading_for - 1 : heading_for + 1]
+        share = np.dot(position - start, end - start) / max(np.dot(end - start, end - start), 1e-9)
+        return float(np.interp(share, (0, 1), self.elapsed_s[heading_for - 1 : heading_for + 1]))
+
+    def used_at_wh(self, elapsed_s: float) -> float:
+        return float(np.interp(elapsed_s, self.elapsed_s, self.used_wh))
 
     @cached_property
     def each_second(self) -> Floats:
@@ -71,6 +81,14 @@ class Flight:
     def carried_on(self) -> tuple[Order, ...]:
         """The parcels still aboard after landing."""
         return self.aboard[len(self.track.drops) :]
+
+    def geographic_track(self, projection: Projection, zero_s: float = 0.0) -> Floats:
+        """Rows of seconds from `zero_s`, latitude, longitude and altitude, to a centimetre."""
+        points, times_s = self.track.points, self.start_s - zero_s + self.track.elapsed_s
+        lat, lon = projection.to_lat_lon(points[:, :2])
+        return np.column_stack(
+            [times_s.round(2), lat.round(7), lon.round(7), points[:, 2].round(2)]
+        )
 
     def starting(self, start_s: float, battery_wh: float) -> "Flight":
         return replace(self, start_s=start_s, battery_start_wh=battery_wh)

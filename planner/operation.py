@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo
@@ -90,5 +92,15 @@ class Operation:
     drones: Mapping[str, Drone]
     rules: Rules = Rules()
 
+    def clock(self, time_s: float, form: str = "%H:%M") -> str:
+        """A time as the site's own clocks show it."""
+        return datetime.fromtimestamp(time_s, self.timezone).strftime(form)
+
     def pad_xy(self, pad: Pad) -> tuple[float, float]:
         return self.sites[pad.site].pads[pad.number]
+
+    def pad_near(self, xy: Iterable[float], within_m: float) -> Pad | None:
+        pads = [Pad(site.id, n) for site in self.sites.values() for n in range(len(site.pads))]
+        point = tuple(xy)
+        gap_m, pad = min((math.dist(point, self.pad_xy(pad)), pad) for pad in pads)
+        return pad if gap_m <= within_m else None

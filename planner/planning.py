@@ -30,6 +30,11 @@ WARM_HEAT = 0.2  # a search that starts from a plan should not stray far from it
 LATE_MARGIN_S = 120.0
 
 
+def usual_seconds(orders: int) -> float:
+    """How long a first plan searches unless told otherwise."""
+    return min(max(1.0, orders / 150), 30.0)
+
+
 def morning(operation: Operation, orders: Sequence[Order], now_s: float) -> Situation:
     """Every drone at home, full, and ready to go."""
     landed_s = now_s - operation.rules.turnaround_s

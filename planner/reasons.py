@@ -1,7 +1,6 @@
 """Why an order is not in the plan, in words that tell the operator what would have to change."""
 
 import math
-from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,18 +25,18 @@ class Reasons:
     def explain(self, order: Order, now_s: float) -> str:
         node = self._network.node_of[order.id]
         if self._in_time[node]:
-            by = f"by {self._clock(order.due_s)}" if order.due_s < math.inf else "today"
+            by = f"by {self._operation.clock(order.due_s)}" if order.due_s < math.inf else "today"
             return f"no drone that can reach it is free to deliver {by}"
         if not self._in_range[node]:
             return self._out_of_reach(order, node)
         if order.due_s < now_s:
-            return f"was due at {self._clock(order.due_s, '%Y-%m-%d %H:%M')}, which has passed"
+            return f"was due at {self._operation.clock(order.due_s, '%Y-%m-%d %H:%M')}, which has passed"
         opens_s, end_s = max(order.ready_s, order.not_before_s), self._problem.band_edges_s[-1]
         if opens_s > end_s or order.due_s == math.inf:
-            return f"cannot leave before this plan ends at {self._clock(end_s, '%Y-%m-%d %H:%M')}"
+            return f"cannot leave before this plan ends at {self._operation.clock(end_s, '%Y-%m-%d %H:%M')}"
         closed = self._closures(node)
         cause = f", being {closed[0]} for part of the day" if closed else ""
-        return f"cannot be reached by {self._clock(order.due_s)}{cause}"
+        return f"cannot be reached by {self._operation.clock(order.due_s)}{cause}"
 
     def _out_of_reach(self, order: Order, node: int) -> str:
         network, problem = self._network, self._problem
@@ -80,6 +79,3 @@ class Reasons:
 
     def _closures(self, node: int) -> list[str]:
         return [why for each in self._network.obstructions.values() if (why := each[node])]
-
-    def _clock(self, time_s: float, form: str = "%H:%M") -> str:
-        return datetime.fromtimestamp(time_s, self._operation.timezone).strftime(form)

@@ -6,6 +6,8 @@ grows along each flight, as its timing becomes less certain.
 
 import math
 
+import numpy as np
+
 from maps.arrays import Floats, compiled
 from planner.flight import Flight, Track
 from planner.operation import Rules
@@ -21,8 +23,10 @@ class Traffic:
     def __init__(self, rules: Rules, fastest_ms: float) -> None:
         self._apart_m = rules.separation_m + POSITION_ALLOWANCE_M
         self._above_m = rules.vertical_separation_m + ALTITUDE_ALLOWANCE_M
-        self._fastest_ms = fastest_ms
+        self._fastest_ms = float(fastest_ms)
         self._flights: list[tuple[float, float, Flight]] = []
+        nowhere = np.empty((0, 3))
+        _too_close(nowhere, nowhere, 0.0, 0.0, 0.0, 0.0)  # compile now, not in a later replan
 
     def add(self, flight: Flight) -> None:
         slack_s = TIMING_ALLOWANCE_S + 2 * TIMING_DRIFT * flight.track.duration_s

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from maps.arrays import Floats
 from planner.flight import Flight, Situation
 from planner.operation import Operation, Pad, Rules
 from planner.validator.violation import Rule, Violation
@@ -51,13 +52,16 @@ def check_separation(
     rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
 ) -> Iterator[Violation]:
     everyone = [*airborne, *flights]
-    if len(everyone) < 2:
+    if not flights or len(everyone) < 2:
         return
     apart_m = rules.separation_m + POSITION_ERROR_M
     scale = [apart_m, apart_m, rules.vertical_separation_m + ALTITUDE_ERROR_M, TIMING_ERROR_S]
-    samples = [_in_space_and_time(flight) for flight in everyone]
+    samples = [_in_space_and_time(flight) / scale for flight in everyone]
     owner = np.repeat(np.arange(len(everyone)), [len(each) for each in samples])
-    scaled = np.concatenate(samples) / scale
+    scaled = np.concatenate(samples)
+    judged = scaled[owner >= len(airborne)]
+    nearby = ((scaled > judged.min(axis=0) - 1) & (scaled < judged.max(axis=0) + 1)).all(axis=1)
+    scaled, owner = scaled[nearby], owner[nearby]
     tree = KDTree(scaled, balanced_tree=False, compact_nodes=False)
     pairs = tree.query_pairs(1, p=math.inf, output_type="ndarray")
     pairs = pairs[owner[pairs[:, 0]] != owner[pairs[:, 1]]]
@@ -68,6 +72,6 @@ def check_separation(
             yield Violation(Rule.SEPARATION, second, f"passes too close to {first.drone.id}")
 
 
-def _in_space_and_time(flight: Flight) -> np.ndarray:
+def _in_space_and_time(flight: Flight) -> Floats:
     elapsed_s = np.arange(flight.track.duration_s + 1)
     return np.column_stack([flight.track.at(elapsed_s), flight.start_s + elapsed_s])

@@ -12,6 +12,7 @@ from planner.validator.violation import Rule, Violation
 
 SAMPLE_S = 0.4  # ten metres at the most
 COLUMN_M = 1.0  # around a flight's own pads and drops, where it may be low
+EMPTY = 0.02  # no gauge can be trusted with less
 ROUNDING = 1.001
 
 
@@ -58,7 +59,7 @@ def _check_energy(operation: Operation, flight: Flight) -> Iterator[Violation]:
 
     charge = flight.battery_end_wh / aircraft.battery_wh
     reserve = rules.reserve if flight.origin else rules.emergency_reserve
-    if charge <= 0:
+    if charge <= EMPTY:
         yield Violation(Rule.FLYABLE, flight, "runs out of charge")
     if not charge >= reserve:
         yield Violation(Rule.RESERVE, flight, f"lands with {charge:.1%}, under {reserve:.0%}")

@@ -1,0 +1,68 @@
+"""What came of simulated days, as figures and as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from app.tables import counted, plain_console, print_reasons, table
+from fleet.sim.scenario import Run
+from fleet.view import OrderState
+from planner.operation import Operation
+
+COUNTS = {
+    "flights": "Flights",
+    "delivered": "Delivered",
+    "late": "Delivered late",
+    "undelivered": "Undelivered",
+    "orders_unaccounted": "Orders unaccounted for",
+    "aircraft_lost": "Aircraft lost",
+    "off_pad_landings": "Landings off a pad",
+    "zone_incursions": "Zone incursions",
+    "separation_losses": "Losses of separation",
+    "excused": "Excused by a motor or GPS fault",
+}
+ROUTINE = {"launch", "delivery", "landing", "approval"}
+
+
+def report(days: Sequence[Run], wall_s: float) -> dict[str, Any]:
+    counts = sum((day.verdict.counts for day in days), Counter[str]())
+    replan_ms = [each for day in days for each in day.replan_ms]
+    return {
+        "runs": len(days),
+        "simulated_s": sum(day.simulated_s for day in days),
+        "wall_s": round(wall_s, 2),
+        **{name: int(counts[name]) for name in COUNTS},
+        "replans": len(replan_ms),
+        "replan_ms_p99": round(float(np.percentile(replan_ms or [0], 99)), 1),
+        "min_landing_charge": round(min(day.verdict.min_landing_charge for day in days), 3),
+        "stores": [str(day.store) for day in days],
+    }
+
+
+def print_report(operation: Operation, days: Sequence[Run], wall_s: float) -> None:
+    console, figures = plain_console(), report(days, wall_s)
+    console.print(f"{operation.name}, simulated\n", style="bold")
+    if len(days) == 1:
+        events = table("Time", "Level", "Event")
+        for event in days[0].events:
+            if event.kind not in ROUTINE or event.severity != "info":
+                events.add_row(
+                    operation.clock(event.time_s, "%H:%M:%S"), event.severity.value, event.text
+                )
+        console.print(events, "")
+        left = [entry for entry in days[0].orders if entry.state is not OrderState.DELIVERED]
+        reasons = [(e.order.id, e.reason or f"{e.state.value} when the run ended") for e in left]
+        print_reasons(console, "Undelivered", reasons)
+
+    totals = table("Outcome", ">")
+    for name, label in COUNTS.items():
+        totals.add_row(label, str(figures[name]))
+    totals.add_row("Replans", str(figures["replans"]))
+    totals.add_row("Least charge on landing", f"{figures['min_landing_charge']:.0%}")
+    console.print(totals, "")
+    hours = figures["simulated_s"] / 3600
+    console.print(f"{counted(len(days), 'run')}, {hours:.1f} h, flown in {wall_s:.0f} s.")
+    records = days[0].store if len(days) == 1 else days[0].store.parent
+    console.print(f"Records: {records}", soft_wrap=True)

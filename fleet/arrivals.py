@@ -1,0 +1,62 @@
+"""Account for each drop and landing, from the vehicle's evidence and the crew's."""
+
+import math
+
+from firmware_bridge.events import Dropped
+from fleet.desk import Crew, Desk
+from fleet.unit import Unit
+from fleet.view import OrderState, Severity
+
+ON_PAD_M = 5.0
+
+
+def dropped(desk: Desk, unit: Unit, event: Dropped) -> None:
+    order = unit.aboard.pop(0)
+    if event.confirmed:
+        desk.ledger.move(order, OrderState.DELIVERED, unit.id, desk.now_s)
+        late_min = (desk.now_s - order.due_s) / 60
+        late = f", {math.ceil(late_min)} min late" if late_min > 0 else ""
+        severity = Severity.WARNING if late else Severity.INFO
+        desk.log("delivery", f"{unit.id} delivered {order.id}{late}", unit, severity)
+    else:
+        reason = f"{unit.id} passed the drop, but no release was heard"
+        desk.ledger.move(order, OrderState.DOUBTFUL, unit.id, desk.now_s, reason)
+        desk.log("delivery", f"{order.id} is in doubt: {reason}", unit, Severity.WARNING)
+
+
+def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
+    flight, telemetry = unit.flight, unit.vehicle.telemetry
+    assert flight and telemetry
+    xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
+    unit.pad, unit.landed_s = desk.operation.pad_near(xy, ON_PAD_M), desk.now_s
+    unit.flight, unit.diversion, unit.failsafe = None, None, False
+    desk.store.end_flight(unit.id, "landed", desk.now_s, unit.battery_wh)
+    if unit.pad is None:
+        place = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"
+        desk.log("landing", f"{unit.id} is down off a pad, at {place}", unit, Severity.ALARM)
+        desk.ground(unit, "it is down off a pad")
+        for order in unit.aboard:
+            reason = f"aboard {unit.id}, which is down at {place}"
+            desk.ledger.move(order, OrderState.ABOARD, unit.id, reason=reason)
+    else:
+        desk.log("landing", f"{unit.id} landed on {unit.pad} with {telemetry.charge:.0%}", unit)
+        _settle_doubts(desk, unit, crew)
+    if unit.pad != flight.destination or tuple(unit.aboard) != flight.carried_on:
+        unit.queue.clear()
+        desk.replan(f"{unit.id} did not land as planned")
+
+
+def _settle_doubts(desk: Desk, unit: Unit, crew: Crew) -> None:
+    doubts = [e for e in desk.ledger if e.state is OrderState.DOUBTFUL and e.drone == unit.id]
+    if not doubts:
+        return
+    unit.aboard = list(crew.find_aboard(unit.drone))
+    for entry in doubts:
+        if entry.order in unit.aboard:
+            desk.ledger.move(entry.order, OrderState.ABOARD, unit.id)
+            desk.ground(unit, f"it did not release {entry.order.id}")
+        else:
+            desk.ledger.move(entry.order, OrderState.DELIVERED, unit.id, entry.delivery_s)
+            desk.log(
+                "delivery", f"{entry.order.id} was delivered: {unit.id} landed without it", unit
+            )

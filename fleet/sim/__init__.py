@@ -1,0 +1,1 @@
+"""The whole station against simulated aircraft and crews, on a virtual clock."""

@@ -1,0 +1,61 @@
+"""Simulated people at the pads, who load, plug in and repair. They see the true state."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from firmware_bridge.sim.fleet import SimulatedCopter
+from fleet.arrivals import ON_PAD_M
+from fleet.station import Station
+from planner.operation import Drone, Operation, Pad
+from planner.order import Order
+
+REPAIR_S = 20 * 60.0  # to reach a grounded drone, check it and fit a full pack
+
+
+class SimulatedCrew:
+    def __init__(self, operation: Operation, copters: Mapping[str, SimulatedCopter]) -> None:
+        self._operation, self._copters = operation, copters
+        self._pads: dict[str, Pad | None] = {}  # of the copters on the ground
+        self._repaired_s: dict[str, float] = {}
+        self._loaded: dict[str, list[Order]] = defaultdict(list)  # released, or still aboard
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._repaired_s)
+
+    def load(self, drone: Drone, parcels: Sequence[Order]) -> None:
+        self._loaded[drone.id] = [*self.released(drone), *parcels]
+        self._copters[drone.id].parcels = [order.weight_kg for order in parcels]
+
+    def find_aboard(self, drone: Drone) -> Sequence[Order]:
+        return self._loaded[drone.id][len(self._copters[drone.id].releases) :]
+
+    def released(self, drone: Drone) -> Sequence[Order]:
+        """The parcel that went in each of the copter's releases."""
+        return self._loaded[drone.id][: len(self._copters[drone.id].releases)]
+
+    def tick(self, station: Station) -> None:
+        for name, copter in self._copters.items():
+            if copter.airborne:
+                self._pads.pop(name, None)
+                continue
+            if name not in self._pads:
+                self._plug_in(name, copter)
+            unit, now_s = station.desk.units[name], station.desk.now_s
+            repairable = unit.defect and unit.pad and not copter.crashed
+            if repairable and now_s >= self._repaired_s.setdefault(name, now_s + REPAIR_S):
+                self._repair(station, name, copter)
+
+    def _plug_in(self, name: str, copter: SimulatedCopter) -> None:
+        xy = self._operation.world.projection.to_xy(copter.lat, copter.lon)
+        pad = self._pads[name] = self._operation.pad_near(xy, ON_PAD_M)
+        copter.charger_w = self._operation.sites[pad.site].charger_w if pad else 0.0
+
+    def _repair(self, station: Station, name: str, copter: SimulatedCopter) -> None:
+        """Sign off only once the station has heard that all is well."""
+        copter.repair()
+        copter.energy_wh = copter.airframe.battery_wh
+        telemetry = station.desk.units[name].vehicle.telemetry
+        if telemetry and not telemetry.faults and telemetry.charge == 1:
+            del self._repaired_s[name]
+            station.sign_off(name)

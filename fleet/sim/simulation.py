@@ -1,0 +1,94 @@
+"""A station wired to simulated aircraft. The same seed and the same calls give the same day."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from pathlib import Path
+
+import platformdirs
+
+from firmware_bridge.sim.airframe import Airframe
+from firmware_bridge.sim.faults import Fault
+from firmware_bridge.sim.fleet import SimulatedCopter, SimulatedFleet
+from fleet.errors import FleetError, suggest
+from fleet.sim.crew import SimulatedCrew
+from fleet.sim.referee import Referee
+from fleet.station import Station
+from fleet.store.store import Store
+from planner.operation import Drone, Operation
+from planner.order import Order
+from planner.search.solve import Budget
+
+TICKS_PER_SECOND = 4
+BOOT_S = 5  # for the aircraft to be heard before the day starts
+BUDGET = Budget(iterations=12_000, chains=2)  # the same on every machine
+
+
+class Simulation:
+    def __init__(
+        self,
+        operation: Operation,
+        orders: Sequence[Order],
+        start_s: float,
+        seed: int,
+        link_loss: float = 0.0,
+    ) -> None:
+        self._operation, self.now_s = operation, start_s - BOOT_S
+        self._fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
+        self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
+        self.crew = SimulatedCrew(operation, self.copters)
+        self.referee = Referee(operation, self.copters)
+        store = Store(_new_store_path(), operation.world.projection)
+        link = self._fleet.link
+        self.station = Station(operation, orders, link, self.crew, store, self.now_s, BUDGET, seed)
+        for _ in range(BOOT_S):
+            self.advance()
+
+    def advance(self) -> None:
+        """Run for one second."""
+        self.station.replanner.wait()
+        for tick in range(1, TICKS_PER_SECOND + 1):
+            self._fleet.step(self.now_s + tick / TICKS_PER_SECOND)
+            self.station.tick(self.now_s + tick / TICKS_PER_SECOND)
+        self.now_s += 1
+        self.referee.look(self.now_s)
+        self.crew.tick(self.station)
+
+    def inject(self, fault: Fault, drone: str) -> None:
+        if drone not in self.copters:
+            raise FleetError(f"There is no drone {drone!r}; {suggest(drone, self.copters)}")
+        self.copters[drone].inject(fault)
+        desk = self.station.desk
+        desk.log("simulation", f"Injected a {fault.value} fault into {drone}", desk.units[drone])
+
+    def _park(self, drone: Drone) -> SimulatedCopter:
+        airframe = Airframe(**{f.name: getattr(drone.aircraft, f.name) for f in fields(Airframe)})
+        lat, lon = self._operation.world.projection.to_lat_lon(self._operation.pad_xy(drone.home))
+        return self._fleet.add(drone.sysid, airframe, float(lat), float(lon))
+
+    def _ground_m(self, lat: float, lon: float) -> float:
+        world = self._operation.world
+        return float(world.terrain.ground_m(world.projection.to_xy(lat, lon)))
+
+    def _wind_ms(self, lat: float, lon: float, alt_m: float, now_s: float) -> tuple[float, float]:
+        world = self._operation.world
+        xy = world.projection.to_xy(lat, lon)
+        east_ms, north_ms = world.wind.velocity_ms(xy, alt_m - world.terrain.ground_m(xy), now_s)
+        return float(east_ms), float(north_ms)
+
+
+def _new_store_path() -> Path:
+    """Each simulated run has a store of its own, apart from any real one."""
+    folder = platformdirs.user_data_path("roost") / "simulations"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        stamp = f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-"
+        handle, path = tempfile.mkstemp(".db", stamp, folder)
+    except OSError as error:
+        raise FleetError(
+            f"{folder}: cannot keep records there ({error.strerror}); set XDG_DATA_HOME"
+        ) from error
+    os.close(handle)
+    return Path(path)

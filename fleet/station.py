@@ -1,0 +1,123 @@
+"""The station: owns the link, the store and the supervision, and has no screen.
+
+It reads no clock. Whoever runs it calls `tick` with the time, a few times a second, and
+makes every other call from the same thread or under one lock.
+"""
+
+import math
+from collections.abc import Sequence
+
+from firmware_bridge.bridge import Bridge
+from firmware_bridge.events import (
+    Diverted,
+    Dropped,
+    Event,
+    Failed,
+    Landed,
+    Launched,
+    Loaded,
+    Request,
+)
+from firmware_bridge.link import Link
+from fleet import arrivals
+from fleet.desk import Crew, Desk
+from fleet.dispatcher import Dispatcher
+from fleet.errors import FleetError
+from fleet.ledger import Ledger
+from fleet.replanner import Replanner
+from fleet.store.store import Store
+from fleet.supervisor import Supervisor
+from fleet.unit import Unit
+from planner.operation import Operation
+from planner.order import Order
+from planner.planning import Planner
+from planner.search.solve import Budget
+
+LOOK_S = 1.0  # between rounds of supervision and dispatch
+
+
+class Station:
+    def __init__(
+        self,
+        operation: Operation,
+        orders: Sequence[Order],
+        link: Link,
+        crew: Crew,
+        store: Store,
+        now_s: float,
+        budget: Budget,
+        seed: int,
+    ) -> None:
+        drones = operation.drones.values()
+        self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
+        self._units = {d.sysid: Unit(d, self._bridge.vehicles[d.sysid], d.home) for d in drones}
+        self.desk = Desk(operation, list(self._units.values()), Ledger(orders), store, now_s)
+        planner = Planner(operation, orders, now_s)
+        self.replanner = Replanner(self.desk, planner, budget, seed)
+        self.supervisor = Supervisor(self.desk, planner.airways)
+        self._dispatcher = Dispatcher(self.desk, crew)
+        self._looked_s = -math.inf
+        self.launching = False
+
+    def tick(self, now_s: float) -> None:
+        self.desk.now_s = now_s
+        for event in self._bridge.tick(now_s):
+            self._handle(self._units[event.sysid], event)
+        if now_s - self._looked_s >= LOOK_S:
+            self._looked_s = now_s
+            self.supervisor.tick()
+            self.replanner.tick()
+            if self.launching and not self.replanner.busy:
+                self._dispatcher.tick()
+            self.desk.save()
+
+    def plan(self) -> None:
+        self.desk.replan("the operator asked")
+
+    def launch(self) -> None:
+        """Approve launches, for this plan and for the replans that follow from it."""
+        if not any(unit.queue for unit in self._units.values()):
+            raise FleetError("There are no flights to launch. Make a plan first.")
+        if not self.launching:
+            self.launching = True
+            self.desk.log("approval", "Launches approved")
+
+    def hold(self) -> None:
+        if self.launching:
+            self.launching = False
+            self.desk.log("approval", "Launches held; flights in the air go on")
+
+    def sign_off(self, drone: str) -> None:
+        """Return a drone to service after its defect has been seen to."""
+        unit = self.desk.units[drone]
+        if unit.pad is None:
+            raise FleetError(f"{drone} is not on a pad, so it cannot be signed off.")
+        unit.defect = ""
+        self.desk.log("sign-off", f"{drone} was signed off", unit)
+        self.desk.replan(f"{drone} is back in service")
+
+    def close(self) -> None:
+        self.replanner.close()
+        self.desk.save()
+        self.desk.store.close()
+
+    def _handle(self, unit: Unit, event: Event) -> None:
+        match event:
+            case Loaded():
+                self._dispatcher.loaded(unit)
+            case Launched():
+                self._dispatcher.launched(unit)
+            case Diverted():
+                self.supervisor.diverted(unit)
+            case Failed(request=Request.DIVERT):
+                self.supervisor.failed(unit, event)
+            case Failed():
+                self._dispatcher.failed(unit, event)
+            case Dropped():
+                arrivals.dropped(self.desk, unit, event)
+                if unit.aboard and not event.confirmed:
+                    # Parcels leave in order: if this one stayed, the next address would get it.
+                    self.supervisor.recall(unit, "a release is in doubt")
+            case Landed():
+                arrivals.landed(self.desk, unit, self._crew)
+                self._dispatcher.unload(unit)

@@ -24,8 +24,8 @@ class Autopilot:
     def __init__(self, copter: SimulatedCopter, send: Send) -> None:
         self.copter = copter
         self._send = send
-        self._state = State()
-        self._store = MissionStore(send)
+        self._state = State(home=copter.position)
+        self._store = MissionStore(send, self._mission_changed)
         self._reporter = Reporter(copter, self._state, self._store.items, send)
         self._navigator = Navigator(copter, self._store.items, self._reporter.announce)
         self._running = False  # The mission has been started and not interrupted.
@@ -116,7 +116,7 @@ class Autopilot:
         if self._running:
             navigator.begin(navigator.mission(navigator.seq))
         elif airborne and mode == Mode.RTL:
-            navigator.begin(navigator.return_home())
+            navigator.begin(navigator.return_to(self._state.home))
         elif airborne and mode == Mode.LAND:
             navigator.begin(navigator.land())
         else:
@@ -133,7 +133,7 @@ class Autopilot:
         if not self.copter.powered:
             return self._refuse("Arm: Motors not ready")
         self._state.armed, self._idle_s = True, 0.0
-        self._navigator.home = self.copter.position
+        self._state.home = self.copter.position
         return True
 
     def _disarm(self) -> bool:
@@ -170,6 +170,10 @@ class Autopilot:
             navigator.begin(navigator.mission(seq))
         self._report_seq()
         return True
+
+    def _mission_changed(self) -> None:
+        if self._running:
+            self._navigator.restart_leg()
 
     def _report_seq(self) -> None:
         self._state.seq = self._navigator.seq

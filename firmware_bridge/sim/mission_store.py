@@ -5,6 +5,7 @@ back as home, requests use the legacy message, and a partial write can add only 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from firmware_bridge.arducopter import MAX_ITEMS
@@ -32,9 +33,10 @@ class _Upload:
 
 
 class MissionStore:
-    def __init__(self, send: Send) -> None:
+    def __init__(self, send: Send, changed: Callable[[], None]) -> None:
         self.items = [HOME]
         self._send = send
+        self._changed = changed
         self._station = (0, 0)
         self._upload: _Upload | None = None
 
@@ -94,6 +96,7 @@ class MissionStore:
         else:
             if seq > 0:
                 self.items[seq : seq + 1] = [_normalise(item)]
+                self._changed()
             self._await(seq + 1, self._upload.last_seq, now_s)
 
     def _await(self, seq: int, last_seq: int, now_s: float) -> None:

@@ -15,10 +15,11 @@ from firmware_bridge.sim.trajectory import Trajectory, Vector
 
 Manoeuvre = Iterator[None]
 
-_SPOOL_UP_S = 3.0
+_SPOOL_UP_S = 2.25
+_SETTLE_S = 0.5
 _TOUCHDOWN_MS = 0.5
-_FEEL_GROUND_S = 1.0
-_OPEN_GRIPPER_S = 0.5
+_FEEL_GROUND_S = 0.5
+_OPEN_GRIPPER_S = 0.25
 _DETECT_LANDING_S = 2.0
 _RETURN_HEIGHT_M = 15.0
 _SLOW_HEIGHT_M = 10.0
@@ -31,7 +32,6 @@ class Navigator:
     ) -> None:
         self.seq = FIRST_SEQ
         self.now_s = -math.inf
-        self.home = copter.position
         self.landed = False  # A landing has finished, and the motors may stop.
         self._copter = copter
         self._items = items
@@ -61,6 +61,12 @@ class Navigator:
         """The first navigation item from `seq` on."""
         return next((i for i in range(seq, len(self._items)) if self._items[i].navigates), None)
 
+    def restart_leg(self) -> None:
+        """What ArduCopter does whenever an item is written, even one far ahead: it slows."""
+        on_leg = self._items[self.seq : self.seq + 1]
+        if on_leg and on_leg[0].command == mavlink.MAV_CMD_NAV_WAYPOINT:
+            self.begin(self.mission(self.seq))
+
     def reset_speed(self) -> None:
         self._speed_ms = self._copter.airframe.airspeed_ms
 
@@ -88,10 +94,10 @@ class Navigator:
                     yield from self._touch_down()
             seq = target + 1
 
-    def return_home(self) -> Manoeuvre:
+    def return_to(self, home: Vector) -> Manoeuvre:
         """Straight home, through whatever lies between."""
-        yield from self._move_to_height(max(self.home[2] + _RETURN_HEIGHT_M, self._goal_height_m))
-        yield from self._move_over(self.home)
+        yield from self._move_to_height(max(home[2] + _RETURN_HEIGHT_M, self._goal_height_m))
+        yield from self._move_over(home)
         yield from self.land()
 
     def land(self) -> Manoeuvre:
@@ -115,12 +121,13 @@ class Navigator:
             yield from self._sleep_until(self.now_s + _SPOOL_UP_S)
             self._copter.airborne = True
         yield from self._move_to_height(max(alt_amsl_m, self._goal_height_m))
+        yield from self._sleep_until(self.now_s + _SETTLE_S)
 
     def _pass_waypoint(self) -> Generator[None, None, bool]:
         """Fly up to the present waypoint, and return whether the next leg is already begun."""
         target = self.next_navigation(self.seq + 1)
         if target is None or self._items[target].command != mavlink.MAV_CMD_NAV_WAYPOINT:
-            yield from self._sleep_until(self._trajectory.rest_s(self.now_s))
+            yield from self._sleep_until(self._trajectory.rest_s(self.now_s) + _SETTLE_S)
             return False
         speed_ms = self._speed_ms
         for item in self._items[self.seq + 1 : target]:

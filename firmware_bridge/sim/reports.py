@@ -9,6 +9,7 @@ from firmware_bridge.codec import Message, Send, mavlink
 from firmware_bridge.mission import Item
 from firmware_bridge.sim.copter import SimulatedCopter
 from firmware_bridge.sim.faults import Fault
+from firmware_bridge.sim.trajectory import Vector
 
 _SENSORS = (
     mavlink.MAV_SYS_STATUS_SENSOR_3D_GYRO
@@ -26,6 +27,7 @@ _UNKNOWN = 0xFFFF
 class State:
     """What the autopilot has to say about itself."""
 
+    home: Vector  # Moves to wherever the copter is armed.
     mode: Mode = Mode.STABILIZE
     armed: bool = False
     seq: int = FIRST_SEQ
@@ -96,7 +98,7 @@ class Reporter:
         return mavlink.MAVLink_global_position_int_message(
             self._uptime_ms,
             *self._place(),
-            relative_alt=0,
+            relative_alt=round((copter.alt_amsl_m - self._state.home[2]) * 1000),
             vx=round(north_ms * 100),
             vy=round(east_ms * 100),
             vz=round(-up_ms * 100),

@@ -14,8 +14,16 @@ Vector = tuple[float, float, float]  # East, north, up.
 
 _HORIZONTAL_MS2 = 2.5
 _VERTICAL_MS2 = 1.0
-_JERK_S = 0.4  # What easing the acceleration in and out adds to a change of speed.
 _WAYPOINT_RADIUS_M = 2.0
+
+# ArduCopter limits jerk as well. These times, fitted to SITL, stand in for its S-curves.
+_HORIZONTAL_EASE_S, _VERTICAL_EASE_S = 2.9, 1.4  # To build up full acceleration.
+_RAMP_EXTRA_S = 0.4
+_TURN_S, _PITCH_S = 0.12, 1.4  # Lost at a corner, per squared change of direction.
+
+# How far through braking an unplanned leg starts: across the old track, and along it.
+_RESTART_ACROSS, _RESTART_ALONG = 0.2, 0.75
+
 _NEGLIGIBLE = 1e-3
 
 
@@ -54,6 +62,7 @@ class Trajectory:
         self.goal = position  # Where it comes to rest.
         self._airframe = airframe
         self._moves: list[Move] = []
+        self._braking: Move | None = None
 
     def at(self, now_s: float) -> tuple[Vector, Vector]:
         """Position and velocity. Time must not go back from one call to the next."""
@@ -86,13 +95,9 @@ class Trajectory:
         direction = _scale(offset, 1 / length_m)
         if vertical_ms is None:
             vertical_ms = self._airframe.climb_ms if offset[2] > 0 else self._airframe.descent_ms
-        # On a short leg, the peak speed is the one whose two ramps use up its length.
-        limit_ms2 = _limit(direction, _HORIZONTAL_MS2, _VERTICAL_MS2)
-        peak_ms = limit_ms2 * (math.sqrt(_JERK_S**2 + 4 * length_m / limit_ms2) - _JERK_S) / 2
-        speed_ms = min(peak_ms, _limit(direction, ground_ms, vertical_ms))
-        move = Move(direction, length_m, speed_ms, _ramp_s(direction, speed_ms), rest_s)
-        if self._moves:
-            move = replace(move, start_s=max(now_s, rest_s - _overlap_s(self._moves[-1], move)))
+        speed_ms = min(_peak_ms(direction, length_m), _limit(direction, ground_ms, vertical_ms))
+        move = Move(direction, length_m, speed_ms, _ramp_s(direction, speed_ms), now_s)
+        move = replace(move, start_s=self._start_s(move, now_s))
         self._moves.append(move)
         return (move.start_s + rest_s) / 2
 
@@ -105,7 +110,8 @@ class Trajectory:
             direction = _scale(velocity, 1 / speed_ms)
             ramp_s = _ramp_s(direction, speed_ms)
             # The second half of a move that has just reached its peak.
-            self._moves.append(Move(direction, speed_ms * ramp_s, speed_ms, ramp_s, now_s - ramp_s))
+            self._braking = Move(direction, speed_ms * ramp_s, speed_ms, ramp_s, now_s - ramp_s)
+            self._moves.append(self._braking)
             east, north, up = _scale(velocity, ramp_s / 2)
             self.goal = position[0] + east, position[1] + north, position[2] + up
 
@@ -114,15 +120,39 @@ class Trajectory:
         self.goal = position
         self._moves.clear()
 
+    def _start_s(self, move: Move, now_s: float) -> float:
+        if not self._moves:
+            return now_s + _ease_s(move.direction) / 2
+        last = self._moves[-1]
+        if last is not self._braking:
+            return max(now_s, last.end_s - _overlap_s(last, move))
+        # The new leg begins at the stopping point, and waits for a copter still short of it.
+        along = max(0.0, sum(a * b for a, b in zip(last.direction, move.direction, strict=True)))
+        share = _RESTART_ACROSS + (_RESTART_ALONG - _RESTART_ACROSS) * along
+        return max(now_s, last.end_s - last.ramp_s * (1 - share))
+
 
 def _overlap_s(last: Move, following: Move) -> float:
     # Halfway through an overlap t, the corner is missed by |a1 - a2| * t**2 / 8.
     mismatch_ms2 = max(_NEGLIGIBLE, math.dist(last.acceleration, following.acceleration))
-    return min(last.ramp_s, following.ramp_s, math.sqrt(8 * _WAYPOINT_RADIUS_M / mismatch_ms2))
+    overlap_s = min(last.ramp_s, following.ramp_s, math.sqrt(8 * _WAYPOINT_RADIUS_M / mismatch_ms2))
+    turn = math.dist(last.direction[:2], following.direction[:2])
+    pitch = last.direction[2] - following.direction[2]
+    return max(0.0, overlap_s - _TURN_S * turn**2 - _PITCH_S * pitch**2)
+
+
+def _peak_ms(direction: Vector, length_m: float) -> float:
+    """The speed at which speeding up and slowing down use up a leg's whole length."""
+    limit_ms2, ease_s = _limit(direction, _HORIZONTAL_MS2, _VERTICAL_MS2), _ease_s(direction)
+    return limit_ms2 * (math.sqrt(ease_s**2 + 4 * length_m / limit_ms2) - ease_s) / 2
+
+
+def _ease_s(direction: Vector) -> float:
+    return _HORIZONTAL_EASE_S + (_VERTICAL_EASE_S - _HORIZONTAL_EASE_S) * abs(direction[2])
 
 
 def _ramp_s(direction: Vector, speed_ms: float) -> float:
-    return speed_ms / _limit(direction, _HORIZONTAL_MS2, _VERTICAL_MS2) + _JERK_S
+    return speed_ms / _limit(direction, _HORIZONTAL_MS2, _VERTICAL_MS2) + _RAMP_EXTRA_S
 
 
 def _limit(direction: Vector, horizontal: float, vertical: float) -> float:

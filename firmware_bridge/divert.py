@@ -20,6 +20,9 @@ from firmware_bridge.transfer import append
 
 _FRESH_REPORT_S = 1.5
 
+# A report that comes sooner than this after the switch may have crossed it on the way.
+_ROUND_TRIP_S = 1.0
+
 
 def divert(
     dialogue: Dialogue, flight: Flight, route: Route, in_mission: Callable[[], bool]
@@ -56,7 +59,7 @@ def _prepare(dialogue: Dialogue, flight: Flight, section: Section) -> Exchange[N
 
 def _switch(dialogue: Dialogue, flight: Flight, section: Section) -> Exchange[bool]:
     dialogue.tell(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, section.first_seq)
-    arrived_s = dialogue.now_s + RETRY_S
+    arrived_s = dialogue.now_s + _ROUND_TRIP_S
     yield from dialogue.until(
         lambda: flight.section is section or flight.reported_s > arrived_s or flight.landed
     )

@@ -64,10 +64,12 @@ class Flight:
         self._release_s = now_s
         self._credit_release()
 
-    def land(self, telemetry: Telemetry) -> None:
+    def land(self, telemetry: Telemetry, armed_s: float) -> None:
         """End the flight, working out from where it stands what it did while unheard."""
         self.landed = True
-        if telemetry.heard_s - self.reported_s < _SILENCE_S or telemetry.mode != Mode.AUTO.name:
+        # A rewound mission reads like one still taking off, so reports alone can hide a silence.
+        silence_s = telemetry.heard_s - min(self.reported_s, armed_s)
+        if silence_s < _SILENCE_S or telemetry.mode != Mode.AUTO.name:
             return
         here = LocalFrame(telemetry.lat, telemetry.lon)
         for section in self._sections[self._sections.index(self.section) :]:

@@ -11,6 +11,7 @@ from firmware_bridge.errors import RequestError
 from firmware_bridge.telemetry import Status
 
 _START_ATTEMPTS = 8
+_FLOWN_MODES = (Mode.AUTO, Mode.RTL, Mode.LAND)
 
 
 def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
@@ -31,13 +32,13 @@ def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
 
 
 def _start(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    # MISSION_START selects AUTO: repeated without a look, it could override a failsafe.
     for _ in range(_START_ATTEMPTS):
         dialogue.tell(mavlink.MAV_CMD_MISSION_START)
         yield from _observe(dialogue, status)
         if _started(status):
             return
-        # MISSION_START selects AUTO: repeated blindly, it could override a failsafe.
-        if not status.armed or status.mode != Mode.GUIDED:
+        if not status.armed:
             break
     raise RequestError("the mission did not start")
 
@@ -57,4 +58,5 @@ def _observe(dialogue: Dialogue, status: Status) -> Exchange[None]:
 
 
 def _started(status: Status) -> bool:
-    return status.mode == Mode.AUTO or (status.armed and not status.on_ground)
+    """Whether it has left our hands: for the mission, a failsafe that followed, or a pilot."""
+    return status.mode in _FLOWN_MODES or (status.armed and status.mode != Mode.GUIDED)

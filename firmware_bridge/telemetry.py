@@ -41,6 +41,7 @@ class Status:
 
     def __init__(self) -> None:
         self.armed = False
+        self.armed_s = -math.inf  # When it was last heard armed.
         self.mode: int | None = None
         self._landed_state = mavlink.MAV_LANDED_STATE_UNDEFINED
         self._position: Message | None = None
@@ -54,6 +55,8 @@ class Status:
             case "HEARTBEAT":
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 self.mode = message.custom_mode
+                if self.armed:
+                    self.armed_s = now_s
             case "GLOBAL_POSITION_INT" if message.lat or message.lon:  # Zero until the first fix.
                 self._position, self._position_s = message, now_s
             case "SYS_STATUS" if message.battery_remaining >= 0:

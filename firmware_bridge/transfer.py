@@ -12,6 +12,9 @@ from firmware_bridge.dialogue import ATTEMPTS, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import HOME, Item, Section
 
+# On a bad link the vehicle now and then gives up on a transfer; it is then begun again.
+_TRANSFERS = 3
+
 # ArduCopter asks in the legacy form, but takes the integer item as the answer.
 _ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
 
@@ -43,7 +46,14 @@ def append(dialogue: Dialogue, section: Section) -> Exchange[None]:
 
 
 def _write(dialogue: Dialogue, opening: Message, items: Mapping[int, Item]) -> Exchange[None]:
-    """Open a transfer and send whichever item is asked for, until the vehicle ends it."""
+    for _ in range(_TRANSFERS):
+        if (yield from _transfer(dialogue, opening, items)):
+            return
+    raise RequestError("the vehicle keeps breaking off the transfer")
+
+
+def _transfer(dialogue: Dialogue, opening: Message, items: Mapping[int, Item]) -> Exchange[bool]:
+    """Send whichever item is asked for, and return whether the transfer ran to its end."""
 
     def is_request(message: Message) -> bool:
         return _is_mission(message, *_ITEM_REQUESTS) and message.seq in items
@@ -52,17 +62,18 @@ def _write(dialogue: Dialogue, opening: Message, items: Mapping[int, Item]) -> E
         # An ending heard before the first request is left over from the transfer before.
         return is_request(message) or (_is_verdict(message) and message.type not in _ENDINGS)
 
-    reply = yield from dialogue.ask(opening, opens)
+    reply, seq = (yield from dialogue.ask(opening, opens)), None
     for _ in range(ATTEMPTS * len(items)):
-        if not is_request(reply):
-            break
-        item = items[reply.seq].to_message(dialogue.target, reply.seq)
-        reply = yield from dialogue.ask(item, lambda m: is_request(m) or _is_verdict(m))
-    else:
-        raise RequestError("the vehicle keeps asking for items it was already sent")
-    if reply.type not in _ENDINGS:
-        result = enum_name("MAV_MISSION_RESULT", reply.type)
-        raise RequestError(f"the mission was refused with {result}")
+        if is_request(reply):
+            seq = reply.seq
+            item = items[seq].to_message(dialogue.target, seq)
+            reply = yield from dialogue.ask(item, lambda m: is_request(m) or _is_verdict(m))
+        elif reply.type in _ENDINGS:
+            return bool(seq == max(items) and reply.type != mavlink.MAV_MISSION_OPERATION_CANCELLED)
+        else:
+            result = enum_name("MAV_MISSION_RESULT", reply.type)
+            raise RequestError(f"the mission was refused with {result}")
+    return False
 
 
 def _read_back(dialogue: Dialogue, section: Section) -> Exchange[None]:

@@ -32,7 +32,7 @@ class Vehicle:
         self._request: tuple[Request, Exchange[None]] | None = None
         self._loaded: Section | None = None
         self._flight: Flight | None = None
-        self._warning = ""  # The autopilot's last complaint during the present request.
+        self._warning = ""  # The autopilot's last complaint, which explains a refused launch.
 
     @property
     def telemetry(self) -> Telemetry | None:
@@ -89,7 +89,7 @@ class Vehicle:
         if self._request is not None:
             self._emit(Failed(self.sysid, request, f"busy with a {self._request[0].value}"))
             return
-        self._request, self._warning = (request, exchange), ""
+        self._request = request, exchange
         self._resume(None)
 
     def _resume(self, message: Message | None) -> None:
@@ -102,8 +102,7 @@ class Vehicle:
             self._request = None
         except RequestError as error:
             self._request = None
-            reason = f"{error} ({self._warning})" if self._warning else str(error)
-            self._emit(Failed(self.sysid, request, reason))
+            self._emit(Failed(self.sysid, request, str(error)))
 
     def _load(self, route: Route) -> Exchange[None]:
         self._loaded = None
@@ -117,7 +116,11 @@ class Vehicle:
         section, asked_s = self._loaded, self._dialogue.now_s
         if section is None:
             raise RequestError("no route is loaded")
-        yield from launch(self._dialogue, self._status)
+        self._warning = ""
+        try:
+            yield from launch(self._dialogue, self._status)
+        except RequestError as error:
+            raise RequestError(f"{error}: {self._warning or 'no reason given'}") from error
         self._loaded, self._flight = None, Flight(self.sysid, section, self._emit, asked_s)
         self._emit(Launched(self.sysid))
 
@@ -135,7 +138,7 @@ class Vehicle:
     def _check_landing(self, flight: Flight) -> None:
         if self._status.armed or not self._status.on_ground or self.telemetry is None:
             return
-        flight.land(self.telemetry)
+        flight.land(self.telemetry, self._status.armed_s)
         self._resume(None)  # A diversion under way gets its verdict first.
         self._flight = None
         self._emit(Landed(self.sysid))

@@ -1,7 +1,7 @@
 """A bridge joined to one simulated courier, and routes in metres from its pad."""
 
 from firmware_bridge.bridge import Bridge
-from firmware_bridge.codec import Codec
+from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.events import Launched, Loaded
 from firmware_bridge.geodesy import LocalFrame
 from firmware_bridge.route import Action, Waypoint
@@ -32,6 +32,14 @@ def landing(east, north):
 TWO_DROPS = [point(0, 0), *drop(400, 0), *drop(400, 400), *landing(0, 0)]
 
 
+def command(number, *params):
+    return mavlink.MAVLink_command_long_message(1, 1, number, 0, *params, *[0] * (7 - len(params)))
+
+
+def is_command(message, number):
+    return message.get_type() == "COMMAND_LONG" and message.command == number
+
+
 class Tap:
     """A link that records the station's messages and loses whichever a test chooses."""
 
@@ -39,9 +47,12 @@ class Tap:
         self.link = link
         self.sent = []
         self.injected = []
-        self.lose_up = self.lose_down = lambda message: False
         self.copies = 1
         self._codec = Codec(0, 0)
+        self.mend()
+
+    def mend(self):
+        self.lose_up = self.lose_down = lambda message: False
 
     def read(self):
         frames = [f for f in self.link.read() if not self.lose_down(self._codec.decode(f)[0])]
@@ -89,6 +100,17 @@ class Rig:
 
         self.run_until(found)
         return found()
+
+    def has(self, kind):
+        return any(isinstance(event, kind) for event in self.events)
+
+    def sent(self, message_type):
+        return [message for message in self.tap.sent if message.get_type() == message_type]
+
+    def select(self, mode):
+        """Change mode behind the bridge's back, as a pilot would."""
+        message = command(mavlink.MAV_CMD_DO_SET_MODE, 1, mode)
+        self.fleet.link.write(Codec(254, 190).encode(message))
 
     def load(self, route):
         self.vehicle.load(route)

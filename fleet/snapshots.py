@@ -72,7 +72,8 @@ def _drone(desk: Desk, unit: Unit) -> DroneView:
     position, agl_m = None, 0.0
     if telemetry:
         xy = world.projection.to_xy(telemetry.lat, telemetry.lon)
-        position, agl_m = _points(xy[None])[0], telemetry.alt_amsl_m - world.terrain.ground_m(xy)
+        position = _points(xy[None])[0]
+        agl_m = float(np.nan_to_num(telemetry.alt_amsl_m - world.terrain.ground_m(xy)))
     route, next_stop = [], ""
     if flight := flying or next(iter(unit.queue), None):
         ahead = _points(flight.track.points[unit.vehicle.waypoint + 1 :, :2])
@@ -84,7 +85,7 @@ def _drone(desk: Desk, unit: Unit) -> DroneView:
         unit.drone.aircraft.name,
         _phase(desk, unit),
         position,
-        float(np.nan_to_num(agl_m)),
+        agl_m,
         telemetry.heading_deg if telemetry else 0.0,
         telemetry.charge if telemetry else None,
         flying.battery_end_wh / unit.drone.aircraft.battery_wh if flying else None,

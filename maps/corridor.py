@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.arrays import Floats, compiled
+from maps.arrays import Floats
+from maps.compiler import compiled
 from maps.edges import Edges, Point, between, distance, index_edges, next_crossing, point
 from maps.envelope import Envelope
 from maps.restrictions import Restriction

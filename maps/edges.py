@@ -16,7 +16,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Floats, Ints, compiled
+from maps.arrays import Floats, Ints
+from maps.compiler import compiled
 
 Point = tuple[float, float]
 

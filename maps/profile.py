@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from maps.arrays import Bools, Floats, Ints, compiled
+from maps.arrays import Bools, Floats, Ints
+from maps.compiler import compiled
 from maps.corridor import ALONG, CEILING, FLOOR, Squeezes, survey
 from maps.edges import between, point
 from maps.envelope import LEAST_ROOM_M

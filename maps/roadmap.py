@@ -13,7 +13,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Bools, Floats, Ints, compiled
+from maps.arrays import Bools, Floats, Ints
+from maps.compiler import compiled
 from maps.edges import Edges, Point, between, distance, index_edges, is_clear, point, rings_of
 from maps.paths import Paths
 

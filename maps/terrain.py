@@ -16,7 +16,8 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Bools, Floats, compiled
+from maps.arrays import Bools, Floats
+from maps.compiler import compiled
 from maps.projection import Bounds
 
 MESH_M = 1000.0

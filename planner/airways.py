@@ -92,9 +92,11 @@ class Airways:
     ) -> Track:
         """Straight down to the ground from the end of `lead_in`, whatever the wind."""
         ground_m = self.operation.world.terrain.ground_m(lead_in[-1:, :2])
-        points, offsets = add_columns(lead_in, np.array([0, len(lead_in)]), ground_m, ground_m)
+        points, _ = add_columns(lead_in, np.array([0, len(lead_in)]), ground_m, ground_m)
         calm = np.zeros((len(points) - 1, 2))
-        return self._timed(aircraft, points[1:], offsets - [0, 1], calm, aboard, airborne=True)
+        return self._timed(
+            aircraft, points[1:], np.array([0, len(calm)]), calm, aboard, airborne=True
+        )
 
     def _timed(
         self,

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.arrays import Floats, Ints, compiled
+from maps.arrays import Floats, Ints
+from maps.compiler import compiled
 from planner.operation import Aircraft
 
 APPROACH_AGL_M = 10.0  # drops and landings are slow from here down

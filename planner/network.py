@@ -58,7 +58,7 @@ class Network:
         neighbours = np.repeat(np.arange(len(self.xy), dtype=np.int32)[:, None], count, axis=1)
         if count:
             start_s = self.airways.band_edges_s[0]
-            orders = map(self.order_at, nodes)
+            orders = map(self.order_at, nodes.tolist())
             opens_s = np.array([max(each.ready_s, each.not_before_s, start_s) for each in orders])
             places = np.column_stack([self.xy[nodes], opens_s * METRES_PER_SECOND_APART])
             # Among orders at one address the nearest need not be the order itself.

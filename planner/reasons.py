@@ -10,6 +10,8 @@ from planner.order import Order
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.recreate import solo_costs
 
+DATED = "%Y-%m-%d %H:%M"
+
 
 class Reasons:
     def __init__(self, network: Network, problem: Problem, solo_wh: NDArray[np.float32]) -> None:
@@ -23,20 +25,20 @@ class Reasons:
         self._in_range = self._in_time | (untimed_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED)
 
     def explain(self, order: Order, now_s: float) -> str:
-        node = self._network.node_of[order.id]
+        node, clock = self._network.node_of[order.id], self._operation.clock
         if self._in_time[node]:
-            by = f"by {self._operation.clock(order.due_s)}" if order.due_s < math.inf else "today"
+            by = f"by {clock(order.due_s)}" if order.due_s < math.inf else "today"
             return f"no drone that can reach it is free to deliver {by}"
         if not self._in_range[node]:
             return self._out_of_reach(order, node)
         if order.due_s < now_s:
-            return f"was due at {self._operation.clock(order.due_s, '%Y-%m-%d %H:%M')}, which has passed"
+            return f"was due at {clock(order.due_s, DATED)}, which has passed"
         opens_s, end_s = max(order.ready_s, order.not_before_s), self._problem.band_edges_s[-1]
         if opens_s > end_s or order.due_s == math.inf:
-            return f"cannot leave before this plan ends at {self._operation.clock(end_s, '%Y-%m-%d %H:%M')}"
+            return f"cannot leave before this plan ends at {clock(end_s, DATED)}"
         closed = self._closures(node)
         cause = f", being {closed[0]} for part of the day" if closed else ""
-        return f"cannot be reached by {self._operation.clock(order.due_s)}{cause}"
+        return f"cannot be reached by {clock(order.due_s)}{cause}"
 
     def _out_of_reach(self, order: Order, node: int) -> str:
         network, problem = self._network, self._problem
@@ -75,7 +77,8 @@ class Reasons:
         powered = [i for i, site in enumerate(network.sites) if site.charger_w] or [0]
         distances_km = np.linalg.norm(network.xy[powered] - network.xy[node], axis=1) / 1000
         site = network.sites[powered[distances_km.argmin()]]
-        return f"out of battery range, {distances_km.min():.1f} km from the nearest charger ({site.id})"
+        gap = f"{distances_km.min():.1f} km"
+        return f"out of battery range, {gap} from the nearest charger ({site.id})"
 
     def _closures(self, node: int) -> list[str]:
         return [why for each in self._network.obstructions.values() if (why := each[node])]

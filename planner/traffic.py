@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from maps.arrays import Floats, compiled
+from maps.arrays import Floats
+from maps.compiler import compiled
 from planner.flight import Flight, Track
 from planner.operation import Rules
 

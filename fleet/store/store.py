@@ -33,16 +33,12 @@ class Store:
 
     def save_orders(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            fields = {
-                k: None if v in (math.inf, -math.inf) else v for k, v in asdict(entry.order).items()
-            }
+            order = asdict(entry.order)
+            fields = order | {name: None for name in order if order[name] in (math.inf, -math.inf)}
             fields |= {"state": entry.state.value, "drone": entry.drone}
             fields |= {"delivery_s": entry.delivery_s, "reason": entry.reason}
-            row = self._orders.get(entry.order.id)
-            self._orders[entry.order.id] = (
-                row.sqlmodel_update(fields) if row else OrderRow(**fields)
-            )
-            self._session.add(self._orders[entry.order.id])
+            row = self._orders.setdefault(entry.order.id, OrderRow.model_validate(fields))
+            self._session.add(row.sqlmodel_update(fields))
 
     def add_plan(self, plan: Plan, cause: str, now_s: float) -> None:
         flights = [
@@ -86,7 +82,7 @@ class Store:
         row.outcome, row.end_s, row.battery_end_wh = outcome, now_s, battery_wh
 
     def add_event(self, event: Event) -> None:
-        self._session.add(EventRow(**asdict(event) | {"severity": event.severity.value}))
+        self._session.add(EventRow.model_validate(event, update={"severity": event.severity.value}))
 
     def commit(self) -> None:
         if self._session.in_transaction():

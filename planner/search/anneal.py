@@ -2,7 +2,8 @@
 
 import math
 
-from planner.search.kernel import below, kernel, uniform
+from maps.compiler import kernel
+from planner.search.dice import below, uniform
 from planner.search.problem import NOBODY, Problem, Stops
 from planner.search.recreate import Workbench, insert
 from planner.search.routes import Routes, copy_day, total_cost
@@ -20,7 +21,7 @@ def anneal(
     iterations: int,
     temperature_wh: float,
 ) -> None:
-    """Advance a chain. `trial` equals `current` between iterations; only touched days are copied."""
+    """Advance a chain. `trial` equals `current` between iterations."""
     drones = len(problem.drones)
     above_best = total_cost(problem, current) - total_cost(problem, best)
     for _ in range(iterations):

@@ -6,7 +6,7 @@ that fit the battery. It finds any number of stops, chains of chargers included.
 
 import math
 
-from planner.search.kernel import kernel
+from maps.compiler import kernel
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.step import step

@@ -7,8 +7,8 @@ It waits at home until its whole tour has pads, so drones cannot deadlock on the
 
 import math
 
+from maps.compiler import kernel
 from planner.search.charging import split_sortie
-from planner.search.kernel import kernel
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.step import FLOWN, OUT_OF_REACH, REFUSED, band_at, fly

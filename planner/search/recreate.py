@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Bools
+from maps.compiler import kernel
 from planner.search.charging import may_land
 from planner.search.day import fly_day
-from planner.search.kernel import Dice, kernel, new_dice, uniform
+from planner.search.dice import Dice, new_dice, uniform
 from planner.search.problem import CLOSED, NOBODY, Problem, Records, Stops
 from planner.search.routes import Routes, copy_day, empty_routes
 from planner.search.step import band_at, step

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.search.kernel import kernel
+from maps.compiler import kernel
 from planner.search.problem import NOBODY, Problem, Records, Stops
 
 MOST_STOPS = 512  # in one drone's day

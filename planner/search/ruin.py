@@ -2,8 +2,9 @@
 
 import math
 
+from maps.compiler import kernel
 from planner.search.day import fly_day
-from planner.search.kernel import below, kernel, uniform
+from planner.search.dice import below, uniform
 from planner.search.problem import NOBODY, Problem
 from planner.search.recreate import Workbench
 from planner.search.routes import Routes, copy_day

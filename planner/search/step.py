@@ -1,6 +1,6 @@
 """What one leg and one flight cost. Everything that asks whether a route is flyable ends here."""
 
-from planner.search.kernel import kernel
+from maps.compiler import kernel
 from planner.search.problem import Problem
 from planner.search.routes import Routes
 

@@ -22,7 +22,7 @@ def validate(
 ) -> list[Violation]:
     """Every rule that the flights would break, given what is on the ground and in the air."""
     days: dict[str, list[Flight]] = defaultdict(list)
-    violations = []
+    violations: list[Violation] = []
     for flight in sorted(flights, key=lambda each: each.start_s):
         days[flight.drone.id].append(flight)
         violations += check_track(operation, flight)

@@ -60,7 +60,7 @@ class Backdrop:
         lowest_m, highest_m = np.nanmin(ground_m), np.nanmax(ground_m)
         if highest_m - lowest_m >= 1:
             x, y = self._centres.reshape(-1, 2)[np.nanargmax(ground_m)]
-            self.captions.append(Caption((x, y), f"△ {highest_m:.0f} m", legend.GREY))
+            self.captions.append(Caption((x, y), f"△ {highest_m:.0f} m", legend.WHITE))
         relief = (ground_m - lowest_m) / max(highest_m - lowest_m, _LEAST_RELIEF_M)
         return np.asarray(np.nan_to_num(np.round(relief * (_BANDS - 1)), nan=_BANDS), np.intp)
 

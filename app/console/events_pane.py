@@ -1,5 +1,6 @@
 """What has happened, newest last. It follows new events unless the operator has scrolled back."""
 
+from collections import deque
 from zoneinfo import ZoneInfo
 
 from rich.text import Text
@@ -15,14 +16,18 @@ KEPT_EVENTS = 200
 class EventsPane(VerticalScroll):
     BORDER_TITLE = "Events"
 
+    def __init__(self) -> None:
+        self._page = Static()
+        self._lines: deque[Text] = deque(maxlen=KEPT_EVENTS)
+        super().__init__(self._page)
+
+    def on_mount(self) -> None:
+        self.anchor()
+
     def add(self, events: list[Event], zone: ZoneInfo) -> None:
-        if not events:
-            return
-        following = self.is_vertical_scroll_end
-        self.mount_all(Static(_line(event, zone)) for event in events[-KEPT_EVENTS:])
-        if following:
-            self.remove_children(self.children[:-KEPT_EVENTS])
-            self.scroll_end(animate=False)
+        if events:
+            self._lines.extend(_line(event, zone) for event in events)
+            self._page.update(Text("\n").join(self._lines))
 
 
 def _line(event: Event, zone: ZoneInfo) -> Text:

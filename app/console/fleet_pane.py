@@ -22,7 +22,7 @@ class FleetPane(LiveTable):
         "Battery": 10,
         "Next": 7,
         "Leaves": 6,
-        "Lands": 5,
+        "Reserve": 7,
         "Height": 6,
         "Load": 4,
     }
@@ -59,7 +59,7 @@ def _row(drone: DroneView, zone: ZoneInfo) -> list[Text]:
         _battery(drone.charge),
         Text(legend.plain(drone.next_stop)),
         Text(_leaves(drone, zone)),
-        Text("" if drone.landing_charge is None else f"{drone.landing_charge:5.0%}"),
+        Text("" if drone.landing_charge is None else f"{drone.landing_charge:7.0%}"),
         Text(f"{drone.agl_m:4.0f} m" if drone.phase in legend.AIRBORNE else ""),
         Text(f"{len(drone.parcels) or '':>4}"),
     ]

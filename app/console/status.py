@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from rich.text import Text
 
 from app.console import legend
-from fleet.view import Chart, OrderState, Snapshot
+from fleet.view import Chart, OrderState, Phase, Snapshot
 
 STARTING = Text(
     "Starting the station… The very first start compiles for up to a minute.", legend.AMBER
@@ -44,12 +44,13 @@ def next_step(snapshot: Snapshot) -> Text:
     airborne = any(drone.phase in legend.AIRBORNE for drone in snapshot.drones)
     states = {order.state for order in snapshot.orders}
     if snapshot.planning:
-        return Text("Planning…", legend.AMBER)
+        first = "" if snapshot.model else " The very first plan compiles for about a minute."
+        return Text(f"Planning…{first}", legend.AMBER)
     if snapshot.flights_planned and not snapshot.launching:
         return _press("l", f"to launch {legend.count(snapshot.flights_planned, 'planned flight')}.")
     if airborne:
         return _press("f", "to give the selected drone a fault, and watch Roost respond.")
-    if snapshot.flights_planned:
+    if snapshot.flights_planned or any(drone.phase is Phase.LAUNCHING for drone in snapshot.drones):
         return _press("+", "to speed up the wait for the next launch.")
     if OrderState.WAITING in states:
         return _press("p", "to plan the deliveries.")

@@ -150,6 +150,14 @@ def test_events_appear_once_with_the_newest_in_view(station):
         await operator.press("plus")
         await operator.sees("at 20x")
         assert operator.screen.count("battery low") == 1
+        await operator.resize(60, 20)
+        station.report("landed")
+        await operator.sees("landed")
+        await operator.press("shift+tab", "shift+tab", "home")
+        await operator.sees("note 0")
+        station.report("charging")
+        await operator.press("plus")
+        await operator.sees("at 50x", "note 0")
 
     operate(station, script)
 

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from app.client import StationClient
 from app.console.app import Console
 
-STOP_TIMEOUT_S = 1.0
+STOP_TIMEOUT_S = 0.4  # enough to close the store; quitting does not wait for a plan
 
 
 @dataclass(frozen=True)

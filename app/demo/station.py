@@ -22,13 +22,19 @@ GRACE_S = 2
 
 def main(socket_path: Path) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    sys.excepthook = lambda _, error, __: _fail(error)
+    threading.excepthook = lambda crash: _fail(crash.exc_value)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    try:
-        operation, orders = load_site(site_path())
-        with LiveSimulation(operation, orders, START.timestamp()) as station:
-            serve(station, socket_path)
-    except (FleetError, OSError) as error:
-        sys.exit(str(error))
+    operation, orders = load_site(site_path())
+    with LiveSimulation(operation, orders, START.timestamp()) as station:
+        serve(station, socket_path)
+
+
+def _fail(error: BaseException | None) -> None:
+    """A crash in any thread ends the process, which would otherwise serve a frozen picture."""
+    reason = str(error) if isinstance(error, FleetError) else f"{type(error).__name__}: {error}"
+    print(*reason.split(), file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 def _stop_with_parent() -> None:

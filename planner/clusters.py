@@ -1,0 +1,81 @@
+"""Share the orders out over the drones, before any route exists.
+
+Orders are dealt in time order, a sortie's worth at a time, to the drone that could deliver
+the first of them most cheaply and soonest. So a cluster is made of bundles of neighbours,
+and every drone's work is spread over the day. Loads and times here are estimates: they
+balance the clusters, and promise nothing about what can be flown.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maps.arrays import Floats, Ints
+from planner.search.problem import CLOSED, Problem
+
+BACKLOG_WH_PER_S = 0.05  # the price of queueing an order behind a drone's earlier work
+LONGEST_HOLD_S = 2400.0  # for a parcel to wait until its bundle is complete
+DETOUR_SHARE = 0.5  # of an order's own round trip: the most that it may add to a bundle
+
+
+def cluster_orders(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[list[int]]:
+    """Each drone's orders, earliest first. An order in reach goes to one drone that reaches it."""
+    nodes, drones = problem.nodes, problem.drones
+    trip_wh = solo_wh.min(axis=1, initial=CLOSED)  # [drone, order]
+    waiting = (trip_wh < CLOSED).any(axis=0)
+    free_s = np.maximum(drones["earliest_s"], drones["landed_s"])
+    clusters: list[list[int]] = [[] for _ in drones]
+    if not waiting.any():
+        return clusters
+    seconds_per_wh = _seconds_per_wh(problem)
+    for order in np.lexsort((nodes["due_s"], nodes["not_before_s"])):
+        if not waiting[order]:
+            continue
+        backlog_s = np.maximum(0, free_s - nodes["not_before_s"][order])
+        d = int(np.argmin(trip_wh[:, order] + BACKLOG_WH_PER_S * backlog_s))
+        candidates = np.flatnonzero(waiting & (trip_wh[d] < CLOSED))
+        bundle, wh = _bundle(problem, xy, trip_wh[d], d, order, candidates, free_s[d])
+        waiting[bundle] = False
+        clusters[d] += bundle
+        free_s[d] = max(free_s[d], nodes["not_before_s"][bundle].max())
+        free_s[d] += drones["turnaround_s"][d] + wh * seconds_per_wh[d]
+    return [sorted(orders, key=nodes["not_before_s"].__getitem__) for orders in clusters]
+
+
+def _seconds_per_wh(problem: Problem) -> Floats:
+    """How long each drone takes to spend a watt-hour and to charge it again at home."""
+    legs = problem.legs.reshape(len(problem.legs), -1)
+    open_ = legs["wh"] < CLOSED
+    flying = legs["seconds"].sum(axis=1, where=open_) / legs["wh"].sum(
+        axis=1, where=open_, initial=1
+    )
+    rates = problem.nodes["charge_wh_per_s"][problem.drones["home"]]
+    charging = np.divide(1, rates, out=np.zeros_like(rates), where=rates > 0)
+    return np.asarray(flying[problem.drones["aircraft"]] + charging)
+
+
+def _bundle(
+    problem: Problem,
+    xy: Floats,
+    trip_wh: NDArray[np.float32],
+    d: int,
+    first: int,
+    candidates: Ints,
+    free_s: float,
+) -> tuple[list[int], float]:
+    """An order and those that could best share its sortie, and a guess at their energy."""
+    drone, opens_s = problem.drones[d], problem.nodes["not_before_s"]
+    last_s = max(free_s, opens_s[first]) + LONGEST_HOLD_S
+    others = candidates[(candidates != first) & (opens_s[candidates] <= last_s)]
+    out_m = np.linalg.norm(xy[[first, *others]] - xy[drone["home"]], axis=1) + 1
+    apart_m = np.linalg.norm(xy[others] - xy[first], axis=1)
+    shares = (apart_m + out_m[1:] - out_m[0]) / (2 * out_m[1:])
+    bundle, wh = [int(first)], float(trip_wh[first])
+    spare_kg = drone["payload_kg"] - problem.nodes["weight_kg"][first]
+    for index in np.argsort(apart_m, kind="stable"):
+        if len(bundle) == drone["parcels"]:
+            break
+        order, weight_kg = others[index], problem.nodes["weight_kg"][others[index]]
+        if shares[index] <= DETOUR_SHARE and weight_kg <= spare_kg:
+            bundle.append(int(order))
+            wh, spare_kg = wh + shares[index] * trip_wh[order], spare_kg - weight_kg
+    return bundle, wh

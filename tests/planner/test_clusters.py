@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from planner.clusters import cluster_orders
+from planner.search.problem import CLOSED
+from planner.search.recreate import solo_costs
+from planner.training.synthetic import instance
+
+
+def fleet_day(seed, drones):
+    problem, xy = instance(seed)
+    return problem._replace(drones=problem.drones.repeat(drones)), xy
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_order_in_reach_goes_to_one_drone_that_reaches_it(seed):
+    problem, xy = fleet_day(seed, 3)
+    solo_wh = solo_costs(problem)
+    solo_wh[0, :, ::2] = solo_wh[:, :, -1] = CLOSED
+    reaches = solo_wh.min(axis=1) < CLOSED
+
+    clusters = cluster_orders(problem, xy, solo_wh)
+
+    assert sorted(order for own in clusters for order in own) == [*np.flatnonzero(reaches.any(0))]
+    for d, orders in enumerate(clusters):
+        assert reaches[d, orders].all()
+        assert (np.diff(problem.nodes["not_before_s"][orders]) >= 0).all()
+
+
+def test_a_rush_is_shared_evenly():
+    problem, xy = fleet_day(1, 3)
+    problem.nodes["ready_s"] = problem.nodes["not_before_s"] = 0
+    sizes = list(map(len, cluster_orders(problem, xy, solo_costs(problem))))
+    assert sum(sizes) > 20
+    assert max(sizes) - min(sizes) <= problem.drones["parcels"][0]
+
+
+def test_neighbours_go_together():
+    problem, xy = fleet_day(1, 2)
+    east, west = [problem.sites, problem.sites + 2], [problem.sites + 1, problem.sites + 3]
+    xy[east], xy[west] = [[2000, 0], [2100, 0]], [[-2000, 0], [-2100, 0]]
+    problem.nodes["not_before_s"], problem.nodes["weight_kg"] = 0, 0.1
+    solo_wh = np.full((2, problem.sites, len(xy)), CLOSED, np.float32)
+    solo_wh[:, 0, east + west] = 100
+    assert sorted(map(sorted, cluster_orders(problem, xy, solo_wh))) == [east, west]
+
+
+def test_a_drone_that_is_busy_until_late_is_passed_over():
+    problem, xy = fleet_day(1, 2)
+    solo_wh = solo_costs(problem)
+    problem.drones["landed_s"][0] = problem.band_edges_s[-1]
+    busy, free = cluster_orders(problem, xy, solo_wh)
+    assert free
+    assert not busy

@@ -32,7 +32,6 @@ def plan(
             min=0,
             max=3600,
             metavar="S",
-            callback=options.finite,
             help="How long to search. By default 1 s, or more for over 150 orders.",
         ),
     ] = None,
@@ -66,9 +65,7 @@ def simulate(
     seed: options.Seed = 0,
     hours: Annotated[
         float | None,
-        typer.Option(
-            min=0, metavar="H", callback=options.finite, help="Launch nothing after this long."
-        ),
+        typer.Option(min=0, metavar="H", help="Launch nothing after this long."),
     ] = None,
     fault: Annotated[
         list[str] | None,

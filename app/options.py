@@ -30,12 +30,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no
 YEARS = range(1971, 3000)
 
 
-def finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise typer.BadParameter("give an ordinary number")
-    return value
-
-
 def moment_s(text: str | None, timezone: tzinfo) -> float:
     if text is None:
         return float(math.ceil(time.time()))

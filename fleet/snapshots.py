@@ -94,6 +94,7 @@ def _drone(desk: Desk, unit: Unit) -> DroneView:
         next_stop,
         unit.queue[0].start_s if unit.queue else None,
         route,
+        unit.defect,
     )
 
 

@@ -14,7 +14,7 @@ from firmware_bridge.events import Failed
 from firmware_bridge.telemetry import Telemetry
 from fleet.desk import Desk
 from fleet.unit import Unit, route_of
-from fleet.view import Severity
+from fleet.view import OrderState, Severity
 from planner.airways import Airways
 from planner.diversion import divert
 from planner.flight import Flight
@@ -55,6 +55,10 @@ class Supervisor:
         least_charge = min(landing_charge, desk.operation.rules.reserve) - CHARGE_NOISE
         self._watches[unit] = _Watch(flying=True, least_charge=least_charge)
         unit.queue.clear()
+        for order in flight.carried_on:
+            if order in unit.aboard:
+                reason = f"aboard {unit.id}, which was diverted"
+                desk.ledger.move(order, OrderState.ABOARD, unit.id, reason=reason)
         desk.store.end_flight(unit.id, "diverted", desk.now_s, unit.battery_wh)
         desk.store.start_flight(flight)
         desk.replan(f"{unit.id} was diverted")

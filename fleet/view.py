@@ -50,6 +50,7 @@ class DroneView:
     next_stop: str  # an order or a site; empty with nothing to do
     next_launch_s: float | None
     route: list[Point]  # the rest of this flight, or else the next one
+    defect: str = ""  # why it is out of service
 
 
 @dataclass(frozen=True)

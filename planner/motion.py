@@ -15,15 +15,19 @@ from planner.operation import Aircraft
 
 APPROACH_AGL_M = 10.0  # drops and landings are slow from here down
 TOUCHDOWN_MS = 0.5
-LIFT_OFF_S = 4.0  # on the ground before a climb: spooling up, or releasing a parcel
+LIFT_OFF_S = 5.5  # on the ground before a climb: spooling up, or releasing a parcel
 SLOWEST_MS = 2.0  # a wind that leaves less ground speed than this closes the leg
 SPEED_STEP_MS = 0.25  # commanded speeds are rounded down to this
 
 # Seconds lost at a corner and in a standing start or a stop, for each m/s of speed.
-CORNER_RAD = np.radians([0.0, 15.0, 45.0, 90.0, 180.0])
-CORNER_S_PER_MS = np.array([0.0, 1.7, 3.9, 4.8, 5.5]) / 16
+CORNER_RAD = np.radians([0.0, 5.0, 15.0, 45.0, 90.0, 180.0])
+CORNER_S_PER_MS = np.array([0.0, 0.0, 1.7, 3.9, 4.8, 5.5]) / 16
 STOP_S_PER_MS = 3.4 / 16
-VERTICAL_STOP_S_PER_MS = 0.5
+VERTICAL_STOP_S_PER_MS = 0.55
+
+# A leg is entered no faster than it can be stopped in: length = v * (v / braking + easing).
+BRAKING_MS2 = 2.5
+EASING_S = 2.9
 
 
 class Pace(NamedTuple):
@@ -89,8 +93,12 @@ def _cruise(
                 commanded_ms[i], before_ms = commanded_ms[i - 1], 0.0
                 continue
             commanded_ms[i] = _ground_speed(east / run, north / run, wind_ms[i], airspeed_ms)
-            seconds[i] = max(seconds[i], run / commanded_ms[i])
-            speed_ms, length = run / seconds[i], math.hypot(run, rise)
+            length = math.hypot(run, rise)
+            top_ms = (
+                (math.sqrt(EASING_S**2 + 4 * length / BRAKING_MS2) - EASING_S) * BRAKING_MS2 / 2
+            )
+            seconds[i] = max(seconds[i], run / commanded_ms[i], length / top_ms)
+            speed_ms = run / seconds[i]
             heading = east / length, north / length, rise / length
             if before_ms == 0:
                 seconds[i] += STOP_S_PER_MS * speed_ms

@@ -80,7 +80,7 @@ class Rules:
     emergency_reserve: float = 0.10
     energy_margin: float = 0.03  # added to every prediction of energy
     turnaround_s: float = 60.0  # least time on the ground between flights, loading included
-    wait_wh_per_min: float = 0.2  # energy worth spending to deliver one order a minute sooner
+    wait_wh_per_min: float = 1.0  # energy worth spending to deliver one order a minute sooner
 
 
 @dataclass(frozen=True)

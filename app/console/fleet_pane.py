@@ -36,6 +36,8 @@ class FleetPane(LiveTable):
 
 def describe_drone(drone: DroneView, zone: ZoneInfo) -> Text:
     facts = [drone.aircraft, drone.phase.value]
+    if drone.defect:
+        facts.append(drone.defect)
     if drone.link_age_s is None:
         facts.append("never heard")
     elif legend.is_silent(drone):

@@ -77,6 +77,7 @@ def _fly_sortie(
         sortie["wait_wh_per_s"] += order["wait_wh_per_s"]
         hold_s = max(hold_s, order["ready_s"])
         allowed &= order["hub"] == NOBODY or order["hub"] == site
+        allowed &= problem.nodes[site]["loads"] or order["prize"] == 0  # or it is aboard already
         end += 1
     sortie["end"] = end
     overloaded = end - start - 1 > drone["parcels"] or sortie["load_kg"] > drone["payload_kg"]

@@ -5,6 +5,8 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -107,6 +109,26 @@ def demo() -> None:
     from app.demo.run import run_demo
 
     run_demo()
+
+
+@roost.command()
+def train(
+    folder: Annotated[Path, typer.Argument(help="For the labels, checkpoints and ONNX graphs.")],
+    days: Annotated[int, typer.Option(min=1, metavar="N", help="Synthetic days to learn.")] = 9000,
+    epochs: Annotated[int, typer.Option(min=1, metavar="N")] = 20,
+    seed: options.Seed = 0,
+) -> None:
+    """Train a route model by imitating the search. Run it again to resume."""
+    if find_spec("torch") is None:
+        raise InputError("training needs PyTorch; install Roost with its train extra")
+    from planner.training import train as training
+
+    def report(progress: training.Progress) -> None:
+        loss = f", loss {progress.loss:.3f}" if progress.stage == "train" else ""
+        print(f"{progress.stage} {progress.done}/{progress.total}{loss}", flush=True)
+
+    training.train(folder, training.Recipe(days=days, epochs=epochs, seed=seed), report)
+    print(f"The model is in {folder}")
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from maps.errors import MapError
 from maps.projection import Bounds, Projection
 from maps.wind import ConstantWind
 from maps.world import World, load_world
+from maps.zone_files import read_zones
 from planner.operation import Aircraft, Drone, Operation, Pad, Rules, Site, SiteKind
 from planner.order import Order
 
@@ -192,7 +193,8 @@ def _world(path: Path, file: SiteFile, projection: Projection, sites: Iterable[S
     terrain = [_source(path, "terrain", name) for name in sources.terrain or []]
     wind = ConstantWind(sources.wind.speed_ms, sources.wind.from_deg)
     try:
-        return load_world(projection, _bounds(file, sites), zones, terrain or None, wind)
+        published = [zone for each in zones for zone in read_zones(each)]
+        return load_world(projection, _bounds(file, sites), published, terrain or None, wind)
     except MapError as error:
         raise InputError(str(error)) from error
 

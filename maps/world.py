@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from maps.hgt import read_hgt
 from maps.projection import Bounds, Projection
 from maps.shapes import repaired
 from maps.terrain import Terrain
+from maps.terrain_files import read_terrain
 from maps.wind import Wind
-from maps.zone_files import read_zones
 from maps.zones import Zone, Zones
 
 # Zones just outside the bounds reach in with their margins, and aircraft can stray outside.
@@ -32,22 +31,21 @@ class World:
 def load_world(
     projection: Projection,
     bounds: Bounds,
-    zone_files: Sequence[Path],
+    zones: Sequence[Zone],
     terrain_files: Sequence[Path] | None,
     wind: Wind,
 ) -> World:
-    """Read the zones and terrain in and around `bounds`. `None` is flat ground at sea level."""
+    """What lies in and around `bounds`. Zones come in degrees; no terrain is flat, at sea level."""
     west, south, east, north = bounds
     pad = _SURROUNDINGS_M
     known = (west - pad, south - pad, east + pad, north + pad)
-    published = [zone for path in zone_files for zone in read_zones(path)]
-    zones = Zones(_on_plane(published, projection, known))
+    nearby = Zones(_on_plane(zones, projection, known))
     if terrain_files is None:
-        return World(projection, Terrain.flat(), zones, wind, bounds)
-    return World(projection, read_hgt(terrain_files, projection, known), zones, wind, bounds)
+        return World(projection, Terrain.flat(), nearby, wind, bounds)
+    return World(projection, read_terrain(terrain_files, projection, known), nearby, wind, bounds)
 
 
-def _on_plane(zones: list[Zone], projection: Projection, bounds: Bounds) -> Iterator[Zone]:
+def _on_plane(zones: Sequence[Zone], projection: Projection, bounds: Bounds) -> Iterator[Zone]:
     """Clip before projecting: a zone the size of a continent would turn inside out."""
     west, south, east, north = projection.window_deg(bounds)
     outlines = np.array([zone.shape for zone in zones], object)

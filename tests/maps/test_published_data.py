@@ -40,7 +40,7 @@ def test_other_formats_are_refused(shared, name):
 
 def test_zurich_is_open_under_its_control_zone(shared):
     projection = Projection(*STATION)
-    files = [shared / SWISS_ZONES], [shared / "data/terrain/N47E008.hgt"]
+    files = read_zones(shared / SWISS_ZONES), [shared / "data/terrain/N47E008.hgt"]
     world = load_world(projection, (-15e3, -15e3, 15e3, 15e3), *files, ConstantWind(0, 0))
     airspace = Airspace(world, Envelope(), 1.8e9, 1.8e9 + 3600)
     airport, station, thalwil, uetliberg = (

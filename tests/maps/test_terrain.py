@@ -3,9 +3,9 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from maps.errors import MapError
-from maps.hgt import read_hgt
 from maps.projection import Projection
 from maps.terrain import Terrain
+from maps.terrain_files import read_terrain
 
 BOUNDS = (-20_000, -20_000, 20_000, 20_000)
 VOID = -32768
@@ -18,7 +18,7 @@ def tile(folder, name, heights_m, cells=1200):
 
 def ground_m(paths, centre, lat, lon):
     projection = Projection(*centre)
-    return read_hgt(paths, projection, BOUNDS).ground_m(projection.to_xy(lat, lon))
+    return read_terrain(paths, projection, BOUNDS).ground_m(projection.to_xy(lat, lon))
 
 
 def test_flat_ground_is_level_everywhere():

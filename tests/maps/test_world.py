@@ -31,7 +31,7 @@ def zone_file(tmp_path):
 def zones_round(centre, folder, *drawn):
     path = folder / "drawn.json"
     path.write_bytes(ed318(*(feature(shapely.geometry.mapping(shape)) for shape in drawn)))
-    return load_world(Projection(*centre), BOUNDS, [path], None, ConstantWind(0, 0)).zones
+    return load_world(Projection(*centre), BOUNDS, read_zones(path), None, ConstantWind(0, 0)).zones
 
 
 def test_the_cache_gives_back_the_same_zones_without_parsing(cache, zone_file, monkeypatch):

@@ -37,7 +37,7 @@ class _Tile(NamedTuple):
         return shapely.box(self.west, self.south, self.west + 1, self.south + 1)
 
 
-def read_hgt(paths: Sequence[Path], projection: Projection, bounds: Bounds) -> Terrain:
+def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) -> Terrain:
     """The terrain within `bounds`."""
     window = shapely.box(*projection.window_deg(bounds))
     tiles = [_identify(path, projection) for path in paths]

@@ -1,7 +1,7 @@
 """When a zone applies. Times are POSIX seconds, and every span includes both its ends."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 DAY_S = 86_400
 WEEK_S = 7 * DAY_S
@@ -38,3 +38,13 @@ class Period:
 
 ALWAYS = (Period(),)
 NEVER: tuple[Period, ...] = ()
+
+
+def outside(periods: tuple[Period, ...], start_s: float, end_s: float) -> tuple[Period, ...]:
+    """What is left of the periods before and after a span."""
+    if not start_s <= end_s:
+        return periods
+    before_s, after_s = math.nextafter(start_s, -math.inf), math.nextafter(end_s, math.inf)
+    before = [replace(p, end_s=min(p.end_s, before_s)) for p in periods if p.start_s < start_s]
+    after = [replace(p, start_s=max(p.start_s, after_s)) for p in periods if p.end_s > end_s]
+    return (*before, *after)

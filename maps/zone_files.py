@@ -21,9 +21,15 @@ from shapely.geometry.base import BaseGeometry
 from maps.ed318 import parse_ed318
 from maps.errors import MapError
 from maps.schedule import Period, WeeklySlot
-from maps.zones import Limit, Reference, Zone
+from maps.zones import Limit, Reference, Zone, ZoneFile
 
 _CACHE_VERSION = 1  # raise it whenever the same file would be read or stored differently
+
+
+def read_zone_file(path: Path) -> ZoneFile:
+    """The zones of a file, with its format, their published number and what else it holds."""
+    zones = read_zones(path)
+    return ZoneFile("ED-318", len({zone.id for zone in zones}), tuple(zones))
 
 
 def read_zones(path: Path) -> list[Zone]:

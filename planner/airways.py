@@ -14,7 +14,7 @@ import shapely
 
 from maps.airspace import Airspace, Envelope
 from maps.arrays import Floats, Ints
-from planner.energy import energy_wh
+from planner.energy import Segments, energy_wh
 from planner.flight import Track
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Operation
@@ -111,7 +111,8 @@ class Airways:
         payload_kg = np.empty(len(points))
         for leg, (first, last) in enumerate(pairwise(offsets)):
             payload_kg[first:last] = sum(order.weight_kg for order in aboard[leg:])
-        wh = energy_wh(aircraft, self.operation.rules, seconds, climb_m, payload_kg)
+        segments = Segments(seconds, climb_m, aircraft.airspeed_ms)
+        wh = energy_wh(aircraft, self.operation.rules, segments, payload_kg)
 
         # Each leg starts on the point where the last one ended.
         keep = seconds > 0

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from maps.airspace import Airspace
 from maps.arrays import Bools, Floats, Ints
 from planner.airways import Airways
-from planner.energy import energy_wh
+from planner.energy import Segments, energy_wh
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Site
 from planner.order import Order
@@ -104,8 +104,9 @@ class Network:
         climb_m = np.add.reduceat(timing.climb_m, offsets[:-1])
         open_ = np.isfinite(seconds)
         seconds[~open_] = 0
-        empty_wh = energy_wh(aircraft, rules, seconds, climb_m, 0.0)
-        laden_wh = energy_wh(aircraft, rules, seconds, climb_m, aircraft.payload_kg)
+        segments = Segments(seconds, climb_m, aircraft.airspeed_ms)
+        empty_wh = energy_wh(aircraft, rules, segments, 0.0)
+        laden_wh = energy_wh(aircraft, rules, segments, aircraft.payload_kg)
         priced = np.zeros(len(seconds), LEG)
         priced["seconds"] = np.where(open_, seconds, CLOSED)
         priced["wh"] = np.where(open_, empty_wh, CLOSED)

@@ -15,6 +15,24 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """An aircraft's power as `roost calibrate` fitted it. No number is negative.
+
+    Watts are for hovering with no payload at sea level, and `planner.energy` scales them.
+    """
+
+    fixed_w: float  # electronics, which no load changes
+    profile_w: float  # turning the blades
+    induced_w: float  # pushing air down, which takes less in forward flight
+    drag_m2: float  # drag area, over the efficiency of the drive
+    climb_cost: float  # joules drawn for each joule of height gained
+    margin: float  # covers the error on flights that the fit had not seen
+    fastest_ms: float  # from here on, what the logs held
+    lightest_kg: float
+    heaviest_kg: float
+
+
+@dataclass(frozen=True)
 class Aircraft:
     """A type of multicopter. `mass_kg` includes the battery; `hover_w` is with no payload."""
 
@@ -30,6 +48,16 @@ class Aircraft:
     descent_ms: float
     wind_limit_ms: float
     parcels: int = 1
+    gust_limit_ms: float | None = None  # read it through `strongest_gust_ms`
+    rain_limit_mm_h: float = 0.1  # a trace: few multicopters are sealed
+    coldest_c: float = -10.0
+    battery_health: float = 1.0  # the share of `battery_wh` that the packs still hold
+    calibration: Calibration | None = None
+
+    @property
+    def strongest_gust_ms(self) -> float:
+        """With no limit of their own, gusts are held to the limit for wind."""
+        return self.wind_limit_ms if self.gust_limit_ms is None else self.gust_limit_ms
 
 
 class SiteKind(str, Enum):

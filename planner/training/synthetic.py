@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from maps.arrays import Floats
-from planner.energy import energy_wh
+from planner.energy import Segments, energy_wh
 from planner.formulation import LEAST_PRIZE_WH, URGENT_WAIT_FACTOR
 from planner.model.proposal import MOST_ORDERS
 from planner.model.scene import Cluster
@@ -149,8 +149,9 @@ def _legs(rng: Generator, aircraft: Aircraft, xy: Floats) -> Records:
 
     legs = np.zeros(1 + seconds.size, LEG)
     legs[0] = CLOSED, CLOSED, 0
+    segments = Segments(seconds.ravel(), climb_m.ravel(), aircraft.airspeed_ms)
     empty_wh, laden_wh = (
-        energy_wh(aircraft, RULES, seconds.ravel(), climb_m.ravel(), payload_kg)
+        energy_wh(aircraft, RULES, segments, payload_kg)
         for payload_kg in (0.0, aircraft.payload_kg)
     )
     legs["seconds"][1:], legs["wh"][1:] = seconds.ravel(), empty_wh

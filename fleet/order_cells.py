@@ -38,6 +38,10 @@ _DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))  # noqa: DTZ001
 _TIME_EXAMPLE = "write it like 2027-03-01 08:30"
 
 
+class Numeral(str):
+    """A cell that its file stores as a number, so that it has only one reading."""
+
+
 @dataclass(frozen=True)
 class Notation:
     """The habits of one file, as its unmistakable cells show them."""
@@ -59,9 +63,13 @@ class Notation:
         )
 
 
+def tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\u2212", "-").split())
+
+
 def name(cell: str) -> str:
     # Names are printed, and a terminal would obey an escape sequence.
-    if any(unicodedata.category(character) == "Cc" for character in cell):
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in cell):
         raise ValueError("holds control characters; remove them")
     return cell
 
@@ -69,7 +77,7 @@ def name(cell: str) -> str:
 def number(cell: str, notation: Notation, *, whole: bool = False) -> float:
     """`whole` says that the quantity has no use for three decimals, as with grams."""
     grouped = _GROUPED.fullmatch(cell)
-    if grouped:
+    if grouped and not isinstance(cell, Numeral):
         mark = grouped["mark"]
         could_be_decimal = mark in ".," and sum(not c.isdigit() for c in cell.lstrip("+-")) == 1
         if whole or not could_be_decimal:
@@ -88,7 +96,7 @@ def weight_kg(cell: str, column_unit: str | None, notation: Notation) -> float:
     if (match := re.fullmatch(r"(.*\d) ?([a-z]+)\.?", cell.lower())) and match[2] in KG_PER_UNIT:
         amount, cell_unit = match.groups()
     unit = cell_unit or column_unit
-    if unit is None:
+    if unit is None or unit not in KG_PER_UNIT:
         raise ValueError("has no unit; name the column weight_kg, weight_g or weight_lb")
     scale = KG_PER_UNIT[unit]
     weight = number(amount, notation, whole=scale == KG_PER_UNIT["g"]) * scale

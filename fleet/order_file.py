@@ -1,94 +1,153 @@
-"""Read orders from a CSV file.
+"""Read orders from a CSV, XLSX, JSON or GeoJSON file, which is known by its content.
 
 Every row that is not empty becomes either an order or a rejection with its reason, so a bad
 row never hides a good one. Only a file with no usable table raises.
 """
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import median
 from typing import TypeVar
 from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from fleet import order_cells
-from fleet.errors import suggest
+from fleet.errors import InputError, suggest
 from fleet.order_cells import Notation
-from fleet.order_table import Row, read_table
+from fleet.order_json import is_json, json_rows
+from fleet.order_table import POSITION, Row, csv_rows
+from fleet.text_file import decode, read_bytes
 from planner.order import Order
 
+MAX_MB = 20
+PLACE_WEIGHT_KG = 1.0  # the default for looking at a file of places when there is no site
 NEARBY_DEG = 2.0  # an address this near the site is taken to be meant for it
+IN_RANGE_DEG = 0.3  # and one this near is never taken for a mirror image
+INHABITED_LAT = (-60.0, 84.0)
 TIME_COLUMNS = ("ready", "not_before", "due")
 
 T = TypeVar("T")
+LatLon = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Rejection:
-    row: int  # as a spreadsheet numbers it
+    row: int  # as a spreadsheet numbers it; in JSON, the record's place from 1
     reason: str
+    source: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.source}{', ' * bool(self.source)}row {self.row}: {self.reason}"
 
 
 @dataclass(frozen=True)
 class OrderFile:
     orders: list[Order]
     rejected: list[Rejection]
+    notes: list[str] = field(default_factory=list)  # what had to be assumed
 
 
 def read_orders(
     path: Path,
     timezone: ZoneInfo,
     hubs: Collection[str] | None = None,
-    near: tuple[float, float] | None = None,
+    near: LatLon | None = None,
+    default_weight_kg: float | None = None,
+    source: str = "",
 ) -> OrderFile:
-    """Times with no offset are in `timezone`.
+    """Times with no offset are in `timezone`, and each order and rejection is marked `source`.
 
-    `hubs` are the names that `from` may hold, and `near` is the site's latitude and longitude,
-    which shows up swapped coordinates. Either check is left out when there is no site.
+    `hubs` are the names that `from` may hold. `near` is the site, which shows up swapped
+    coordinates; without it, the middle of the file's own places does. `default_weight_kg` is for
+    a file with no weights at all: an empty cell among weights is a mistake.
     """
-    table = read_table(path)
-    notation = Notation.of(timezone, table.cells("lat", "lon"), table.cells(*TIME_COLUMNS))
-    reader = _RowReader(notation, table.units, hubs, near)
+    rows = _rows(path)
+    columns = {column for row in rows for column in row.columns}
+    notes = []
+    if columns and "weight" not in columns:
+        if default_weight_kg is None:
+            raise InputError(
+                f"{path}: no column for weight; add weight_kg, "
+                "or state default_weight_kg in the site file"
+            )
+        notes.append(f"has no weights, so each order is taken to weigh {default_weight_kg:g} kg")
+    if columns and "id" not in columns:
+        notes.append("has no ids, so each order is named after its position")
+    reader = _RowReader(
+        Notation.of(timezone, _cells(rows, POSITION), _cells(rows, TIME_COLUMNS)),
+        hubs,
+        near or _middle(rows),
+        INHABITED_LAT if near is None else (-90.0, 90.0),
+        None if "weight" in columns else default_weight_kg,
+        None if "id" in columns else Counter(),
+    )
     orders, rejected = [], []
     first_row: dict[str, int] = {}
-    for row in table.rows:
+    for row in rows:
         try:
-            order = reader.order(row)
+            order = reader.order(row, source)
             if (first := first_row.setdefault(order.id, row.number)) != row.number:
                 raise ValueError(f"id {order.id!r} is also on row {first}; give each order its own")
             orders.append(order)
         except ValueError as error:
-            rejected.append(Rejection(row.number, str(error)))
-    return OrderFile(orders, rejected)
+            rejected.append(Rejection(row.number, str(error), source))
+    return OrderFile(orders, rejected, notes)
+
+
+def _rows(path: Path) -> list[Row]:
+    content = read_bytes(path, MAX_MB)
+    if content.startswith(b"PK\x03\x04"):
+        from fleet.order_workbook import workbook_rows  # openpyxl is slow to import
+
+        return workbook_rows(str(path), content)
+    text = decode(path, content)
+    return (json_rows if is_json(text) else csv_rows)(str(path), text)
+
+
+def _cells(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
+    return [row.cells[name] for row in rows for name in columns if name in row.cells]
+
+
+def _middle(rows: Sequence[Row]) -> LatLon:
+    positions = []
+    for row in rows:
+        with suppress(ValueError):
+            positions.append(_position(row))
+    lats, lons = zip(*positions or [(0.0, 0.0)], strict=True)
+    return median(lats), median(lons)
 
 
 @dataclass(frozen=True)
 class _RowReader:
     notation: Notation
-    units: dict[str, str]
     hubs: Collection[str] | None
-    near: tuple[float, float] | None
+    near: LatLon
+    likely_lat: tuple[float, float]
+    every_weight_kg: float | None  # in a file with no weights
+    places_seen: Counter[str] | None  # in a file with no ids
 
-    def order(self, row: Row) -> Order:
-        if row.overflows:
-            raise ValueError(
-                "has more cells than the header; put quotes round a cell that holds the "
-                "separator, such as a decimal comma"
-            )
+    def order(self, row: Row, source: str) -> Order:
+        if row.fault:
+            raise ValueError(row.fault)
+        position = _position(row)
+        _check_position(position, self.near, self.likely_lat)
         order = Order(
-            id=_required(row, "id", order_cells.name),
-            lat=_required(row, "lat", lambda cell: order_cells.degrees(cell, "NS")),
-            lon=_required(row, "lon", lambda cell: order_cells.degrees(cell, "EW")),
-            weight_kg=_required(row, "weight", self._weight_kg),
+            self._id(row, position),
+            *position,
+            weight_kg=self.every_weight_kg or self._weight_kg(row),
             ready_s=self._time_s(row, "ready", Order.ready_s),
             not_before_s=self._time_s(row, "not_before", Order.not_before_s),
             due_s=self._time_s(row, "due", Order.due_s),
             urgent=_optional(row, "priority", order_cells.urgent, Order.urgent),
             value=_optional(row, "value", self._value, Order.value),
             hub=_optional(row, "from", self._hub, Order.hub),
+            source=source,
         )
-        self._check_position(order.lat, order.lon)
         for column, start_s in (("ready", order.ready_s), ("not_before", order.not_before_s)):
             if order.due_s < start_s:
                 raise ValueError(
@@ -97,12 +156,23 @@ class _RowReader:
                 )
         return order
 
-    def _weight_kg(self, cell: str) -> float:
-        return order_cells.weight_kg(cell, self.units.get("weight"), self.notation)
+    def _id(self, row: Row, position: LatLon) -> str:
+        if self.places_seen is None:
+            return str(_required(row, "id", order_cells.name))
+        # Not the row's number, or sorting the file would turn every order into another.
+        place = f"p{zlib.crc32(b'%.6f,%.6f' % position) >> 8:06x}"
+        self.places_seen[place] += 1
+        return place if (count := self.places_seen[place]) == 1 else f"{place}-{count}"
+
+    def _weight_kg(self, row: Row) -> float:
+        unit = row.unit("weight") or row.cells.get("weight_unit", "").lower() or None
+        return _required(
+            row, "weight", lambda cell: order_cells.weight_kg(cell, unit, self.notation)
+        )
 
     def _time_s(self, row: Row, column: str, default_s: float) -> float:
         notation = self.notation
-        if self.units.get(column) == "utc":
+        if row.unit(column) == "utc":
             notation = replace(notation, timezone=ZoneInfo("UTC"))
         return _optional(
             row,
@@ -125,20 +195,25 @@ class _RowReader:
             raise ValueError(f"is not a hub; {suggest(cell, self.hubs)}")
         return alike[0]
 
-    def _check_position(self, lat: float, lon: float) -> None:
-        if self._is_plausible(lon, lat) and not self._is_plausible(lat, lon):
-            raise ValueError(f"lat {lat} and lon {lon} look swapped; exchange them")
-        if not _on_earth(lat, lon):
-            raise ValueError(f"lat {lat}, lon {lon} is not on Earth; give WGS 84 degrees")
 
-    def _is_plausible(self, lat: float, lon: float) -> bool:
-        if self.near is None:
-            return _on_earth(lat, lon)
-        return math.dist((lat, lon), self.near) < NEARBY_DEG
+def _position(row: Row) -> LatLon:
+    return (
+        _required(row, "lat", lambda cell: order_cells.degrees(cell, "NS")),
+        _required(row, "lon", lambda cell: order_cells.degrees(cell, "EW")),
+    )
 
 
-def _on_earth(lat: float, lon: float) -> bool:
-    return abs(lat) <= 90 and abs(lon) <= 180
+def _check_position(position: LatLon, near: LatLon, likely_lat: tuple[float, float]) -> None:
+    lat, lon = position
+    away_deg, mirror_deg = math.dist(position, near), math.dist((lon, lat), near)
+    south, north = likely_lat
+    mirrors_site = away_deg > IN_RANGE_DEG and mirror_deg < min(NEARBY_DEG, away_deg / 2)
+    if mirrors_site or (south <= lon <= north and not south <= lat <= north and abs(lat) <= 180):
+        raise ValueError(
+            f"lat {lat} and lon {lon} look swapped; exchange them (GeoJSON puts lon first)"
+        )
+    if not (abs(lat) <= 90 and abs(lon) <= 180):
+        raise ValueError(f"lat {lat}, lon {lon} is not on Earth; give WGS 84 degrees")
 
 
 def _required(row: Row, column: str, parse: Callable[[str], T]) -> T:

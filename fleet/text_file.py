@@ -10,6 +10,10 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets offer
 
 
 def read_text(path: Path, limit_mb: int) -> str:
+    return decode(path, read_bytes(path, limit_mb))
+
+
+def read_bytes(path: Path, limit_mb: int) -> bytes:
     limit_bytes = limit_mb * 1_000_000
     try:
         with path.open("rb") as file:
@@ -18,7 +22,11 @@ def read_text(path: Path, limit_mb: int) -> str:
         raise InputError(f"{path}: {error.strerror}; check the path") from error
     if len(content) > limit_bytes:
         raise InputError(f"{path}: larger than the limit of {limit_mb} MB; check the path")
+    return content
+
+
+def decode(path: Path, content: bytes) -> str:
     text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if text is None or "\0" in str(text):
-        raise InputError(f"{path}: not a text file; save it as UTF-8 (a workbook as CSV)")
+        raise InputError(f"{path}: not a text file; save it as UTF-8 (a workbook as XLSX or CSV)")
     return str(text)

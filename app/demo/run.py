@@ -37,12 +37,16 @@ class StationProcess:
 
 
 @contextmanager
-def start_station() -> Iterator[StationProcess]:
+def start_station(
+    site: Path | None = None, start_s: float | None = None
+) -> Iterator[StationProcess]:
+    # The station runs in another folder, so it needs the whole path.
+    day = [str(site.absolute()) if site else "", "" if start_s is None else str(start_s)]
     with TemporaryDirectory(prefix="roost-") as folder:  # only its owner may enter
         socket_path, log_path = Path(folder, "station.sock"), Path(folder, "station.log")
         with log_path.open("wb") as log:
             process = subprocess.Popen(
-                [sys.executable, "-m", "app.demo.station", socket_path],
+                [sys.executable, "-m", "app.demo.station", socket_path, *day],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -59,9 +63,12 @@ def start_station() -> Iterator[StationProcess]:
                 process.kill()
 
 
-def run_demo() -> None:
-    """Return when the operator quits. Exit with status 1 if the console itself fails."""
-    with start_station() as station:
+def run_demo(site: Path | None = None, start_s: float | None = None) -> None:
+    """Simulate a site from now, or the demo town from its morning, unless `start_s` says when.
+
+    Return when the operator quits. Exit with status 1 if the console itself fails.
+    """
+    with start_station(site, start_s) as station:
         status = asyncio.run(_attach(station))
     if status:
         sys.exit(status)

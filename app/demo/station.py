@@ -1,4 +1,6 @@
-"""The demo's station process: `python -m app.demo.station SOCKET`.
+"""The demo's station process: `python -m app.demo.station SOCKET SITE START`.
+
+An empty SITE is the demo town, and an empty START is its morning or, for another site, now.
 
 It lives as long as its standard input is open. The kernel closes that pipe however the parent
 ends, so not even a killed console leaves a station behind. On failure, the last line of its
@@ -9,6 +11,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 from app.api import serve
@@ -20,13 +23,15 @@ from fleet.site_file import load_site
 GRACE_S = 2
 
 
-def main(socket_path: Path) -> None:
+def main(socket_path: Path, site: Path | None, start_s: float | None) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     sys.excepthook = lambda _, error, __: _fail(error)
     threading.excepthook = lambda crash: _fail(crash.exc_value)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    operation, orders = load_site(site_path())
-    with LiveSimulation(operation, orders, START.timestamp()) as station:
+    if start_s is None:
+        start_s = time.time() if site else START.timestamp()
+    operation, orders = load_site(site or site_path())
+    with LiveSimulation(operation, orders, start_s) as station:
         serve(station, socket_path)
 
 
@@ -44,4 +49,5 @@ def _stop_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    socket, site, start = sys.argv[1:]
+    main(Path(socket), Path(site) if site else None, float(start) if start else None)

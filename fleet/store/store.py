@@ -35,7 +35,11 @@ class Store:
         for entry in entries:
             order = asdict(entry.order)
             fields = order | {name: None for name in order if order[name] in (math.inf, -math.inf)}
-            fields |= {"state": entry.state.value, "drone": entry.drone}
+            fields |= {
+                "source_id": entry.order.key[1],
+                "state": entry.state.value,
+                "drone": entry.drone,
+            }
             fields |= {"delivery_s": entry.delivery_s, "reason": entry.reason}
             row = self._orders.setdefault(entry.order.id, OrderRow.model_validate(fields))
             self._session.add(row.sqlmodel_update(fields))

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from sqlmodel import JSON, Field, SQLModel
+from sqlmodel import JSON, Field, SQLModel, UniqueConstraint
 
 
 class OrderRow(SQLModel, table=True):
     __tablename__ = "orders"
+    __table_args__ = (UniqueConstraint("source", "source_id", name="one_per_source"),)
 
     id: str = Field(primary_key=True)
     lat: float
@@ -18,6 +19,8 @@ class OrderRow(SQLModel, table=True):
     urgent: bool
     value: float
     hub: str | None
+    source: str
+    source_id: str  # with the source, what makes it this order; `id` is its name in plans
     state: str
     drone: str | None
     delivery_s: float | None  # planned, and then actual

@@ -4,7 +4,6 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from fleet import order_table
 from fleet.errors import InputError
 from fleet.order_file import read_orders
 from planner.order import Order
@@ -134,12 +133,15 @@ def test_a_weight_needs_a_unit(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no column for id, lat, lon, weight"),
+        ("", "no column for lat, lon"),
         ("id,lat,weight_kg\n", "row 1: no column for lon"),
         ("id,lat,lon,weight_kg,priorty\n", "did you mean 'priority'"),
         ("id,lat,lon,weight_kg,weight_lb\n", "both give weight"),
         ('id,lat,lon,weight_kg\n"a,47.3,8.5,1\nb,47.3,8.5,1\n', "row 2: .* quotation marks"),
-        (b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x81", "not a text file"),
+        (b"\xd0\xcf\x11\xe0\x00\x00\x00\x08\x00\x81", "not a text file"),
+        (b"PK\x03\x04\x14\x00", "not a readable XLSX"),
+        ("id,lat,lon\na,47.3,8.5\n", "default_weight_kg"),
+        ("id,lat,lon,Fracht (kg)\n", "did you mean 'weight'"),
     ],
 )
 def test_a_file_with_no_usable_table_is_refused(read, content, message):
@@ -147,8 +149,10 @@ def test_a_file_with_no_usable_table_is_refused(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "split the file"), ("MAX_MB", "MB")])
+@pytest.mark.parametrize(
+    ("limit", "message"), [("order_table.MAX_ROWS", "split the file"), ("order_file.MAX_MB", "MB")]
+)
 def test_size_limits(read, monkeypatch, limit, message):
-    monkeypatch.setattr(order_table, limit, 0)
+    monkeypatch.setattr(f"fleet.{limit}", 0)
     with pytest.raises(InputError, match=message):
         read(CLEAN)

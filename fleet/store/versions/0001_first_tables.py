@@ -1,7 +1,7 @@
 """Orders, plans, flights and events."""
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, UniqueConstraint
 
 revision = "0001"
 down_revision = None
@@ -20,10 +20,13 @@ def upgrade() -> None:
         Column("urgent", Boolean, nullable=False),
         Column("value", Float, nullable=False),
         Column("hub", String),
+        Column("source", String, nullable=False),
+        Column("source_id", String, nullable=False),
         Column("state", String, nullable=False),
         Column("drone", String),
         Column("delivery_s", Float),
         Column("reason", String, nullable=False),
+        UniqueConstraint("source", "source_id", name="one_per_source"),
     )
     op.create_table(
         "plans",

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ import typer
 
 from app import options
 from fleet.errors import FleetError, InputError
+from maps.errors import MapError
 from planner.errors import PlannerError
 
 roost = typer.Typer(
@@ -47,7 +49,10 @@ def plan(
     from planner.search.solve import Budget
 
     with _working("Planning"):
-        operation, orders = load_site(site)
+        loaded = load_site(site, time.time())
+        operation, orders = loaded.operation, loaded.orders
+        for row in loaded.rejected:
+            print(f"roost: {row}", file=sys.stderr)
         start_s = options.moment_s(at, operation.timezone)
         budget = Budget(seconds=usual_seconds(len(orders)) if seconds is None else seconds)
         planner = Planner(operation, orders, start_s)
@@ -91,7 +96,10 @@ def simulate(
     from fleet.site_file import load_site
 
     with _working("Flying"):
-        operation, orders = load_site(site)
+        loaded = load_site(site, time.time())
+        operation, orders = loaded.operation, loaded.orders
+        for row in loaded.rejected:
+            print(f"roost: {row}", file=sys.stderr)
         faults = [options.timed_fault(text, operation.drones) for text in fault or []]
         launch_for_s = math.inf if hours is None else hours * 3600
         start_s = options.moment_s(at, operation.timezone)
@@ -145,6 +153,6 @@ def _working(doing: str) -> Iterator[None]:
 def main() -> None:
     try:
         roost()
-    except (FleetError, PlannerError) as error:
+    except (FleetError, MapError, PlannerError) as error:
         print(f"roost: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(2 if isinstance(error, InputError | MapError) else 1)

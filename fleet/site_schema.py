@@ -1,38 +1,28 @@
 """The tables and keys of a site file, and what each must hold taken alone.
 
 Unknown keys are refused, numbers are finite, and nothing that bears on safety has an implied
-"none". Checks that span tables are in `site_file`.
+"none". Checks that span tables are in `site_checks`.
 """
 
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from fleet.errors import suggest
-from planner.operation import Rules, SiteKind
+from fleet.source_schema import PermitTable, SourcesTable
+from fleet.toml_tables import Count, Fraction, Name, NonNegative, Number, Positive, Table
+from planner.operation import Aircraft, Calibration, Rules, SiteKind
 
 MAX_ENDURANCE_H = 5.0  # beyond any multicopter, so the sign of a wrong unit
 
-
-def _local_path(source: str) -> str:
-    if "://" in source:
-        raise ValueError("URLs are not supported; download the file and give its path")
-    return source.replace("\\", "/")
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+IF_MISSING = {
+    "zones": "list the zone files, or write zones = [] if there are none",
+    "terrain": 'list the terrain files, or write terrain = "flat" for level ground',
+    "wind": 'write wind = "open-meteo", a file, or a constant: { speed_ms = 4, from_deg = 250 }',
+    "timezone": 'write it like timezone = "Europe/Zurich"',
+    "until": "every permit expires; write it like until = 2027-03-31",
+}
 
 
 def _lat_lon(pad: object) -> object:
@@ -41,61 +31,21 @@ def _lat_lon(pad: object) -> object:
     return pad
 
 
-Number = Annotated[float, Field(strict=True)]
-Positive = Annotated[Number, Field(gt=0)]
-NonNegative = Annotated[Number, Field(ge=0)]
-Fraction = Annotated[Number, Field(ge=0, lt=1)]
-Count = Annotated[int, Field(strict=True)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-LocalPath = Annotated[Name, AfterValidator(_local_path)]
-LocalPaths = Annotated[list[LocalPath], BeforeValidator(_listed)]
 Latitude = Annotated[Number, Field(ge=-90, le=90)]
 Longitude = Annotated[Number, Field(ge=-180, le=180)]
 LatLon = Annotated[tuple[Latitude, Longitude], BeforeValidator(_lat_lon)]
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _only_known_keys(cls, table: Any) -> Any:
-        # Ahead of the fields, since a misspelt key would otherwise be reported as a missing one.
-        if not isinstance(table, dict):
-            raise ValueError(f"should be a table with the keys {', '.join(cls.model_fields)}")
-        for key in table:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
-        return table
-
-
-class WindTable(Table):
-    speed_ms: NonNegative
-    from_deg: Annotated[Number, Field(ge=0, le=360)]
-
-
-class SourcesTable(Table):
-    orders: LocalPath
-    zones: LocalPaths
-    terrain: LocalPaths | None  # None is flat ground
-    wind: WindTable
-
-    @field_validator("terrain", mode="before")
-    @classmethod
-    def _flat_is_written_out(cls, terrain: object) -> object:
-        if terrain == []:
-            raise ValueError('lists no files; for level ground write terrain = "flat"')
-        return None if terrain == "flat" else terrain
-
-    @field_validator("wind", mode="before")
-    @classmethod
-    def _wind_is_constant(cls, wind: object) -> object:
-        if isinstance(wind, str | list):
-            raise ValueError(
-                f"forecasts and wind files ({wind!r}) are not supported; "
-                "write a constant, such as wind = { speed_ms = 4, from_deg = 250 }"
-            )
-        return wind
+class CalibrationTable(Table):
+    fixed_w: NonNegative
+    profile_w: NonNegative
+    induced_w: NonNegative
+    drag_m2: NonNegative
+    climb_cost: NonNegative
+    margin: Fraction
+    fastest_ms: NonNegative
+    lightest_kg: NonNegative
+    heaviest_kg: NonNegative
 
 
 class AircraftTable(Table):
@@ -110,6 +60,15 @@ class AircraftTable(Table):
     climb_ms: Positive
     descent_ms: Positive
     wind_limit_ms: NonNegative
+    gust_limit_ms: NonNegative | None = Aircraft.gust_limit_ms
+    rain_limit_mm_h: NonNegative = Aircraft.rain_limit_mm_h
+    coldest_c: Annotated[Number, Field(ge=-60, le=60)] = Aircraft.coldest_c
+    battery_health: Annotated[Positive, Field(le=1)] = Aircraft.battery_health
+    calibration: CalibrationTable | None = None
+
+    def aircraft(self, name: str) -> Aircraft:
+        calibration = Calibration(**self.calibration.model_dump()) if self.calibration else None
+        return Aircraft(name, calibration=calibration, **self.model_dump(exclude={"calibration"}))
 
     @property
     def endurance_h(self) -> float:
@@ -188,6 +147,7 @@ class SiteFile(Table):
     aircraft: Annotated[dict[str, AircraftTable], Field(min_length=1)]
     sites: Annotated[list[SiteTable], Field(min_length=1)]
     drones: Annotated[list[DroneTable], Field(min_length=1)]
+    permits: tuple[PermitTable, ...] = ()
     rules: RulesTable = RulesTable()
 
     @field_validator("timezone", mode="before")

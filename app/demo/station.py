@@ -30,8 +30,8 @@ def main(socket_path: Path, site: Path | None, start_s: float | None) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if start_s is None:
         start_s = time.time() if site else START.timestamp()
-    operation, orders = load_site(site or site_path())
-    with LiveSimulation(operation, orders, start_s) as station:
+    loaded = load_site(site or site_path(), time.time())
+    with LiveSimulation(loaded.operation, loaded.orders, start_s) as station:
         serve(station, socket_path)
 
 

@@ -83,7 +83,7 @@ def test_several_simulated_days_add_up(roost, site):
     [
         ("roost.toml", "orders.csv", "gone.csv", "roost.toml: sources.orders"),
         ("roost.toml", "hover_w", "hoover_w", "hoover_w"),
-        ("orders.csv", "50.01", "north", "orders.csv, row 3"),
+        ("orders.csv", ",50.0", ",north", "orders.csv, row 2"),
     ],
 )
 def test_a_bad_file_gets_one_message_naming_the_place(roost, site, file, old, new, place):

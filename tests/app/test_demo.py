@@ -16,7 +16,8 @@ PATIENCE_S = 300  # a first run compiles the planner
 
 
 def test_the_town_loads_with_a_hill_and_orders_ready_at_the_start():
-    operation, orders = load_site(site_path())
+    site = load_site(site_path(), 0)
+    operation, orders = site.operation, site.orders
     ground_m = operation.world.terrain.ground_m
     assert ground_m((1500, 5200)) > ground_m((0, 0)) + 200
     assert min(order.ready_s for order in orders) == START.timestamp()

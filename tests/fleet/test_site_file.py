@@ -55,6 +55,7 @@ pad = 1
 link = "udpin:127.0.0.1:14550"
 simulated = true
 """
+NOW_S = 1_800_000_000.0
 ORDERS = "id,lat,lon,weight_kg\no1,47.31,8.51,1.2\n"
 
 
@@ -63,13 +64,14 @@ def load(tmp_path):
     def load(site=SITE, orders=ORDERS):
         (tmp_path / "roost.toml").write_text(site)
         (tmp_path / "orders.csv").write_text(orders)
-        return load_site(tmp_path / "roost.toml")
+        return load_site(tmp_path / "roost.toml", NOW_S)
 
     return load
 
 
 def test_a_site_becomes_an_operation(load):
-    operation, orders = load()
+    site = load()
+    operation, orders = site.operation, site.orders
     depot = operation.sites["depot"]
     assert (depot.kind, depot.charger_w) == (SiteKind.HUB, 1500)
     np.testing.assert_allclose(depot.pads, [(0, 0), (0, 111.2)], atol=0.1)
@@ -80,7 +82,7 @@ def test_a_site_becomes_an_operation(load):
 
 
 def test_rules_override_the_defaults(load):
-    operation, _ = load(SITE + "[rules]\nreserve = 0.3\n")
+    operation = load(SITE + "[rules]\nreserve = 0.3\n").operation
     assert operation.rules == Rules(reserve=0.3)
 
 
@@ -89,7 +91,7 @@ def test_every_rule_can_be_set():
 
 
 def test_the_map_reaches_half_a_battery_whatever_the_orders(load):
-    operation, _ = load(orders=ORDERS + "far,52.5,13.4,1\n")
+    operation = load(orders=ORDERS + "far,52.5,13.4,1\n").operation
     west, _, east, _ = operation.world.bounds
     assert math.isclose(east - west, 700 / 1050 * 3600 * 16, rel_tol=0.01)
 
@@ -103,8 +105,9 @@ def test_the_map_reaches_half_a_battery_whatever_the_orders(load):
         ('terrain = "flat"', "", "sources.terrain: missing"),
         ('"flat"', "[]", 'write terrain = "flat"'),
         ("zones = []", 'zones = ["gone.json"]', "sources.zones: there is no file"),
-        ("zones = []", 'zones = ["https://example.org/z.json"]', "URLs are not supported"),
-        ("{ speed_ms = 4, from_deg = 250 }", '"open-meteo"', "are not supported"),
+        ("zones = []", 'zones = ["ftp://127.0.0.1/z.json"]', "not a usable URL"),
+        ("{ speed_ms = 4", "{ speed = 4", "sources.wind: unknown key 'speed'"),
+        ("{ speed_ms = 4", "{ speed_ms = -4", "sources.wind.speed_ms: should be greater"),
         ("Europe/Zurich", "Europe/Zuerich", "such as 'Europe/Zurich'"),
         ("mass_kg = 9.5", "mass_kg = nan", "aircraft.courier.mass_kg: should be a finite number"),
         ("mass_kg = 9.5", "mass_kg = -1", "should be greater than 0, not -1"),
@@ -136,12 +139,19 @@ def test_a_fault_names_the_file_and_the_place(load, old, new, message):
 
 def test_a_missing_site_file(tmp_path):
     with pytest.raises(InputError, match=r"roost\.toml: No such file"):
-        load_site(tmp_path / "roost.toml")
+        load_site(tmp_path / "roost.toml", NOW_S)
 
 
-def test_the_first_bad_order_is_named_and_the_rest_counted(load):
-    with pytest.raises(InputError, match=r"orders\.csv, row 3: .*swapped.*and 2 more bad rows"):
-        load(orders=ORDERS + "o2,8.5,47.3,1\no3,47.3,8.5,\no1,47.3,8.5,1\n")
+def test_bad_rows_are_listed_while_good_rows_load(load):
+    site = load(orders=ORDERS + "o2,8.5,47.3,1\no3,47.3,8.5,\n")
+    assert [order.id for order in site.orders] == ["o1"]
+    assert [(bad.source, bad.row) for bad in site.rejected] == [("orders.csv", n) for n in (3, 4)]
+    assert "swapped" in site.rejected[0].reason
+
+
+def test_a_file_with_only_bad_rows_is_refused(load):
+    with pytest.raises(InputError, match=r"orders\.csv, row 2: .*swapped"):
+        load(orders="id,lat,lon,weight_kg\no2,8.5,47.3,1\n")
 
 
 def test_an_unreadable_zone_file_is_bad_input(load, tmp_path):
@@ -165,6 +175,7 @@ def test_loading_imports_no_database_or_screen():
 
 
 def test_zurich_loads(shared):
-    operation, orders = load_site(shared / "sites/zurich/roost.toml")
+    site = load_site(shared / "sites/zurich/roost.toml", NOW_S)
+    operation, orders = site.operation, site.orders
     assert len(orders) == 91
     assert operation.sites["allmend"].kind is SiteKind.ALTERNATE

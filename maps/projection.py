@@ -46,4 +46,10 @@ class Projection:
         rim = shapely.get_coordinates(shapely.box(*bounds).segmentize(1000))
         lat, lon = self.to_lat_lon(rim)
         lon = self.unwrap(lon)
+        if self.pole_within(bounds):
+            lat, lon = np.append(lat, np.copysign(90, self.lat)), np.array([-180, 180])
         return float(lon.min()), float(lat.min()), float(lon.max()), float(lat.max())
+
+    def pole_within(self, bounds: Bounds) -> bool:
+        x, y = self.to_xy(np.copysign(90, self.lat), self.lon)
+        return bool(shapely.intersects_xy(shapely.box(*bounds), x, y))

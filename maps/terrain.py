@@ -16,7 +16,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Bools, Floats
+from maps.arrays import Bools, Floats, Heights
 from maps.compiler import compiled
 from maps.projection import Bounds
 
@@ -30,7 +30,7 @@ _SQUARE_M = 50.0
 class Grid(NamedTuple):
     """Terrain as compiled code reads it."""
 
-    heights_m: NDArray[np.float32]
+    heights_m: Heights
     mesh: Floats  # (north, east, 2): the fractional row and column under each mesh node
     west_m: float
     south_m: float
@@ -42,6 +42,8 @@ class Terrain:
     grid: Grid
     coverage: BaseGeometry
     """Where the source has data."""
+    remarks: tuple[str, ...] = ()
+    """Where the source falls short, for the operator to see."""
 
     @classmethod
     def flat(cls, height_m: float = 0) -> "Terrain":
@@ -74,7 +76,7 @@ class Terrain:
 
         `test` must be a threshold: its answer changes at most once as the ground rises.
         """
-        at_extremes = test(self._extremes_m)
+        at_extremes = test(self.extremes_m)
         if area.is_empty or at_extremes.all():
             return area
         if not at_extremes.any():
@@ -84,15 +86,23 @@ class Terrain:
         if passed.all():
             return area
         squares = passed[:-1, :-1] | passed[:-1, 1:] | passed[1:, :-1] | passed[1:, 1:]
-        # One box for each run of squares in a row makes far less work for the union.
-        row, column = np.nonzero(np.diff(squares, axis=1, prepend=False, append=False))
-        south_west, north_east = nodes[row[::2], column[::2]], nodes[row[::2] + 1, column[1::2]]
-        return area.intersection(shapely.union_all(shapely.box(*south_west.T, *north_east.T)))
+        found = squares_where(squares)
+        return area.intersection(
+            shapely.transform(found, lambda cells: nodes[0, 0] + cells[:, ::-1] * _SQUARE_M)
+        )
 
     @cached_property
-    def _extremes_m(self) -> Floats:
+    def extremes_m(self) -> Floats:
+        """The lowest and the highest ground."""
         heights_m = self.grid.heights_m.ravel()
         return np.array([np.fmin.reduce(heights_m), np.fmax.reduce(heights_m)], float)
+
+
+def squares_where(chosen: Bools) -> BaseGeometry:
+    """The union of the chosen unit squares, with the row as x and the column as y."""
+    # One box for each run of squares in a row makes far less work for the union.
+    row, column = np.nonzero(np.diff(chosen, axis=1, prepend=False, append=False))
+    return shapely.union_all(shapely.box(row[::2], column[::2], row[::2] + 1, column[1::2]))
 
 
 def _lattice(bounds: Bounds, spacing_m: float) -> Floats:

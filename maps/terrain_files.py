@@ -1,130 +1,180 @@
-"""SRTM .hgt tiles: one degree square, big-endian int16, first row north, placed by their name.
+"""Terrain from any mix of .hgt tiles and GeoTIFFs.
 
-Tiles are joined into one grid at the finest resolution among them. Voids take their heights
-from the ground around them; ground that no tile covers stays unknown.
+The finest file lends its grid to all. Files on that grid are copied into it unchanged, and others
+are interpolated. Where files overlap, the finest that has a height wins. Ground that none of them
+knows is NaN, and outside `Terrain.coverage`.
 """
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
+from scipy import ndimage
+from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Floats
+from maps.arrays import Bools, Floats, Heights, Ints
 from maps.errors import MapError
+from maps.hgt import hgt_name, open_hgt
 from maps.projection import Bounds, Projection
-from maps.terrain import Terrain
+from maps.terrain import MESH_M, Terrain, squares_where
+from maps.tile import Tile, check_size
+from maps.voids import fill_small_voids, mark_undeclared_voids
 
-Heights = NDArray[np.float32]
+COARSEST_M = 100.0
+"""Between samples further apart, a hill can rise unseen through the whole clearance."""
 
-_NAME = re.compile(r"([NS])(\d\d)([EW])(\d\d\d)", re.IGNORECASE)
-_CELLS_BY_FILE_SIZE = {2 * (cells + 1) ** 2: cells for cells in (1200, 3600)}
-_VOID = -32768
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_ALIGNED = 1e-3  # of a cell
+_LOWEST_POLDER_M = -15.0
+_MOST_VOID_EDGES = 40_000
+_BATCH = 1_000_000  # cells resampled at a time
 
 
-class _Tile(NamedTuple):
-    path: Path
-    south: int
-    west: int
-    cells: int  # per degree
+class _Piece(NamedTuple):
+    """The part of a tile that is wanted."""
+
+    tile: Tile
+    rows: slice
+    columns: slice
 
     @property
-    def box(self) -> shapely.Polygon:
-        return shapely.box(self.west, self.south, self.west + 1, self.south + 1)
+    def first(self) -> Ints:
+        return np.array([self.rows.start, self.columns.start])
+
+    @property
+    def last(self) -> Ints:
+        return np.array([self.rows.stop - 1, self.columns.stop - 1])
 
 
 def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) -> Terrain:
-    """The terrain within `bounds`."""
-    window = shapely.box(*projection.window_deg(bounds))
-    tiles = [_identify(path, projection) for path in paths]
-    tiles = [tile for tile in tiles if tile.box.intersects(window)]
-    if not tiles:
-        raise MapError(
-            f"{', '.join(map(str, paths)) or 'terrain'}: no tile covers the area round "
-            f"{projection.lat:.4f}, {projection.lon:.4f}; add {_tile_name(projection)}"
-        )
-    cells = max(tile.cells for tile in tiles)
-    north, west = max(tile.south for tile in tiles) + 1, min(tile.west for tile in tiles)
-    south, east = min(tile.south for tile in tiles), max(tile.west for tile in tiles) + 1
-    mosaic = np.full(((north - south) * cells + 1, (east - west) * cells + 1), np.nan, np.float32)
-    for tile in sorted(tiles, key=lambda tile: tile.cells):  # the finer tile wins a shared edge
-        row, column = (north - tile.south - 1) * cells, (tile.west - west) * cells
-        mosaic[row : row + cells + 1, column : column + cells + 1] = _heights_m(tile, cells)
-
-    def to_cell(xy: Floats) -> Floats:
-        lat, lon = projection.to_lat_lon(xy)
-        return np.stack([north - lat, projection.unwrap(lon) - west], axis=-1) * cells
-
-    coverage = projection.to_plane(shapely.union_all([tile.box for tile in tiles]))
-    return Terrain.from_raster(mosaic, to_cell, bounds, coverage)
-
-
-def _tile_name(projection: Projection) -> str:
-    south, west = math.floor(projection.lat), math.floor(projection.lon)
-    return f"{'NS'[south < 0]}{abs(south):02}{'EW'[west < 0]}{abs(west):03}.hgt"
-
-
-def _identify(path: Path, projection: Projection) -> _Tile:
+    """The terrain within `bounds`. Its `remarks` are for the operator to see."""
+    named = ", ".join(map(str, paths)) or "terrain"
+    area = f"the area round {projection.lat:.4f}, {projection.lon:.4f}"
     try:
-        size = path.stat().st_size
+        pieces = _pieces([_open(path, projection) for path in paths], bounds)
+        if not pieces:
+            raise MapError(
+                f"{named}: no tile covers {area}; add {hgt_name(projection)} or a GeoTIFF of it"
+            )
+        heights_m, first = _mosaic(pieces)
     except OSError as error:
-        raise _unreadable(path, error) from error
-    name = _NAME.match(path.name)
-    if name is None or path.suffix.lower() != ".hgt":
         raise MapError(
-            f"{path}: terrain must be an SRTM tile named after its south-west corner, "
-            f"such as {_tile_name(projection)}"
+            f"{error.filename}: cannot read this terrain file ({error.strerror}); check the path"
+        ) from error
+    if np.isnan(heights_m).all():
+        raise MapError(f"{named}: every height is void in {area}; use another source")
+
+    base = pieces[0].tile
+    fill_small_voids(heights_m, base.spacing_m)
+    known = _known_cells(np.isnan(heights_m)).segmentize(MESH_M / base.spacing_m.max())
+    coverage = shapely.transform(known, lambda cells: base.to_xy(cells + first))
+    terrain = Terrain.from_raster(heights_m, lambda xy: base.to_cell(xy) - first, bounds, coverage)
+    return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds)))
+
+
+def _open(path: Path, projection: Projection) -> Tile:
+    with path.open("rb") as file:
+        if file.read(4) not in _TIFF_SIGNATURES:
+            return open_hgt(path, projection)
+    from maps.geotiff import open_geotiff  # rasterio is slow to import
+
+    return open_geotiff(path, projection)
+
+
+def _pieces(tiles: list[Tile], bounds: Bounds) -> list[_Piece]:
+    """Finest first, and otherwise in the order given."""
+    pieces = [_Piece(tile, *window) for tile in tiles if (window := tile.window(bounds))]
+    for tile, _, _ in pieces:
+        if tile.crs.is_geographic and tile.projection.pole_within(bounds):
+            raise MapError(
+                f"{tile.path}: a grid in degrees cannot span a pole; use a polar projection"
+            )
+    return sorted(pieces, key=lambda piece: round(piece.tile.spacing_m.prod(), 1))
+
+
+def _mosaic(pieces: list[_Piece]) -> tuple[Heights, Ints]:
+    """The heights on the grid of the first piece, and the cell of that grid where they start."""
+    base = pieces[0].tile
+    extents = np.array([_extent(piece, base) for piece in pieces])
+    first, last = extents[:, 0].min(axis=0), extents[:, 1].max(axis=0)
+    check_size(base.path, *(last - first + 1))
+    mosaic = np.full(last - first + 1, np.nan, np.float32)
+    for piece, (start, end) in zip(pieces, extents, strict=True):
+        check_size(piece.tile.path, *(piece.last - piece.first + 1))
+        heights_m = piece.tile.read(piece.rows, piece.columns)
+        mark_undeclared_voids(heights_m)
+        if not _is_aligned(piece, base, start, end):
+            heights_m = _resampled(heights_m, piece, base, start, end)
+        place = mosaic[tuple(map(slice, start - first, end - first + 1))]
+        np.copyto(place, heights_m, where=np.isnan(place))
+    return mosaic, first
+
+
+def _extent(piece: _Piece, base: Tile) -> Ints:
+    """The first and last cells of the base grid that a piece reaches."""
+    low, high = piece.first - piece.tile.overhang, piece.last + piece.tile.overhang
+    outline = shapely.box(*low, *high).segmentize((high - low).max() / 50)
+    rim = base.to_cell(piece.tile.to_xy(shapely.get_coordinates(outline)))
+    return np.array([np.ceil(rim.min(axis=0) - _ALIGNED), (rim.max(axis=0) + _ALIGNED) // 1], int)
+
+
+def _is_aligned(piece: _Piece, base: Tile, start: Ints, end: Ints) -> bool:
+    own, shared = np.array([piece.first, piece.last]), np.array([start, end])
+    own, shared = (np.array([*each, (each[0, 0], each[1, 1])]) for each in (own, shared))
+    same_size = (end - start == piece.last - piece.first).all()
+    return bool(same_size and np.abs(base.to_cell(piece.tile.to_xy(own)) - shared).max() < _ALIGNED)
+
+
+def _resampled(heights_m: Heights, piece: _Piece, base: Tile, start: Ints, end: Ints) -> Heights:
+    """Bilinearly, onto the base grid from `start` to `end`."""
+    shape, last = end - start + 1, (piece.last - piece.first)[:, None]
+    # Projecting every cell would take minutes, so the mapping is interpolated from a mesh.
+    nodes = np.ceil(shape * base.spacing_m / MESH_M * 4).astype(int) + 1
+    axes = np.meshgrid(*map(np.linspace, start, end, nodes), indexing="ij")
+    mesh = np.moveaxis(piece.tile.to_cell(base.to_xy(np.stack(axes, -1))) - piece.first, -1, 0)
+    nodes_per_cell = ((nodes - 1) / np.maximum(shape - 1, 1))[:, None]
+    resampled = np.empty(shape.prod(), np.float32)
+    for done in range(0, len(resampled), _BATCH):
+        batch = np.arange(done, min(done + _BATCH, len(resampled)))
+        on_mesh = np.array(np.divmod(batch, shape[1])) * nodes_per_cell
+        cells = np.array([_interpolated(each, on_mesh) for each in mesh])
+        beyond = (np.maximum(-cells, cells - last) > piece.tile.overhang + _ALIGNED).any(axis=0)
+        resampled[batch] = np.where(beyond, np.nan, _interpolated(heights_m, cells))
+    return resampled.reshape(shape)
+
+
+def _interpolated(values: Floats | Heights, cells: Floats) -> Floats:
+    return np.asarray(ndimage.map_coordinates(values, cells, order=1, mode="nearest"))
+
+
+def _known_cells(void: Bools) -> BaseGeometry:
+    """The area in (row, column) that has a height at every corner, or a little less."""
+    rows, columns = void.shape
+    unknown, size = void[:-1, :-1] | void[:-1, 1:] | void[1:, :-1] | void[1:, 1:], 1
+    while np.count_nonzero(np.diff(unknown, axis=1)) > _MOST_VOID_EDGES:
+        for axis in (0, 1):  # too intricate to draw, so draw it in larger squares
+            unknown = np.logical_or.reduceat(unknown, range(0, unknown.shape[axis], 2), axis)
+        size *= 2
+    holes = shapely.transform(squares_where(unknown), lambda cells: cells * size)
+    return shapely.box(0, 0, rows - 1, columns - 1).difference(holes)
+
+
+def _remarks(pieces: list[_Piece], terrain: Terrain, bounds: Bounds) -> Iterator[str]:
+    for tile, _, _ in pieces:
+        if tile.spacing_m.max() > COARSEST_M:
+            yield (
+                f"{tile.path.name}: heights {tile.spacing_m.max():.0f} m apart are too coarse to "
+                f"assure ground clearance; fly only on terrain of {COARSEST_M:.0f} m or finer"
+            )
+    area = shapely.box(*bounds)
+    unknown = area.difference(terrain.coverage).area / area.area
+    if unknown >= 0.01:
+        yield f"the terrain has no heights for {unknown:.0%} of the area, which is not flown over"
+    if terrain.extremes_m[0] < _LOWEST_POLDER_M:
+        yield (
+            f"the terrain goes down to {terrain.extremes_m[0]:.0f} m; "
+            "if that is a sea bed, use terrain that gives the surface of the water"
         )
-    if size not in _CELLS_BY_FILE_SIZE:
-        raise MapError(
-            f"{path}: {size:,} bytes is not a whole 1 or 3 arc-second tile; "
-            "unzip it or download it again"
-        )
-    south = int(name[2]) * (1 if name[1] in "Nn" else -1)
-    west = int(name[4]) * (1 if name[3] in "Ee" else -1)
-    return _Tile(path, south, int(projection.unwrap(west)), _CELLS_BY_FILE_SIZE[size])
-
-
-def _unreadable(path: Path, error: OSError) -> MapError:
-    return MapError(f"{path}: cannot read this terrain tile ({error.strerror}); check the path")
-
-
-def _heights_m(tile: _Tile, cells: int) -> Heights:
-    try:
-        raw = np.fromfile(tile.path, ">i2").reshape(tile.cells + 1, tile.cells + 1)
-    except OSError as error:
-        raise _unreadable(tile.path, error) from error
-    voids = raw == _VOID
-    if voids.all():
-        raise MapError(f"{tile.path}: every height is void; use another source for this tile")
-    heights_m = _fill_voids(np.where(voids, np.float32("nan"), raw))
-    if cells == tile.cells:
-        return heights_m
-    factor = cells // tile.cells
-    return _subdivide(_subdivide(heights_m, factor).T, factor).T
-
-
-def _fill_voids(heights_m: Heights) -> Heights:
-    """Close each void from its rim inwards, each cell taking the mean of its known neighbours."""
-    padded = np.pad(heights_m, 1, constant_values=np.nan)
-    flat, width = padded.ravel(), padded.shape[1]
-    unknown = np.pad(np.isnan(heights_m), 1).ravel()
-    steps = np.array([-width, -1, 1, width])
-    rim = np.flatnonzero(unknown)
-    while rim.size:
-        rim = rim[~np.isnan(flat[rim[:, None] + steps]).all(axis=1)]
-        neighbours = rim[:, None] + steps
-        flat[rim], unknown[rim] = np.nanmean(flat[neighbours], axis=1), False
-        rim = np.unique(neighbours[unknown[neighbours]])
-    return padded[1:-1, 1:-1]
-
-
-def _subdivide(heights_m: Heights, factor: int) -> Heights:
-    """Interpolate new rows between the old, which leaves the bilinear surface as it was."""
-    fractions = np.arange(factor, dtype=np.float32)[:, None] / factor
-    between = heights_m[:-1, None] + fractions * np.diff(heights_m, axis=0)[:, None]
-    return np.vstack([between.reshape(-1, heights_m.shape[1]), heights_m[-1:]])

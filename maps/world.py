@@ -53,4 +53,5 @@ def _on_plane(zones: Sequence[Zone], projection: Projection, bounds: Bounds) -> 
         window = shapely.box(west + turn, south, east + turn, north)
         for i in np.flatnonzero(shapely.intersects(window, outlines)):
             shape = projection.to_plane(window.intersection(outlines[i]))
-            yield replace(zones[i], shape=shape if shape.is_valid else repaired(shape))
+            if shape.area > 0:  # not one that only touches the window
+                yield replace(zones[i], shape=shape if shape.is_valid else repaired(shape))

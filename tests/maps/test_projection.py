@@ -19,3 +19,8 @@ def test_the_date_line_is_no_seam():
     assert projection.to_xy(0, -179.99) == pytest.approx([2226.4, 0], abs=0.1)
     west, _, east, _ = projection.window_deg((-5000, -5000, 5000, 5000))
     assert 179.9 < west < 180 < east < 180.1
+
+
+def test_a_window_round_the_pole_has_every_longitude():
+    west, south, east, north = Projection(89.99, 30).window_deg((-5000, -5000, 5000, 5000))
+    assert (west, east, north) == (-180, 180, 90) and 89.9 < south < 89.95

@@ -1,14 +1,17 @@
 import numpy as np
 import pytest
+import shapely
 from scipy.ndimage import map_coordinates
 
 from maps.errors import MapError
 from maps.projection import Projection
 from maps.terrain import Terrain
 from maps.terrain_files import read_terrain
+from tests.maps.builders import airspace_of
 
 BOUNDS = (-20_000, -20_000, 20_000, 20_000)
 VOID = -32768
+ZURICH = Projection(47.5, 8.5)
 
 
 def tile(folder, name, heights_m, cells=1200):
@@ -49,11 +52,23 @@ def test_tiles_of_both_resolutions_join_across_the_date_line(tmp_path):
     assert found == pytest.approx([1080.12, 1200, 1560], abs=0.01)
 
 
-def test_voids_take_the_height_of_their_surroundings(tmp_path):
-    heights_m = np.full((1201, 1201), 900)
-    heights_m[580:620, 580:620] = heights_m[0, :9] = VOID
+def test_a_small_void_in_gentle_ground_is_filled(tmp_path):
+    heights_m = np.tile(np.arange(1201) * 2, (1201, 1))
+    heights_m[599:602, 599:602] = VOID
     path = tile(tmp_path, "N47E008.hgt", heights_m)
-    assert ground_m([path], (47.5, 8.5), 47.5, 8.5) == pytest.approx(900)
+    assert ground_m([path], (47.5, 8.5), 47.5, 8.5) == pytest.approx(1200)
+
+
+@pytest.mark.parametrize(("cells", "slope"), [(40, 0), (1, 50)])
+def test_a_large_or_steep_void_is_unknown_and_flown_round(tmp_path, cells, slope):
+    heights_m = np.tile(900 + slope * np.clip(np.arange(1201) - 600, -1, 1), (1201, 1))
+    void = slice(600 - cells // 2, 601 + cells // 2)
+    heights_m[void, void] = VOID
+    terrain = read_terrain([tile(tmp_path, "N47E008.hgt", heights_m)], ZURICH, BOUNDS)
+    assert np.isnan(terrain.ground_m([0, 0]))
+    way = shapely.LineString(airspace_of(terrain=terrain).paths([-2500, 0], [2500, 0])[0][:, :2])
+    assert np.isfinite(terrain.ground_m(shapely.get_coordinates(way.segmentize(1)))).all()
+    assert 5000 < way.length < 7500
 
 
 def test_ground_beyond_the_tiles_is_unknown(tmp_path):
@@ -79,3 +94,12 @@ def test_an_unusable_tile_is_explained(tmp_path, name, heights_m, cells, message
 def test_a_missing_tile_is_named(tmp_path):
     with pytest.raises(MapError, match=r"N47E008\.hgt: cannot read"):
         ground_m([tmp_path / "N47E008.hgt"], (47.5, 8.5), 47.5, 8.5)
+
+
+def test_the_zurich_tile_keeps_its_alpine_voids_and_loses_its_lowland_ones(shared):
+    path, bounds = shared / "data/terrain/N47E008.hgt", (-60e3, -60e3, 60e3, 60e3)
+    terrain = read_terrain([path], ZURICH, bounds)
+    void = np.isnan(terrain.grid.heights_m)
+    assert void.shape == (1201, 1201) and terrain.extremes_m.tolist() == [289, 2854]
+    assert not void[500:1000].any() and 2300 < void.sum() < 2352
+    assert not any("coarse" in remark for remark in terrain.remarks)

@@ -1,0 +1,67 @@
+"""Holes in a grid of heights. A void is NaN, and stays so unless the ground in it is plain."""
+
+import numpy as np
+from scipy import ndimage
+
+from maps.arrays import Bools, Floats, Heights, Ints
+
+WIDEST_FILLED_M = 300.0
+ROUGHEST_FILLED_M = 30.0
+"""From the lowest height on a void's rim to the highest."""
+
+_ON_EARTH_M = (-450.0, 8900.0)  # from the Dead Sea to Everest
+_HIGHEST_SHORE_M = 30.0
+_NEIGHBOURS = np.argwhere(np.ones((3, 3))) - 1
+
+
+def mark_undeclared_voids(heights_m: Heights) -> None:
+    """Void what stands for "no data" though the file does not say so.
+
+    That is any impossible height, such as -9999, and the zeros with which tools pad a raster.
+    Those are told from the sea by having no low shore anywhere.
+    """
+    heights_m[(heights_m < _ON_EARTH_M[0]) | (heights_m > _ON_EARTH_M[1])] = np.nan
+    zero = heights_m == 0
+    if zero.any():
+        patches, count = ndimage.label(zero, np.ones((3, 3)))
+        shore_m, _ = _rims_m(heights_m, patches, count, zero)
+        heights_m[(shore_m > _HIGHEST_SHORE_M)[patches]] = np.nan
+
+
+def fill_small_voids(heights_m: Heights, spacing_m: Floats) -> None:
+    """Fill each void that is narrow, and wholly surrounded by gentle ground."""
+    void = np.isnan(heights_m)
+    if not void.any():
+        return
+    patches, count = ndimage.label(void, np.ones((3, 3)))
+    lowest_m, highest_m = _rims_m(heights_m, patches, count, void)
+    boxes = ndimage.find_objects(patches)
+    for patch in np.flatnonzero(highest_m - lowest_m <= ROUGHEST_FILLED_M):
+        first, last = np.array([(each.start, each.stop) for each in boxes[patch - 1]]).T
+        surrounded = (first > 0).all() and (last < heights_m.shape).all()
+        if surrounded and ((last - first) * spacing_m).max() <= WIDEST_FILLED_M:
+            box = slice(first[0] - 1, last[0] + 1), slice(first[1] - 1, last[1] + 1)
+            _close(heights_m[box], patches[box] == patch)
+
+
+def _rims_m(heights_m: Heights, patches: Ints, count: int, inside: Bools) -> tuple[Floats, Floats]:
+    """The lowest and highest known height round each numbered patch; NaN if there is none."""
+    lowest_m, highest_m = np.full((2, count + 1), np.nan)
+    cells = np.argwhere(inside & ~ndimage.binary_erosion(inside, np.ones((3, 3)), border_value=1))
+    patch = patches[tuple(cells.T)]
+    for step in _NEIGHBOURS:
+        beside = tuple(np.clip(cells + step, 0, np.subtract(inside.shape, 1)).T)
+        rim_m = np.where(inside[beside], np.nan, heights_m[beside])
+        np.fmin.at(lowest_m, patch, rim_m)
+        np.fmax.at(highest_m, patch, rim_m)
+    return lowest_m, highest_m
+
+
+def _close(heights_m: Heights, void: Bools) -> None:
+    """From the rim inwards, each cell takes the mean of its known neighbours."""
+    cells = np.argwhere(void)
+    while len(cells):
+        around_m = heights_m[tuple((cells + _NEIGHBOURS[:, None]).T)]
+        on_rim = ~np.isnan(around_m).all(axis=1)
+        heights_m[tuple(cells[on_rim].T)] = np.nanmean(around_m[on_rim], axis=1)
+        cells = cells[~on_rim]

@@ -42,7 +42,7 @@ class Airways:
             active = tuple(zone.active(from_s, until_s) for zone in zones)
             if active not in by_zones:
                 by_zones[active] = Airspace(world, envelope, from_s, until_s)
-            steady = edges_s and from_s - edges_s[-1] < world.wind.band_s
+            steady = edges_s and not len(world.wind.times_s)
             if not (steady and self.airspaces[-1] is by_zones[active]):
                 edges_s.append(from_s)
                 self.airspaces.append(by_zones[active])

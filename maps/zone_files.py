@@ -1,83 +1,159 @@
-"""Reading zone files, through a cache.
+"""Reading a zone file of any format. The format is told by content, never by the file's name."""
 
-A cache entry is named by the hash of the file's content, so it cannot go stale. It is a zip of
-JSON and WKB: checksummed, and with nothing in it that runs. The cache is only ever a shortcut;
-when it cannot be read or written, the file is parsed again.
-"""
-
-import hashlib
-import json
-import tempfile
+import io
 import zipfile
-from contextlib import suppress
-from dataclasses import astuple
-from pathlib import Path
-from typing import Any
+import zlib
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-import platformdirs
-import shapely
-from shapely.geometry.base import BaseGeometry
+from charset_normalizer import from_bytes
 
-from maps.ed318 import parse_ed318
 from maps.errors import MapError
-from maps.schedule import Period, WeeklySlot
-from maps.zones import Limit, Reference, Zone, ZoneFile
+from maps.zone_cache import cached
+from maps.zone_features import Layer, zone_file
+from maps.zone_json import read_json
+from maps.zones import Zone, ZoneFile
 
-_CACHE_VERSION = 1  # raise it whenever the same file would be read or stored differently
+LIMIT_MB = 200
+"""For a file with its companions, and for what a zip expands to."""
+MOST_MEMBERS = 10_000
 
-
-def read_zone_file(path: Path) -> ZoneFile:
-    """The zones of a file, with its format, their published number and what else it holds."""
-    zones = read_zones(path)
-    return ZoneFile("ED-318", len({zone.id for zone in zones}), tuple(zones))
+_ZIP, _SHAPEFILE, _GEOPACKAGE = b"PK\x03\x04", b"\0\0\x27\x0a", b"SQLite format 3\0"
+_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
+_ZONE_SUFFIXES = (".geojson", ".gpkg", ".json", ".kml", ".kmz", ".plan", ".shp", ".zip")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors offer
+_FORMATS = "ED-269, ED-318, GeoJSON, KML, KMZ, shapefile, GeoPackage or a QGroundControl plan"
 
 
 def read_zones(path: Path) -> list[Zone]:
-    """Every zone in the file, in longitude and latitude."""
+    """Every zone in the file, in longitude and latitude. A file with none is an error."""
+    file = read_zone_file(path)
+    if not file.zones:
+        found = f" ({'; '.join(file.notes)})" if file.notes else ""
+        raise MapError(f"{path}: the file holds no zones{found}; get a new copy")
+    return list(file.zones)
+
+
+def read_zone_file(path: Path) -> ZoneFile:
+    """The zones of a file, with its format, their published number and what else it holds.
+
+    A well-formed file may have no zones; whether that can be right is for the caller to say.
+    """
     try:
-        content = path.read_bytes()
+        content = _read(path, 0)
+        files = {"": content}
+        for suffix, companion in _companions(path, content).items():
+            files[suffix] = _read(companion, sum(map(len, files.values())))
     except OSError as error:
         raise MapError(
-            f"{path}: cannot read this zone file ({error.strerror}); check the path"
+            f"{error.filename or path}: cannot read this zone file ({error.strerror}); "
+            "check the path"
         ) from error
-    name = f"{hashlib.sha256(content).hexdigest()}-{_CACHE_VERSION}.zip"
-    entry = Path(platformdirs.user_cache_dir("roost")) / "zones" / name
-    with suppress(Exception):  # damage can surface as almost any error, and none matters
-        return _load(entry)
-    zones = parse_ed318(content, str(path))
-    with suppress(OSError):
-        _store(entry, zones)
-    return zones
+    return cached(files, lambda: _parse(files, str(path)))
 
 
-def _store(entry: Path, zones: list[Zone]) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    outlines = shapely.GeometryCollection([zone.shape for zone in zones])
-    with tempfile.TemporaryDirectory(dir=entry.parent) as folder:
-        draft = Path(folder) / entry.name
-        with zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr("shapes.wkb", outlines.wkb)
-            archive.writestr("zones.json", json.dumps([_record(zone) for zone in zones]))
-        draft.replace(entry)
+def files_of(path: Path) -> list[Path]:
+    """The file and its companions: all that must be watched to notice a change in its zones."""
+    try:
+        with path.open("rb") as file:
+            return [path, *_companions(path, file.read(len(_GEOPACKAGE))).values()]
+    except OSError:
+        return [path]
 
 
-def _load(entry: Path) -> list[Zone]:
-    with zipfile.ZipFile(entry) as archive:
-        outlines = shapely.get_parts(shapely.from_wkb(archive.read("shapes.wkb")))
-        records = json.loads(archive.read("zones.json"))
-    return [_zone(record, shape) for record, shape in zip(records, outlines, strict=True)]
+def _companions(path: Path, head: bytes) -> dict[str, Path]:
+    if head.startswith(_SHAPEFILE):
+        names = {(path.stem + suffix).lower(): suffix for suffix in _COMPANIONS}
+    elif head.startswith(_GEOPACKAGE):
+        names = {f"{path.name}-wal".lower(): ".gpkg-wal"}  # edits saved by a running QGIS
+    else:
+        return {}
+    # Windows mixes cases. Where two files differ only in theirs, the exact stem wins.
+    siblings = sorted(path.parent.iterdir(), key=lambda each: (each.stem == path.stem, each))
+    return {names[each.name.lower()]: each for each in siblings if each.name.lower() in names}
 
 
-def _record(zone: Zone) -> list[Any]:
-    limits = [(limit.height_m, limit.reference) for limit in (zone.floor, zone.ceiling)]
-    return [zone.id, zone.name, limits, [astuple(period) for period in zone.periods], zone.remarks]
+def _read(path: Path, bytes_so_far: int) -> bytes:
+    _check_size(str(path), bytes_so_far + path.stat().st_size)
+    with path.open("rb") as file:
+        content = file.read(LIMIT_MB * 1_000_000 + 1)  # a pipe has no size
+    _check_size(str(path), len(content))
+    return content
 
 
-def _zone(record: list[Any], shape: BaseGeometry) -> Zone:
-    zone_id, name, limits, windows, remarks = record
-    floor, ceiling = (Limit(height_m, Reference(reference)) for height_m, reference in limits)
-    periods = tuple(
-        Period(start_s, end_s, tuple(WeeklySlot(*slot) for slot in slots))
-        for start_s, end_s, slots in windows
-    )
-    return Zone(zone_id, name, shape, floor, ceiling, periods, tuple(remarks))
+def _check_size(source: str, size_bytes: int) -> None:
+    if size_bytes > LIMIT_MB * 1_000_000:
+        raise MapError(f"{source}: more than the limit of {LIMIT_MB} MB; export only your region")
+
+
+def _parse(files: dict[str, bytes], source: str) -> ZoneFile:
+    companions = {suffix: content for suffix, content in files.items() if suffix}
+    if not files[""].startswith(_ZIP):
+        return zone_file(_layers(files[""], companions, source, []))
+    members, unread = _unzipped(files[""], source)
+    lowered = {name.lower(): content for name, content in members.items()}
+    mains = [name for name in members if name.lower().endswith(_ZONE_SUFFIXES)]
+    if not mains:
+        raise MapError(f"{source}: the zip holds no zone file; use {_FORMATS}")
+    layers = []
+    for name in mains:
+        stem = name.lower().rpartition(".")[0]
+        beside = {end: lowered[stem + end] for end in _COMPANIONS if stem + end in lowered}
+        others = [other for other in mains if other != name]
+        layers += _layers(members[name], beside, f"{source} ({name})", others)
+    kinds = ", ".join(sorted({PurePosixPath(name).suffix or "no suffix" for name in unread}))
+    notes = [f"other files in the zip ({kinds}), not read: {len(unread)}"] if unread else []
+    file = zone_file(layers, notes)
+    return replace(file, format="KMZ") if file.format == "KML" else file
+
+
+def _unzipped(content: bytes, source: str) -> tuple[dict[str, bytes], list[str]]:
+    """The members that may hold zones, and the names of the rest."""
+    members, unread = {}, []
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        entries = archive.infolist()
+        if len(entries) > MOST_MEMBERS:
+            raise MapError(f"{source}: more than the limit of {MOST_MEMBERS:,} files; unzip it")
+        _check_size(f"{source}, unzipped", sum(entry.file_size for entry in entries))
+        for entry in entries:
+            name = entry.filename
+            if entry.is_dir() or PurePosixPath(name).name.startswith("._"):  # macOS metadata
+                continue
+            if not name.lower().endswith(_ZONE_SUFFIXES + _COMPANIONS):
+                unread.append(name)
+            elif name in members or entry.compress_type > zipfile.ZIP_DEFLATED:
+                # One would hide the other; and only deflate can be expanded a bit at a time.
+                raise zipfile.BadZipFile(name)
+            else:
+                with archive.open(entry) as member:
+                    members[name] = member.read(entry.file_size + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise MapError(
+            f"{source}: the zip is damaged, cut short, encrypted or packed unusually; "
+            "download it again or unzip it"
+        ) from error
+    return members, unread
+
+
+def _layers(
+    content: bytes, beside: dict[str, bytes], source: str, others: list[str]
+) -> list[Layer]:
+    if content.startswith((_SHAPEFILE, _GEOPACKAGE)):
+        from maps import gis_layers  # GDAL is slow to load
+
+        if content.startswith(_SHAPEFILE):
+            return gis_layers.read_shapefile({".shp": content, **beside}, source)
+        return gis_layers.read_geopackage({".gpkg": content, **beside}, source)
+    if content.startswith(_ZIP):
+        raise MapError(f"{source}: a zip inside a zip is not opened; unzip the outer one")
+    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
+    opening = text.lstrip()[:1]
+    if opening in ("{", "["):
+        return [read_json(text, source)]
+    if opening == "<":
+        from maps.kml import read_kml
+
+        return [read_kml(text, source, others)]
+    what = "not a zone file" if content.strip() else "the file is empty"
+    raise MapError(f"{source}: {what}; use {_FORMATS}")

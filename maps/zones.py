@@ -88,14 +88,13 @@ class ZoneFile:
 
         Without `ground_m`, a limit above sea level cannot be judged, and so clears nothing.
         """
-        turns = [lon - 360, lon, lon + 360]  # a zone may run on past the date line
         return [
             zone
             for zone in self.zones
             if zone.active(time_s, time_s)
             and not agl_m < zone.floor.agl_m(ground_m)
             and not agl_m > zone.ceiling.agl_m(ground_m)
-            and shapely.intersects_xy(zone.shape, turns, lat).any()
+            and shapely.intersects_xy(zone.shape, lon, lat)
         ]
 
 

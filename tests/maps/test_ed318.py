@@ -3,16 +3,21 @@ from datetime import datetime
 import pytest
 import shapely
 
-from maps.ed318 import parse_ed318
 from maps.errors import MapError
 from maps.projection import Projection
 from maps.schedule import ALWAYS
-from maps.zones import GROUND, UNLIMITED
-from tests.maps.builders import SQUARE_DEG, ed318, feature, layer
+from maps.zone_features import zone_file
+from maps.zone_json import read_json
+from maps.zones import GROUND, UNLIMITED, Permit, permitted
+from tests.maps.builders import ed318, feature, layer
+
+
+def zones_of(*features):
+    return zone_file([read_json(ed318(*features).decode(), "zones.json")]).zones
 
 
 def zone_of(geometry=None, **properties):
-    (zone,) = parse_ed318(ed318(feature(geometry, **properties)), "zones.json")
+    (zone,) = zones_of(feature(geometry, **properties))
     return zone
 
 
@@ -45,8 +50,8 @@ def test_the_english_name_is_preferred():
 
 def test_each_layer_is_a_volume_with_the_same_id():
     parts = [feature({"layer": limits})["geometry"] for limits in (layer(0, 50), layer(80, 150))]
-    content = ed318(feature({"type": "GeometryCollection", "geometries": parts}))
-    found = [(zone.id, zone.floor.height_m) for zone in parse_ed318(content, "zones.json")]
+    zones = zones_of(feature({"type": "GeometryCollection", "geometries": parts}))
+    found = [(zone.id, zone.floor.height_m) for zone in zones]
     assert found == [("Z1", 0), ("Z1", 80)]
 
 
@@ -141,29 +146,26 @@ def test_unreadable_limits_or_times_close_the_zone_for_good(limits, periods):
         {"coordinates": []},
         {"coordinates": [[[2683000, 1248000]] * 4]},
         {"type": "Point", "coordinates": [8.5, 47.5]},
-        {"type": "LineString", "coordinates": SQUARE_DEG},
+        {"type": "Arc"},
         {"type": "GeometryCollection", "geometries": []},
     ],
 )
 def test_a_zone_that_cannot_be_placed_is_an_error_not_a_gap(geometry):
     with pytest.raises(MapError, match=r"zones.json: zone Z2 \(feature 2\)"):
-        parse_ed318(ed318(feature(), feature(geometry, identifier="Z2")), "zones.json")
+        zones_of(feature(), feature(geometry, identifier="Z2"))
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (ed318(feature())[:-9], "line 1, column .* cut short"),
-        (b"PK\x03\x04\xff\xfe", "not a JSON file"),
-        (b"[]", "not an ED-318 file"),
-        (ed318({"properties": {"name": "park"}, "geometry": {}}), "not an ED-318 file"),
-        (ed318(), "holds no zones"),
-    ],
-)
-def test_other_files_are_refused(content, message):
-    with pytest.raises(MapError, match=f"zones.json: .*{message}"):
-        parse_ed318(content, "zones.json")
-
-
-def test_a_byte_order_mark_is_ignored():
-    assert len(parse_ed318(b"\xef\xbb\xbf" + ed318(feature()), "zones.json")) == 1
+def test_a_permit_opens_its_own_zone_and_only_until_it_expires():
+    nightly = daily(["ANY"], "22:00:00Z", "23:00:00Z")
+    zones = zones_of(feature(), feature(identifier="Z2"), feature(limitedApplicability=nightly))
+    span = (datetime.fromisoformat(f"2027-03-0{day}T00:00+00:00").timestamp() for day in (2, 4))
+    lifted, other, timed = permitted(zones, [Permit("Z1", *span)])
+    assert not active(lifted, "02T00:00", "04T00:00")
+    assert active(lifted, "01T23:59", "02T00:30")
+    assert active(lifted, "03T23:30", "04T00:01")
+    assert other is zones[1]
+    assert [active(timed, at) for at in ("03T22:30", "04T12:00", "04T22:30")] == [
+        False,
+        False,
+        True,
+    ]

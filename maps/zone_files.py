@@ -1,8 +1,11 @@
 """Reading a zone file of any format. The format is told by content, never by the file's name."""
 
+import gc
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -86,6 +89,19 @@ def _check_size(source: str, size_bytes: int) -> None:
         raise MapError(f"{source}: more than the limit of {LIMIT_MB} MB; export only your region")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes a list for every vertex and no cycles; looking for some is wasted time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@_collector_paused()
 def _parse(files: dict[str, bytes], source: str) -> ZoneFile:
     companions = {suffix: content for suffix, content in files.items() if suffix}
     if not files[""].startswith(_ZIP):

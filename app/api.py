@@ -34,7 +34,7 @@ def create_api(station: Station) -> FastAPI:
 
     @api.get("/chart")
     def chart() -> Chart:
-        """The parts of the map that do not move."""
+        """The parts of the map that change only when a snapshot's `chart_revision` does."""
         return station.chart()
 
     @api.get("/snapshot")

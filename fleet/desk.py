@@ -7,6 +7,7 @@ from fleet.ledger import Ledger
 from fleet.store.store import Store
 from fleet.unit import Unit
 from fleet.view import Event, Severity
+from planner.airways import Airways
 from planner.flight import Situation, Stand
 from planner.operation import Drone, Operation, Pad, SiteKind
 from planner.order import Order
@@ -25,16 +26,21 @@ class Crew(Protocol):
 class Desk:
     def __init__(
         self,
-        operation: Operation,
+        airways: Airways,
         units: Sequence[Unit],
         ledger: Ledger,
         store: Store,
         now_s: float,
     ) -> None:
-        self.operation, self.ledger, self.store, self.now_s = operation, ledger, store, now_s
+        self.airways, self.ledger, self.store, self.now_s = airways, ledger, store, now_s
         self.units = {unit.id: unit for unit in units}
         self.events: list[Event] = []
         self.replan_cause = ""  # set while the plan no longer fits the facts
+
+    @property
+    def operation(self) -> Operation:
+        """Held through its airways, so that diversions and checks always share one world."""
+        return self.airways.operation
 
     def log(
         self, kind: str, text: str, unit: Unit | None = None, severity: Severity = Severity.INFO

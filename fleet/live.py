@@ -1,48 +1,58 @@
-"""A simulation that keeps pace with the wall clock, for clients to watch and command."""
+"""A simulation that keeps pace with the wall clock and follows its site's sources.
+
+Sources are polled, and a changed world is prepared, in a thread of their own: neither a slow
+server nor a national zone file delays the station.
+"""
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from firmware_bridge.sim.faults import Fault
 from fleet.errors import FleetError
 from fleet.sim.simulation import Simulation
+from fleet.site_file import LoadedSite, SiteWatcher
 from fleet.snapshots import chart, snapshot
 from fleet.station import Station
 from fleet.view import Chart, Snapshot
-from planner.operation import Operation
-from planner.order import Order
+from planner.airways import Airways
+from planner.planning import HORIZON_S
 
 NAP_S = 0.05  # the longest that the thread is deaf to a change of speed or to being stopped
+POLL_S = 1.0
 
 
 class LiveSimulation:
-    """Runs in its own thread while entered. Every method may be called from any other."""
+    """Runs in its own threads while entered. Every method may be called from any other."""
 
-    def __init__(
-        self, operation: Operation, orders: Sequence[Order], start_s: float, speed: float = 10.0
-    ) -> None:
-        self._simulation = Simulation(operation, orders, start_s, seed=0)
-        self._chart, self._speed = chart(operation, start_s, simulated=True), speed
+    def __init__(self, watcher: SiteWatcher, start_s: float, speed: float = 10.0) -> None:
+        self._watcher, self._speed = watcher, speed
+        self._site = site = watcher.load(time.time())
+        self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
+        self._chart = chart(site.operation, start_s, simulated=True, revision=0)
+        self._take_up(site)
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="station", daemon=True)
 
     def __enter__(self) -> "LiveSimulation":
         self._thread.start()
+        # Never joined, as it may be waiting for a server.
+        threading.Thread(target=self._follow, name="sources", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._thread.join()
-        self._simulation.station.close()
+        with self._lock:
+            self._simulation.station.close()
 
     def chart(self) -> Chart:
         return self._chart
 
     def snapshot(self, after_event: int = 0) -> Snapshot:
         with self._station() as station:
-            return snapshot(station, after_event, self._speed)
+            return snapshot(station, after_event, self._speed, self._chart.revision)
 
     def plan(self) -> None:
         with self._station() as station:
@@ -77,6 +87,29 @@ class LiveSimulation:
             due_s = advanced_s + 1 / self._speed
             if time.monotonic() >= due_s and self._simulation.station.replanner.wait(NAP_S):
                 with self._lock:
+                    self._simulation.station.intake.take_statuses(self._site.sources, time.time())
                     self._simulation.advance()
                 advanced_s = max(due_s, time.monotonic() - NAP_S)
             ahead_s = advanced_s + 1 / self._speed - time.monotonic()
+
+    def _follow(self) -> None:
+        while not self._stop.wait(POLL_S):
+            if (site := self._watcher.poll(time.time())) is None:
+                continue
+            airways, drawn, now_s = None, self._chart, self._simulation.now_s
+            if site.operation is not self._site.operation:
+                airways = Airways(site.operation, now_s, now_s + HORIZON_S)
+                drawn = chart(site.operation, now_s, simulated=True, revision=drawn.revision + 1)
+            with self._lock:
+                if self._stop.is_set():
+                    return
+                self._site, self._chart = site, drawn
+                if airways:
+                    self._simulation.station.change_world(airways)
+                self._take_up(site)
+
+    def _take_up(self, site: LoadedSite) -> None:
+        intake = self._simulation.station.intake
+        intake.take_notes(site.notes)
+        intake.take_orders(site.orders, [str(row) for row in site.rejected])
+        intake.take_statuses(site.sources, time.time())

@@ -5,7 +5,6 @@ row never hides a good one. Only a file with no usable table raises.
 """
 
 import math
-import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -22,7 +21,7 @@ from fleet.order_cells import Notation
 from fleet.order_json import is_json, json_rows
 from fleet.order_table import POSITION, Row, csv_rows
 from fleet.text_file import decode, read_bytes
-from planner.order import Order
+from planner.order import Order, place_id
 
 MAX_MB = 20
 PLACE_WEIGHT_KG = 1.0  # the default for looking at a file of places when there is no site
@@ -106,7 +105,8 @@ def _rows(path: Path) -> list[Row]:
 
         return workbook_rows(str(path), content)
     text = decode(path, content)
-    return (json_rows if is_json(text) else csv_rows)(str(path), text)
+    as_json = is_json(text) or path.suffix.lower() in (".json", ".geojson")
+    return (json_rows if as_json else csv_rows)(str(path), text)
 
 
 def _cells(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
@@ -160,7 +160,7 @@ class _RowReader:
         if self.places_seen is None:
             return str(_required(row, "id", order_cells.name))
         # Not the row's number, or sorting the file would turn every order into another.
-        place = f"p{zlib.crc32(b'%.6f,%.6f' % position) >> 8:06x}"
+        place = place_id(*position)
         self.places_seen[place] += 1
         return place if (count := self.places_seen[place]) == 1 else f"{place}-{count}"
 

@@ -48,7 +48,7 @@ def _parse(where: str, text: str) -> Any:
         raise InputError(f"{where}, {place}: {error.msg}; correct the JSON there") from None
     except RecursionError:
         raise too_deep from None
-    level = [document]
+    level = [document] if isinstance(document, dict | list) else []
     for _ in range(MAX_DEPTH):
         members = (node.values() if isinstance(node, dict) else node for node in level)
         level = [node for each in members for node in each if isinstance(node, dict | list)]
@@ -60,6 +60,7 @@ def _parse(where: str, text: str) -> Any:
 def _records(where: str, document: Any) -> list[Any]:
     if isinstance(document, list):
         return document
+    document = document if isinstance(document, dict) else {}
     if document.get("type") == "Feature" or columns_named(document).issuperset(POSITION):
         return [document]
     lists = {key.lower(): value for key, value in document.items() if isinstance(value, list)}

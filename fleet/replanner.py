@@ -1,7 +1,8 @@
 """Plan in the background, so that solving never delays a heartbeat or a telemetry event.
 
 Nothing launches while a plan is being made, and a plan that events have overtaken is
-thrown away unseen.
+thrown away unseen. When the orders or the world change, the legs are priced again in the
+same background thread.
 """
 
 import time
@@ -11,9 +12,12 @@ from dataclasses import dataclass
 
 from fleet.desk import Desk
 from fleet.unit import Unit
-from fleet.view import Severity
+from fleet.view import OrderState, Severity
+from maps.errors import MapError
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation
+from planner.operation import Operation
+from planner.order import Order
 from planner.planning import Planner
 from planner.search.solve import Budget
 
@@ -31,6 +35,7 @@ class _Job:
 class Replanner:
     def __init__(self, desk: Desk, planner: Planner, budget: Budget, seed: int) -> None:
         self._desk, self._planner, self._budget, self._seed = desk, planner, budget, seed
+        self._priced = {entry.order for entry in desk.ledger}
         self._thread = ThreadPoolExecutor(1, "planner")
         self._job: _Job | None = None
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
@@ -45,6 +50,8 @@ class Replanner:
         desk, job = self._desk, self._job
         if job and job.result.done() and desk.now_s >= job.situation.now_s:
             self._job = None
+            if self._planner.operation is desk.operation:
+                desk.airways = self._planner.airways  # they span the orders now known
             if not desk.replan_cause:
                 self._take_up(job)
         for unit in self._unheard:
@@ -69,11 +76,20 @@ class Replanner:
         situation = desk.situation(desk.now_s + SOLVING_S)
         previous = [flight for unit in desk.units.values() for flight in unit.queue]
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
-        result = self._thread.submit(self._solve, situation, previous)
+        open_orders = [e.order for e in desk.ledger if e.state is not OrderState.DELIVERED]
+        result = self._thread.submit(self._solve, desk.operation, open_orders, situation, previous)
         self._job, desk.replan_cause = _Job(desk.replan_cause, situation, result), ""
 
-    def _solve(self, situation: Situation, previous: list[Flight]) -> tuple[Plan, float]:
+    def _solve(
+        self,
+        operation: Operation,
+        orders: list[Order],
+        situation: Situation,
+        previous: list[Flight],
+    ) -> tuple[Plan, float]:
         began_s = time.perf_counter()
+        if operation is not self._planner.operation or not self._priced.issuperset(orders):
+            self._planner, self._priced = Planner(operation, orders, situation.now_s), set(orders)
         budget = self._budget.share(WARM_SHARE) if self.plan_ms else self._budget
         plan = self._planner.plan(situation, budget, self._seed + len(self.plan_ms), previous)
         return plan, 1000 * (time.perf_counter() - began_s)
@@ -82,7 +98,7 @@ class Replanner:
         desk = self._desk
         try:
             plan, milliseconds = job.result.result()
-        except PlannerError as error:
+        except (PlannerError, MapError) as error:
             desk.log("plan", f"Nothing more will launch: {error}", severity=Severity.ALARM)
             reasons = {order.id: str(error) for order in job.situation.orders}
             plan, milliseconds = Plan(job.situation.now_s, [], reasons), 0.0

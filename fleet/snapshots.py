@@ -9,21 +9,32 @@ from fleet.desk import Desk
 from fleet.ledger import Entry
 from fleet.station import Station
 from fleet.unit import Unit
-from fleet.view import Chart, DroneView, OrderView, Phase, Point, SiteView, Snapshot, ZoneView
+from fleet.view import (
+    Chart,
+    DroneView,
+    OrderView,
+    Phase,
+    Point,
+    SiteView,
+    Snapshot,
+    WindView,
+    ZoneView,
+)
 from maps.arrays import Floats
+from maps.errors import MapError
 from maps.zones import Zone
 from planner.operation import Operation
 
+CRUISE_AGL_M = 60.0
 GROUND_CELLS = 200
 OUTLINE_TOLERANCE_M = 5.0
 
 
-def chart(operation: Operation, now_s: float, simulated: bool) -> Chart:
+def chart(operation: Operation, now_s: float, simulated: bool, revision: int) -> Chart:
     world = operation.world
     west, south, east, north = world.bounds
     axes = np.linspace(west, east, GROUND_CELLS), np.linspace(south, north, GROUND_CELLS)
     ground_m = world.terrain.ground_m(np.stack(np.meshgrid(*axes), axis=-1)).round(1)
-    east_ms, north_ms = world.wind.velocity_ms((0.0, 0.0), 60.0, now_s).tolist()
     return Chart(
         operation.name,
         operation.timezone.key,
@@ -32,12 +43,11 @@ def chart(operation: Operation, now_s: float, simulated: bool) -> Chart:
         [[None if math.isnan(cell) else cell for cell in row] for row in ground_m.tolist()],
         [_zone(zone) for zone in world.zones if zone.active(now_s, now_s + 24 * 3600)],
         [SiteView(site.id, site.kind.value, list(site.pads)) for site in operation.sites.values()],
-        math.hypot(east_ms, north_ms),
-        math.degrees(math.atan2(-east_ms, -north_ms)) % 360,
+        revision,
     )
 
 
-def snapshot(station: Station, after_event: int, speed: float) -> Snapshot:
+def snapshot(station: Station, after_event: int, speed: float, chart_revision: int) -> Snapshot:
     desk = station.desk
     entries = list(desk.ledger)
     lat, lon = np.reshape([(each.order.lat, each.order.lon) for each in entries], (-1, 2)).T
@@ -51,7 +61,20 @@ def snapshot(station: Station, after_event: int, speed: float) -> Snapshot:
         [_drone(desk, unit) for unit in desk.units.values()],
         list(map(_order, entries, _points(desk.operation.world.projection.to_xy(lat, lon)))),
         desk.events[after_event:],
+        _wind(desk),
+        station.intake.sources,
+        chart_revision,
     )
+
+
+def _wind(desk: Desk) -> WindView | None:
+    try:
+        velocity_ms = desk.operation.world.wind.velocity_ms((0.0, 0.0), CRUISE_AGL_M, desk.now_s)
+    except MapError:
+        return None
+    east_ms, north_ms = velocity_ms.tolist()
+    from_deg = round(math.degrees(math.atan2(-east_ms, -north_ms))) % 360
+    return WindView(round(math.hypot(east_ms, north_ms), 1), from_deg)
 
 
 def _zone(zone: Zone) -> ZoneView:

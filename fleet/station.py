@@ -23,11 +23,13 @@ from fleet import arrivals
 from fleet.desk import Crew, Desk
 from fleet.dispatcher import Dispatcher
 from fleet.errors import FleetError
+from fleet.intake import Intake
 from fleet.ledger import Ledger
 from fleet.replanner import Replanner
 from fleet.store.store import Store
 from fleet.supervisor import Supervisor
 from fleet.unit import Unit
+from planner.airways import Airways
 from planner.operation import Operation
 from planner.order import Order
 from planner.planning import Planner
@@ -51,10 +53,12 @@ class Station:
         drones = operation.drones.values()
         self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
         self._units = {d.sysid: Unit(d, self._bridge.vehicles[d.sysid], d.home) for d in drones}
-        self.desk = Desk(operation, list(self._units.values()), Ledger(orders), store, now_s)
-        planner = Planner(operation, orders, now_s)
+        ledger = Ledger(orders)
+        planner = Planner(operation, ledger.at_hubs(), now_s)
+        self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s)
+        self.intake = Intake(self.desk)
         self.replanner = Replanner(self.desk, planner, budget, seed)
-        self.supervisor = Supervisor(self.desk, planner.airways)
+        self.supervisor = Supervisor(self.desk)
         self._dispatcher = Dispatcher(self.desk, crew)
         self._looked_s = -math.inf
         self.launching = False
@@ -67,9 +71,19 @@ class Station:
             self._looked_s = now_s
             self.supervisor.tick()
             self.replanner.tick()
-            if self.launching and not self.replanner.busy:
+            if self.launching and not self.replanner.busy and not self.intake.stale:
                 self._dispatcher.tick()
             self.desk.save()
+
+    def change_world(self, airways: Airways) -> None:
+        """Plan, clear and divert by these from now on. They are slow to make, so callers do."""
+        old, new = self.desk.operation.world, airways.operation.world
+        parts = [p for p in ("zones", "wind", "terrain") if getattr(old, p) is not getattr(new, p)]
+        cause = f"the {' and '.join(parts) or 'map'} changed"
+        self.desk.airways = airways
+        self.desk.log("world", cause.capitalize())
+        self.desk.replan(cause)
+        self.supervisor.review()
 
     def plan(self) -> None:
         self.desk.replan("the operator asked")

@@ -13,15 +13,17 @@ import numpy as np
 from firmware_bridge.events import Failed
 from firmware_bridge.telemetry import Telemetry
 from fleet.desk import Desk
+from fleet.outlook import breaches_ahead
 from fleet.unit import Unit, route_of
 from fleet.view import OrderState, Severity
-from planner.airways import Airways
-from planner.diversion import divert
+from planner.diversion import Diversion, divert
 from planner.flight import Flight
+from planner.validator import Rule, Violation
 
 SUDDEN_LOSS = 0.05  # of the battery, between two looks: no flying explains that
 CHARGE_NOISE = 0.02  # a forecast must worsen by this much to count, so that plans do not flap
 RELEASE_S = 25.0  # this close to a release it is finished first, or nobody could say if it was
+REVIEW_S = 5.0  # between tries to find a way round a new zone
 
 
 @dataclass
@@ -33,9 +35,18 @@ class _Watch:
     silent: bool = False
 
 
+@dataclass
+class _Review:
+    """Of a flight that was cleared against other zones than the present ones."""
+
+    due_s: float
+    alarmed: bool = False
+
+
 class Supervisor:
-    def __init__(self, desk: Desk, airways: Airways) -> None:
-        self._desk, self._airways = desk, airways
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._reviews: dict[Unit, _Review] = {}
         self._watches = {unit: _Watch() for unit in desk.units.values()}
         self.diversion_ms: list[float] = []
 
@@ -43,6 +54,15 @@ class Supervisor:
         for unit, watch in self._watches.items():
             if self._is_heard(unit, watch) and (telemetry := unit.vehicle.telemetry):
                 self._look(unit, watch, telemetry)
+        for unit, review in list(self._reviews.items()):
+            if self._desk.now_s >= review.due_s and not unit.diversion:
+                self._review(unit, review)
+
+    def review(self) -> None:
+        """The world has changed under the flights in the air."""
+        for unit in self._watches:
+            if unit.flight:
+                self._reviews.setdefault(unit, _Review(0.0)).due_s = self._desk.now_s
 
     def recall(self, unit: Unit, cause: str) -> None:
         self._watches[unit].recall = cause
@@ -123,11 +143,48 @@ class Supervisor:
         battery_wh = unit.battery_wh + flight.track.used_at_wh(elapsed_s)
         return flight.starting(telemetry.position_s - elapsed_s, battery_wh)
 
-    def _divert(self, unit: Unit, flight: Flight, watch: _Watch, cause: str) -> None:
-        desk, began_s = self._desk, time.perf_counter()
-        releases_s = [at_s for order, at_s in flight.deliveries if order in unit.aboard]
-        if min([*releases_s, flight.end_s]) - desk.now_s < RELEASE_S:
+    def _review(self, unit: Unit, review: _Review) -> None:
+        """Until the rest of its flight keeps the zone rule, look for a way that does."""
+        desk, flight = self._desk, unit.flight
+        ahead = breaches_ahead(desk.operation, desk.situation(desk.now_s), flight) if flight else []
+        trespass = next((each for each in ahead if each.rule is Rule.ZONE), None)
+        if flight is None or trespass is None:
+            del self._reviews[unit]
             return
+        best = None if (hindrance := self._hindrance(unit)) else self._best_way(unit, flight)
+        if best and _is_way_round(best, ahead):
+            self._send(unit, best, f"its route {trespass.detail}")
+        elif not review.alarmed:
+            review.alarmed = True
+            text = f"{trespass}, and flies on: {hindrance or 'no way keeps clear of it'}"
+            desk.log("breach", text, unit, Severity.ALARM)
+        review.due_s = desk.now_s + REVIEW_S
+
+    def _hindrance(self, unit: Unit) -> str:
+        """Why it cannot be sent another way just now."""
+        telemetry = unit.vehicle.telemetry
+        if not (telemetry and unit.heard(self._desk.now_s)):
+            return "it is not heard"
+        if unit.vehicle.busy:
+            return "it is taking off"
+        return "" if telemetry.in_mission and not telemetry.faults else "it cannot be commanded"
+
+    def _divert(self, unit: Unit, flight: Flight, watch: _Watch, cause: str) -> None:
+        if (best := self._best_way(unit, flight)) is None:
+            return
+        way, releases = best.flight, len(_releases_s(unit, flight))
+        if way.destination == flight.destination and len(way.track.drops) == releases:
+            watch.recall, watch.least_charge = "", watch.charge - CHARGE_NOISE
+            text = f"{unit.id} carries on, though {cause}: no other way is better"
+            self._desk.log("diversion", text, unit, Severity.WARNING)
+        else:
+            self._send(unit, best, cause)
+
+    def _best_way(self, unit: Unit, flight: Flight) -> Diversion | None:
+        """None while a release or the landing is too near to interrupt."""
+        desk, began_s = self._desk, time.perf_counter()
+        if min([*_releases_s(unit, flight), flight.end_s]) - desk.now_s < RELEASE_S:
+            return None
         taken = {
             pad
             for other in desk.units.values()
@@ -136,20 +193,27 @@ class Supervisor:
             if pad
         }
         situation, done = desk.situation(desk.now_s), len(flight.aboard) - len(unit.aboard)
-        best = divert(self._airways, situation, flight, done, taken, not watch.recall)
+        best = divert(desk.airways, situation, flight, done, taken, not self._watches[unit].recall)
         self.diversion_ms.append(1000 * (time.perf_counter() - began_s))
+        return best
 
-        way = best.flight
-        if way.destination == flight.destination and len(way.track.drops) == len(releases_s):
-            watch.recall, watch.least_charge = "", watch.charge - CHARGE_NOISE
-            text = f"{unit.id} carries on, though {cause}: no other way is better"
-            desk.log("diversion", text, unit, Severity.WARNING)
-            return
+    def _send(self, unit: Unit, best: Diversion, cause: str) -> None:
+        desk, way = self._desk, best.flight
         unit.diversion = way
         unit.vehicle.divert(route_of(way, desk.operation.world.projection))
         desk.log("diversion", _explain(way, cause), unit, Severity.ALARM)
         for breach in best.breaches:
             desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)
+
+
+def _releases_s(unit: Unit, flight: Flight) -> list[float]:
+    return [at_s for order, at_s in flight.deliveries if order in unit.aboard]
+
+
+def _is_way_round(way: Diversion, ahead: list[Violation]) -> bool:
+    """Whether it keeps the zone rule, and every graver one that flying on would keep."""
+    broken_anyway = {each.rule for each in ahead} - {Rule.ZONE}
+    return all(each.rule > Rule.ZONE or each.rule in broken_anyway for each in way.breaches)
 
 
 def _explain(way: Flight, cause: str) -> str:

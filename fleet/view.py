@@ -77,6 +77,23 @@ class Event:
 
 
 @dataclass(frozen=True)
+class SourceView:
+    kind: str
+    name: str
+    age: str  # by the wall clock: "12 s old", or "current" for a file that still reads well
+    trouble: str  # why the latest attempt to read it failed
+    stale: str  # why it is too old to launch on
+
+
+@dataclass(frozen=True)
+class WindView:
+    """At cruising height over the first pad."""
+
+    speed_ms: float
+    from_deg: float
+
+
+@dataclass(frozen=True)
 class Snapshot:
     time_s: float
     speed: float  # simulated seconds per second
@@ -87,6 +104,9 @@ class Snapshot:
     drones: list[DroneView]
     orders: list[OrderView]
     events: list[Event]  # those after the number that the client asked for
+    wind: WindView | None  # None when the forecast does not cover this time
+    sources: list[SourceView]
+    chart_revision: int  # a client whose chart has another should ask for it again
 
 
 @dataclass(frozen=True)
@@ -106,7 +126,7 @@ class ZoneView:
 
 @dataclass(frozen=True)
 class Chart:
-    """The parts of the map that do not move."""
+    """The parts of the map that change only when a source does."""
 
     name: str
     timezone: str
@@ -115,5 +135,4 @@ class Chart:
     ground_m: list[list[float | None]]  # rows from south to north across `bounds`
     zones: list[ZoneView]
     sites: list[SiteView]
-    wind_ms: float
-    wind_from_deg: float
+    revision: int

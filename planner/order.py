@@ -1,6 +1,7 @@
 """One parcel to one address."""
 
 import math
+import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -27,6 +28,11 @@ class Order:
         """What makes it the same order, however it is amended or named."""
         return self.source, self.source_id or self.id
 
+    @property
+    def named_by_place(self) -> bool:
+        """Whether it came from a file with no ids."""
+        return self.key[1].startswith(place_id(self.lat, self.lon))
+
     def named(self, name: str) -> "Order":
         _, own_id = self.key
         return replace(self, id=name, source_id="" if name == own_id else own_id)
@@ -39,6 +45,11 @@ class Order:
             number += 1
             name = f"{own_id}~{number}"
         return self.named(name)
+
+
+def place_id(lat: float, lon: float) -> str:
+    """A short name for a position, the same in every run."""
+    return f"p{zlib.crc32(b'%.6f,%.6f' % (lat, lon)) >> 8:06x}"
 
 
 def merged(orders: Iterable[Order]) -> list[Order]:

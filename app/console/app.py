@@ -83,6 +83,7 @@ class Console(App[None]):
         self._sending = asyncio.Lock()
         self._headline = Static(status.badge("Roost", legend.GREY), id="headline")
         self._advice = Static(status.STARTING, id="advice")
+        self._sources = Static(id="sources")
         self._detail = Static(id="detail")
         self._map, self._events = MapPane(), EventsPane()
         self._fleet, self._orders = FleetPane(), OrdersPane()
@@ -95,6 +96,7 @@ class Console(App[None]):
             yield Horizontal(self._map, Vertical(self._fleet, self._orders, id="tables"))
             yield self._detail
             yield self._events
+            yield self._sources
         yield Footer()
 
     def on_mount(self) -> None:
@@ -107,8 +109,10 @@ class Console(App[None]):
     async def _listen(self) -> None:
         while True:
             try:
-                chart = self._heard[0] if self._heard else await self._client.chart()
                 snapshot = await self._client.snapshot(self._last_event)
+                chart = self._heard[0] if self._heard else None
+                if chart is None or chart.revision != snapshot.chart_revision:
+                    chart = await self._client.chart()
             except NoAnswerError:
                 self._refusal = ""
             except StationError as error:
@@ -125,6 +129,7 @@ class Console(App[None]):
             self._last_event = snapshot.events[-1].number
         zone = ZoneInfo(chart.timezone)
         self._headline.update(status.headline(chart, snapshot, self.size.width), layout=False)
+        self._sources.update(status.sources(snapshot), layout=False)
         self._fleet.show(snapshot.drones, zone)
         self._orders.show(snapshot.orders, zone)
         self._events.add(snapshot.events, zone)

@@ -41,6 +41,8 @@ class MapPane(Widget, can_focus=True):
     def show(
         self, chart: Chart, snapshot: Snapshot, drone_id: str | None, order_id: str | None
     ) -> None:
+        if self._scene and self._scene[0].revision != chart.revision:
+            self._backdrop = None
         self._scene = chart, snapshot, drone_id, order_id
         self._draw()
 

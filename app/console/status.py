@@ -1,11 +1,11 @@
-"""The two lines at the top: the state of the station, and what to press next."""
+"""The lines round the panes: the station's state, what to press next, and the sources."""
 
 from zoneinfo import ZoneInfo
 
 from rich.text import Text
 
 from app.console import legend
-from fleet.view import Chart, OrderState, Phase, Snapshot
+from fleet.view import Chart, OrderState, Phase, Severity, Snapshot, SourceView
 
 STARTING = Text(
     "Starting the station… The very first start compiles for up to a minute.", legend.AMBER
@@ -40,7 +40,22 @@ def headline(chart: Chart, snapshot: Snapshot, width: int) -> Text:
     return _GAP.join(parts)
 
 
+def sources(snapshot: Snapshot) -> Text:
+    """Those in trouble come first, as the line may be cut short."""
+    worst_first = sorted(snapshot.sources, key=lambda each: (not each.stale, not each.trouble))
+    return Text(" ") + _GAP.join(map(_source, worst_first))
+
+
+def _source(source: SourceView) -> Text:
+    if problem := source.trouble or source.stale:
+        mark = legend.SEVERITIES[Severity.ALARM if source.stale else Severity.WARNING]
+        return mark.before(f"{source.kind} {source.age}: {problem}")
+    return Text(f"✓ {source.kind} {source.age}", legend.GREY)
+
+
 def next_step(snapshot: Snapshot) -> Text:
+    if reason := next((source.stale for source in snapshot.sources if source.stale), ""):
+        return Text.assemble(badge("NO LAUNCHES", legend.RED), " ", legend.plain(reason))
     airborne = any(drone.phase in legend.AIRBORNE for drone in snapshot.drones)
     states = {order.state for order in snapshot.orders}
     if snapshot.planning:

@@ -6,7 +6,7 @@ from app.console import legend
 from app.console.backdrop import Backdrop
 from app.console.canvas import Canvas
 from app.console.viewport import DOTS_PER_CELL
-from fleet.view import Chart, DroneView, Phase, Snapshot
+from fleet.view import Chart, DroneView, Phase, Snapshot, WindView
 
 _ROUTE_INK = "#4f86b8"
 _LABELLED_ORDERS_DOT_M = 60.0  # every order is named from this scale inwards
@@ -30,7 +30,7 @@ def draw_traffic(
         symbol, colour = legend.SITES[site.kind]
         canvas.mark(site.pads[0], symbol, f"bold reverse {colour}")
     _mark_drones(canvas, [drone for drone in drones if not _is_resting(drone)], drone_id)
-    _draw_scale_and_wind(canvas, chart)
+    _draw_scale_and_wind(canvas, snapshot.wind)
     _label(canvas, chart, snapshot, drone_id, order_id)
     for caption in backdrop.captions:
         canvas.label(*caption, centred=True)
@@ -52,7 +52,7 @@ def _mark_drones(canvas: Canvas, drones: list[DroneView], selected: str | None) 
             canvas.mark(drone.position, symbol, _picked(colour, drone.id == selected))
 
 
-def _draw_scale_and_wind(canvas: Canvas, chart: Chart) -> None:
+def _draw_scale_and_wind(canvas: Canvas, wind: WindView | None) -> None:
     viewport = canvas.viewport
     cell_m = viewport.dot_m * DOTS_PER_CELL[0]
     longest_m = cell_m * max(viewport.columns / 4, 5)
@@ -61,9 +61,12 @@ def _draw_scale_and_wind(canvas: Canvas, chart: Chart) -> None:
     length = f"{length_m / 1000:g} km" if length_m >= 1000 else f"{length_m} m"
     bar = "├" + "─" * (round(length_m / cell_m) - 1) + "┤"
     canvas.write(1, viewport.rows - 1, f"{bar} {length}", legend.GREY)
-    blowing = legend.arrow(chart.wind_from_deg + 180)
-    wind = f"wind {blowing} {chart.wind_ms:.0f} m/s from {chart.wind_from_deg:03.0f}°"
-    canvas.write(1, 0, wind if chart.wind_ms else "no wind", legend.GREY)
+    if wind is None:
+        canvas.write(1, 0, "no forecast for now", legend.RED)
+        return
+    blowing = f"{legend.arrow(wind.from_deg + 180)} {wind.speed_ms:.0f} m/s"
+    words = f"wind {blowing} from {wind.from_deg:03.0f}°" if wind.speed_ms else "no wind"
+    canvas.write(1, 0, words, legend.GREY)
 
 
 def _label(

@@ -18,9 +18,12 @@ from app.api import serve
 from app.demo.town import START, site_path
 from fleet.errors import FleetError
 from fleet.live import LiveSimulation
-from fleet.site_file import load_site
+from fleet.site_file import SiteWatcher
+from maps.errors import MapError
+from planner.errors import PlannerError
 
 GRACE_S = 2
+EXPLAINED = (FleetError, MapError, PlannerError)  # their messages are written for an operator
 
 
 def main(socket_path: Path, site: Path | None, start_s: float | None) -> None:
@@ -30,14 +33,13 @@ def main(socket_path: Path, site: Path | None, start_s: float | None) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if start_s is None:
         start_s = time.time() if site else START.timestamp()
-    loaded = load_site(site or site_path(), time.time())
-    with LiveSimulation(loaded.operation, loaded.orders, start_s) as station:
+    with LiveSimulation(SiteWatcher(site or site_path()), start_s) as station:
         serve(station, socket_path)
 
 
 def _fail(error: BaseException | None) -> None:
     """A crash in any thread ends the process, which would otherwise serve a frozen picture."""
-    reason = str(error) if isinstance(error, FleetError) else f"{type(error).__name__}: {error}"
+    reason = str(error) if isinstance(error, EXPLAINED) else f"{type(error).__name__}: {error}"
     print(*reason.split(), file=sys.stderr, flush=True)
     os._exit(1)
 

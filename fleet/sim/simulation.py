@@ -73,7 +73,7 @@ class Simulation:
         return float(world.terrain.ground_m(world.projection.to_xy(lat, lon)))
 
     def _wind_ms(self, lat: float, lon: float, alt_m: float, now_s: float) -> tuple[float, float]:
-        world = self._operation.world
+        world = self.station.desk.operation.world  # the latest forecast comes true
         xy = world.projection.to_xy(lat, lon)
         east_ms, north_ms = world.wind.velocity_ms(xy, alt_m - world.terrain.ground_m(xy), now_s)
         return float(east_ms), float(north_ms)

@@ -17,6 +17,7 @@ from fleet.view import (
     Severity,
     SiteView,
     Snapshot,
+    WindView,
     ZoneView,
 )
 
@@ -31,8 +32,7 @@ CHART = Chart(
         ZoneView("Z1", "Prison", "0-150 m", [[(500, -900), (2500, -900), (1500, 900), (500, -900)]])
     ],
     sites=[SiteView("depot", "hub", [(-1000, 0), (-940, 0)])],
-    wind_ms=4,
-    wind_from_deg=270,
+    revision=0,
 )
 
 
@@ -54,10 +54,16 @@ class FakeStation:
         self.reachable = True
         self.faults = []
         drones, orders = [drone("d1"), drone("d2")], [order("o1"), order("o2", (-2500, -1500))]
-        self.now = Snapshot(NOON_S, 10.0, False, False, 0, "", drones, orders, [])
+        self.now = Snapshot(
+            NOON_S, 10.0, False, False, 0, "", drones, orders, [], WindView(4, 270), [], 0
+        )
 
     def change(self, **changes):
         self.now = replace(self.now, **changes)
+
+    def redraw(self, **changes):
+        self._chart = replace(self._chart, revision=self._chart.revision + 1, **changes)
+        self.change(chart_revision=self._chart.revision)
 
     def report(self, text, severity=Severity.INFO):
         event = Event(len(self.now.events) + 1, NOON_S, severity, "test", None, text)

@@ -11,7 +11,7 @@ from app.console import app
 from app.console.app import Console
 from app.console.dialogs import FAULTS
 from firmware_bridge.sim.faults import Fault
-from fleet.view import OrderState, Phase, Severity, SiteView
+from fleet.view import OrderState, Phase, Severity, SiteView, SourceView
 from tests.app.fake_station import CHART, NOON_S, FakeStation, drone, order
 
 PATIENCE_S = 20
@@ -231,3 +231,28 @@ def test_every_fault_is_offered():
 def test_the_console_never_imports_the_planner():
     code = "import sys, app.demo.run; print({'planner', 'maps', 'fastapi'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_sources_show_their_age_and_their_trouble(station):
+    orders = SourceView("orders", "orders.csv", "current", "", "")
+    zones = SourceView("zones", "caa", "10 min old", "", "")
+
+    async def script(operator):
+        station.change(sources=[orders, zones])
+        await operator.sees("orders current", "zones 10 min old", "4 m/s from 270°")
+        station.change(sources=[orders, replace(zones, trouble="[b]HTTP 503")], wind=None)
+        await operator.sees("! zones 10 min old: [b]HTTP 503", "no forecast")
+        station.change(sources=[orders, replace(zones, stale="the zones are too old")])
+        await operator.sees("NO LAUNCHES  the zones are too old")
+
+    operate(station, script)
+
+
+def test_zones_are_drawn_again_when_they_change(station):
+    async def script(operator):
+        await operator.sees("Prison")
+        station.redraw(zones=[replace(CHART.zones[0], name="Parade")])
+        await operator.sees("Parade")
+        assert "Prison" not in operator.screen
+
+    operate(station, script, (160, 50))

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from app import options
+from app.inspect_commands import inspect
 from fleet.errors import FleetError, InputError
 from maps.errors import MapError
 from planner.errors import PlannerError
@@ -24,6 +25,7 @@ roost = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+roost.add_typer(inspect, name="inspect")
 
 
 @roost.command()
@@ -44,25 +46,26 @@ def plan(
 ) -> None:
     """Plan the day's flights and print them."""
     from app.plan_json import plan_json
+    from app.source_report import inputs_json, warn_about
     from fleet.site_file import load_site
     from planner.planning import Planner, morning, usual_seconds
     from planner.search.solve import Budget
 
     with _working("Planning"):
-        loaded = load_site(site, time.time())
+        now_s = time.time()
+        loaded = load_site(site, now_s)
         operation, orders = loaded.operation, loaded.orders
-        for row in loaded.rejected:
-            print(f"roost: {row}", file=sys.stderr)
         start_s = options.moment_s(at, operation.timezone)
         budget = Budget(seconds=usual_seconds(len(orders)) if seconds is None else seconds)
         planner = Planner(operation, orders, start_s)
         result = planner.plan(morning(operation, orders, start_s), budget, seed)
+    warn_about(loaded, now_s)
     if as_json:
-        print(json.dumps(plan_json(operation, result)))
+        print(json.dumps(plan_json(operation, result) | inputs_json(loaded, now_s)))
     else:
         from app.plan_text import print_plan
 
-        print_plan(operation, result)
+        print_plan(loaded, result, now_s)
 
 
 @roost.command()
@@ -92,31 +95,77 @@ def simulate(
 ) -> None:
     """Fly the day with simulated aircraft over MAVLink, as fast as possible."""
     from app.simulation_report import print_report, report
+    from app.source_report import inputs_json, warn_about
     from fleet.sim.scenario import Scenario, run_many
     from fleet.site_file import load_site
 
     with _working("Flying"):
-        loaded = load_site(site, time.time())
+        now_s = time.time()
+        loaded = load_site(site, now_s)
         operation, orders = loaded.operation, loaded.orders
-        for row in loaded.rejected:
-            print(f"roost: {row}", file=sys.stderr)
         faults = [options.timed_fault(text, operation.drones) for text in fault or []]
         launch_for_s = math.inf if hours is None else hours * 3600
         start_s = options.moment_s(at, operation.timezone)
         scenario = Scenario(start_s, seed, launch_for_s, faults, random_faults)
         days, wall_s = run_many(operation, orders, scenario, runs)
+    warn_about(loaded, now_s)
     if as_json:
-        print(json.dumps(report(days, wall_s)))
+        print(json.dumps(report(days, wall_s) | inputs_json(loaded, now_s)))
     else:
         print_report(operation, days, wall_s)
 
 
 @roost.command()
-def demo() -> None:
-    """Open the console on a simulated fleet in a made-up town."""
+def demo(
+    site: Annotated[
+        Path | None, typer.Argument(metavar="[SITE]", help="A site file. Default: a made-up town.")
+    ] = None,
+    at: options.At = None,
+) -> None:
+    """Open the console on a simulated fleet."""
     from app.demo.run import run_demo
 
-    run_demo()
+    start_s = None
+    if site or at:  # so that bad input is told here, and not from inside the console
+        from app.demo.town import site_path
+        from fleet.site_file import load_site
+
+        operation = load_site(site or site_path(), time.time()).operation
+        start_s = options.moment_s(at, operation.timezone)
+    run_demo(site and site.absolute(), start_s)
+
+
+@roost.command()
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[FOLDER]", help="Where to write roost.toml.")
+    ] = Path(),
+    name: Annotated[str | None, typer.Option(help="Default: the folder's name.")] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Like Europe/Zurich.")
+    ] = None,
+    hub: Annotated[str | None, typer.Option(metavar="LAT,LON", help="The first pad.")] = None,
+    drones: Annotated[str | None, typer.Option(metavar="N", help="Default: 2.")] = None,
+    orders: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A file or URL. Default: three examples.")
+    ] = None,
+    zones: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A file, a URL or none. May repeat.")
+    ] = None,
+    terrain: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A file, a URL or flat. May repeat.")
+    ] = None,
+    wind: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A file, a URL, open-meteo, or like 4@250.")
+    ] = None,
+) -> None:
+    """Write a commented site file, asking for whatever the options leave out."""
+    from app.init_site import init_site
+
+    places = {"name": name, "timezone": timezone, "hub": hub, "drones": drones}
+    init_site(
+        folder, {**places, "orders": orders, "zones": zones, "terrain": terrain, "wind": wind}
+    )
 
 
 @roost.command()

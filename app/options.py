@@ -8,11 +8,13 @@ from collections.abc import Collection
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
 from firmware_bridge.sim.faults import Fault
 from fleet.errors import InputError, suggest
+from fleet.time_zones import time_zone_named
 
 if TYPE_CHECKING:
     from fleet.sim.scenario import TimedFault
@@ -28,6 +30,7 @@ Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds every random 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 YEARS = range(1971, 3000)
+HIGHEST_M = 100_000
 
 
 def moment_s(text: str | None, timezone: tzinfo) -> float:
@@ -42,6 +45,29 @@ def moment_s(text: str | None, timezone: tzinfo) -> float:
     if moment is None or moment.year not in YEARS:
         raise InputError(f"--at: {text!r} is not a time; write it like 2027-03-01T08:00+01:00")
     return moment.replace(tzinfo=moment.tzinfo or timezone).timestamp()
+
+
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return time_zone_named(name)
+    except ValueError as error:
+        raise InputError(f"--timezone: {error}") from None
+
+
+def lat_lon(option: str, text: str) -> tuple[float, float]:
+    try:
+        lat, lon = map(float, text.strip("[]() ").split(","))
+    except ValueError:
+        raise InputError(f"{option}: {text!r} is not LAT,LON; write it like 47.378,8.540") from None
+    if not (abs(lat) <= 90 and abs(lon) <= 180):
+        raise InputError(f"{option}: {text!r} is not on Earth; give degrees, latitude first")
+    return lat, lon
+
+
+def metres(option: str, height_m: float | None) -> float | None:
+    if height_m is not None and not abs(height_m) <= HIGHEST_M:
+        raise InputError(f"{option}: {height_m:g} is not a height; give metres")
+    return height_m
 
 
 def timed_fault(text: str, drones: Collection[str]) -> TimedFault:

@@ -2,13 +2,15 @@
 
 from itertools import groupby
 
+from app.source_report import print_inputs
 from app.tables import counted, plain_console, print_reasons, table
+from fleet.site_file import LoadedSite
 from planner.flight import Flight, Plan
 from planner.operation import Operation
 
 
-def print_plan(operation: Operation, plan: Plan) -> None:
-    console = plain_console()
+def print_plan(site: LoadedSite, plan: Plan, now_s: float) -> None:
+    console, operation = plain_console(), site.operation
     console.print(
         f"{operation.name}, {operation.clock(plan.start_s, '%a %d %b %Y %H:%M %Z')}\n", style="bold"
     )
@@ -22,6 +24,7 @@ def print_plan(operation: Operation, plan: Plan) -> None:
                 flights.add_row("" if number else drone.id, *_cells(operation, flight))
         console.print(flights, "")
     print_reasons(console, "Unserved", plan.unserved.items())
+    print_inputs(console, site, now_s)
 
     served = sum(len(flight.deliveries) for flight in plan.flights)
     energy_kwh = sum(flight.track.energy_wh for flight in plan.flights) / 1000
@@ -30,6 +33,8 @@ def print_plan(operation: Operation, plan: Plan) -> None:
         f"{counted(len(plan.flights), 'flight')}, using {energy_kwh:.1f} kWh. Validated.",
         style="bold",
     )
+    if site.rejected:
+        console.print(f"Left out: {counted(len(site.rejected), 'bad order row')}.", style="bold")
     console.print(f"Route model: {plan.model_backend}, {plan.model_ms:.0f} ms.")
 
 

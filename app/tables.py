@@ -1,13 +1,15 @@
 """How commands print: tables in which ids and names are only ever text."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 PIPED_WIDTH = 120
+NOTES = 12
 
 
 def plain_console() -> Console:
@@ -28,6 +30,29 @@ def table(*headings: str) -> Table:
     return result
 
 
+def printable(text: str) -> str:
+    """Text from a file or a feed, with nothing in it that a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def say(console: Console, text: str, style: str | None = None) -> None:
+    console.print(printable(text), style=style)
+
+
+def print_rows(console: Console, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table, if it has any rows."""
+    listing = table(*headings)
+    for row in rows:
+        listing.add_row(*(printable(str(cell)) for cell in row))
+    if listing.rows:
+        console.print(listing, "")
+
+
+def print_notes(console: Console, notes: Sequence[str]) -> None:
+    more = [f"and {len(notes) - NOTES} more, which --json lists"] if len(notes) > NOTES else []
+    print_rows(console, ["Notes"], ([note] for note in [*notes[:NOTES], *more]))
+
+
 def print_reasons(console: Console, heading: str, reasons: Iterable[tuple[str, str]]) -> None:
     """List orders under their reasons, if there are any."""
     orders = defaultdict(list)
@@ -37,7 +62,7 @@ def print_reasons(console: Console, heading: str, reasons: Iterable[tuple[str, s
         listing = table(heading, "Reason")
         listing.columns[0].max_width = 36
         for reason in sorted(orders):
-            listing.add_row(", ".join(orders[reason]), reason)
+            listing.add_row(printable(", ".join(orders[reason])), printable(reason))
         console.print(listing, "")
 
 

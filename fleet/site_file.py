@@ -53,7 +53,8 @@ class SiteWatcher:
         projection = Projection(*file.sites[0].pads[0])
         self._sites = _sites(file, projection)
         self._refuse(layout_faults(self._sites.values()))
-        self._sources = SiteSources(path, file, projection, _bounds(file, self._sites.values()))
+        sites = self._sites.values()
+        self._sources = SiteSources(path, file, sites, projection, _bounds(file, sites))
         self._site: LoadedSite | None = None
 
     def load(self, now_s: float) -> LoadedSite:

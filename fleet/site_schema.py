@@ -4,13 +4,13 @@ Unknown keys are refused, numbers are finite, and nothing that bears on safety h
 "none". Checks that span tables are in `site_checks`.
 """
 
-from difflib import get_close_matches
 from typing import Annotated
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from fleet.source_schema import PermitTable, SourcesTable
+from fleet.time_zones import time_zone_named
 from fleet.toml_tables import Count, Fraction, Name, NonNegative, Number, Positive, Table
 from planner.operation import Aircraft, Calibration, Rules, SiteKind
 
@@ -142,22 +142,10 @@ class RulesTable(Table):
 
 class SiteFile(Table):
     name: Name
-    timezone: ZoneInfo
+    timezone: Annotated[ZoneInfo, BeforeValidator(time_zone_named)]
     sources: SourcesTable
     aircraft: Annotated[dict[str, AircraftTable], Field(min_length=1)]
     sites: Annotated[list[SiteTable], Field(min_length=1)]
     drones: Annotated[list[DroneTable], Field(min_length=1)]
     permits: tuple[PermitTable, ...] = ()
     rules: RulesTable = RulesTable()
-
-    @field_validator("timezone", mode="before")
-    @classmethod
-    def _timezone_exists(cls, name: object) -> ZoneInfo:
-        try:
-            return ZoneInfo(str(name))
-        except (KeyError, ValueError, OSError):
-            close = get_close_matches(str(name), available_timezones(), n=1, cutoff=0.5)
-            example = close[0] if close else "Europe/Zurich"
-            raise ValueError(
-                f"unknown time zone {name!r}; use an IANA name, such as {example!r}"
-            ) from None

@@ -3,45 +3,59 @@
 Only what a changed source feeds is made again.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import compress
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 from fleet.errors import InputError, suggest
 from fleet.order_file import OrderFile, Rejection, read_orders
-from fleet.site_checks import repeats
-from fleet.site_notes import world_notes
+from fleet.site_checks import ground_faults, repeats
 from fleet.site_schema import SiteFile
-from fleet.source_schema import ConstantWindTable, OrdersTable, SourceTable, ZonesTable
+from fleet.source_opener import SourceOpener
+from fleet.source_schema import ConstantWindTable, OrdersTable, ZonesTable
 from maps.errors import MapError
 from maps.feeds import Feed
 from maps.projection import Bounds, Projection
-from maps.sources import HOUR_S, POLICIES, LocalFile, Source, SourceStatus, T
-from maps.terrain_files import read_terrain
-from maps.tokens import Token
+from maps.sources import LocalFile, Source, SourceStatus
+from maps.terrain_files import open_tile
+from maps.weather_files import read_weather
 from maps.wind import ConstantWind, Wind
 from maps.world import World, load_world
 from maps.zone_files import read_zone_file
+from maps.zone_notes import remarks_on
 from maps.zones import Zone, ZoneFile, permitted
-from planner.operation import SiteKind
+from planner.operation import Site, SiteKind
 from planner.order import Order, merged
 
 
 class SiteSources:
     world: World
 
-    def __init__(self, path: Path, file: SiteFile, projection: Projection, bounds: Bounds) -> None:
-        self._path, self._file, self._projection, self._bounds = path, file, projection, bounds
-        tables = file.sources
-        self._orders = [
-            self._open("orders", t, partial(self._read_orders, t)) for t in tables.orders
-        ]
-        self._zones = [self._open("zones", t, partial(_read_zones, t)) for t in tables.zones]
-        self._terrain = [self._open("terrain", t, self._check_tile) for t in tables.terrain]
+    def __init__(
+        self,
+        path: Path,
+        file: SiteFile,
+        sites: Collection[Site],
+        projection: Projection,
+        bounds: Bounds,
+    ) -> None:
+        self._file, self._sites, self._projection, self._bounds = file, sites, projection, bounds
+        self._terrain_faults: list[str] = []
+        tables, open_ = file.sources, SourceOpener(path, projection, bounds).open
+        self._orders = [open_("orders", t, partial(self._read_orders, t)) for t in tables.orders]
+        self._zones = [open_("zones", t, partial(_read_zones, t)) for t in tables.zones]
+        self._terrain = [open_("terrain", t, self._check_tile) for t in tables.terrain]
         self._all: list[Source[Any]] = [*self._orders, *self._zones, *self._terrain]
+        self._weather: Source[Wind] | Wind
+        if isinstance(tables.wind, ConstantWindTable):
+            self._weather = ConstantWind(**tables.wind.model_dump())
+        else:
+            self._weather = open_("wind", tables.wind, partial(read_weather, projection=projection))
+            self._all.append(self._weather)
         for name, _, _ in repeats((source.status.name, source) for source in self._orders):
             raise InputError(f"{path}: sources.orders: two are called {name}; give each a name")
 
@@ -59,9 +73,7 @@ class SiteSources:
             fresh = load_world(self._projection, self._bounds, self._applying(), None, self._wind)
             self.world = replace(self.world, zones=fresh.zones)
         if "terrain" in changed:
-            tiles = [source.path for source in self._terrain]
-            fresh = load_world(self._projection, self._bounds, [], tiles, self._wind)
-            self.world = replace(self.world, terrain=fresh.terrain)
+            self._renew_terrain()
         if "wind" in changed:
             self.world = replace(self.world, wind=self._wind)
         return bool(changed)
@@ -82,7 +94,14 @@ class SiteSources:
     def notes(self) -> list[str]:
         files: list[Source[Any]] = [*self._orders, *self._zones]
         about_files = [f"{file.status.name}: {note}" for file in files for note in file.value.notes]
-        return [*self.permit_faults(), *about_files, *world_notes(self.world)]
+        return [
+            *self.permit_faults(),
+            *self._terrain_faults,
+            *self.world.terrain.remarks,
+            *(f"wind: {remark}" for remark in self._wind.remarks),
+            *about_files,
+            *remarks_on(self.world.zones),
+        ]
 
     def permit_faults(self) -> Iterator[str]:
         for number, table in enumerate(self._file.permits):
@@ -121,27 +140,32 @@ class SiteSources:
                 zones[holders[0]] = permitted(zones[holders[0]], [permit])
         return [zone for each in zones.values() for zone in each]
 
+    def _renew_terrain(self) -> None:
+        """Tiles that read well alone may still be unusable together, or leave out a pad."""
+        tiles = [source.path for source in self._terrain]
+        try:
+            terrain = load_world(self._projection, self._bounds, [], tiles, self._wind).terrain
+            faults = list(ground_faults(self._sites, terrain))
+        except MapError as error:
+            faults = [str(error)]
+        self._terrain_faults = [f"the new terrain is not used: {fault}" for fault in faults[:1]]
+        if not faults:
+            self.world = replace(self.world, terrain=terrain)
+
     @property
     def _wind(self) -> Wind:
-        table = self._file.sources.wind
-        if not isinstance(table, ConstantWindTable):
-            raise InputError(f"{self._path}: sources.wind: forecasts are not supported")
-        return ConstantWind(table.speed_ms, table.from_deg)
+        return self._weather.value if isinstance(self._weather, Source) else self._weather
 
     def _ask(self, now_s: float) -> set[str]:
         """The kinds of source that have changed. Feeds wait side by side."""
-        feeds = [source for source in self._all if isinstance(source, Feed)]
-        with ThreadPoolExecutor() as pool:
-            asked = {feed: pool.submit(feed.refresh, now_s) for feed in feeds}
-            changed = [s for s in self._all if s not in asked and s.refresh(now_s)]
-        changed += [feed for feed, answer in asked.items() if answer.result()]
+        changed: list[Source[Any]] = [
+            s for s in self._all if isinstance(s, LocalFile) and s.refresh(now_s)
+        ]
+        if feeds := [s for s in self._all if isinstance(s, Feed) and s.is_due(now_s)]:
+            with ThreadPool(len(feeds)) as pool:  # whose threads do not hold up an exit
+                fresh = pool.map(lambda feed: feed.refresh(now_s), feeds)
+            changed += compress(feeds, fresh)
         return {source.status.kind for source in changed}
-
-    def _open(self, kind: str, table: SourceTable, read: Callable[[Path], T]) -> Source[T]:
-        try:
-            return open_source(kind, table, self._path.parent, read)
-        except MapError as error:
-            raise InputError(f"{self._path}: sources.{kind}: {error}") from None
 
     def _read_orders(self, table: OrdersTable, path: Path) -> OrderFile:
         file = self._file
@@ -156,29 +180,15 @@ class SiteSources:
         return found
 
     def _check_tile(self, path: Path) -> object:
-        return read_terrain([path], self._projection, self._bounds)
-
-
-def open_source(
-    kind: str, table: SourceTable, folder: Path, read: Callable[[Path], T]
-) -> Source[T]:
-    policy = POLICIES[kind]
-    max_age_s = table.max_age_h * HOUR_S if table.max_age_h else policy.max_age_s
-    every_s = table.every_s or min(policy.every_s, max_age_s / 4)
-    policy = replace(policy, every_s=every_s, max_age_s=max_age_s)
-    if table.path:
-        path = folder / table.path.replace("\\", "/")
-        if not path.exists():
-            raise MapError(f"there is no file {path}; paths are relative to the site file")
-        return LocalFile(path, table.label, policy, read)
-    token = None
-    if table.token_env:
-        token = Token.from_environment(table.token_env, table.token_header, table.token_param)
-    return Feed(table.url or "", policy, read, token, table.label)
+        """Reading the part that is wanted shows that it is all there."""
+        tile = open_tile(path, self._projection)
+        if window := tile.window(self._bounds):
+            tile.read(*window)
+        return tile
 
 
 def _read_zones(table: ZonesTable, path: Path) -> ZoneFile:
     found = read_zone_file(path)
-    if not (found.count or table.may_be_empty):
+    if not (found.zones or table.may_be_empty):
         raise MapError(f"{path}: holds no zones; if that can be right, set may_be_empty = true")
     return found

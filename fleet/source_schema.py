@@ -45,6 +45,8 @@ class SourceTable(Table):
             raise ValueError("the path is a URL; call it url")
         if self.path and (extra := [key for key in URL_KEYS if getattr(self, key)]):
             raise ValueError(f"{extra[0]} is for a url; remove it")
+        if self.url and not is_url(self.url):
+            raise ValueError("write the url in full, starting with https://")
         if self.token_header and self.token_param:
             raise ValueError("give either token_header or token_param")
         if (self.token_header or self.token_param) and not self.token_env:
@@ -76,6 +78,10 @@ class ForecastTable(SourceTable):
     @property
     def is_remote(self) -> bool:
         return bool(self.url or self.service)
+
+    @property
+    def label(self) -> str:
+        return self.service if self.service and not (self.name or self.url) else super().label
 
 
 class ConstantWindTable(Table):

@@ -32,8 +32,8 @@ def is_url(location: str) -> bool:
 
 
 def public_name(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    """Without its user, password or query."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Feed(Source[T]):
         super().__init__(name or public_name(url), policy, read)
         self._url, self._policy, self._token = url, policy, token
         identity = json.dumps([policy.kind, url, token and token.variable])
-        self._folder = user_cache_path("roost") / "feeds" / _digest(identity.encode())[:32]
+        self._cache = user_cache_path("roost")
+        self._folder = self._cache / "feeds" / _digest(identity.encode())[:32]
         # Readers go by the name: it gives the format, and the position of an .hgt tile.
         file_name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path.rpartition("/")[2]))
         self.path = self._folder / "copy" / (file_name.strip(".")[-60:] or policy.kind)
@@ -68,25 +69,27 @@ class Feed(Source[T]):
         self._pause_s = 0.0
         self._failures = 0
 
+    def is_due(self, now_s: float) -> bool:
+        return self._asked_s is None or abs(now_s - self._asked_s) >= self._pause_s
+
     def refresh(self, now_s: float) -> bool:
+        if not self.is_due(now_s):
+            return False
         before = self._value
         if self._asked_s is None:
             self._recall()
-        elif abs(now_s - self._asked_s) < self._pause_s:
-            return False
         self._asked_s = now_s
         trouble = self._ask(now_s)
         self._failures = self._failures + 1 if trouble else 0
         backoff_s = min(FIRST_RETRY_S * 2 ** min(self._failures - 1, 16), LAST_RETRY_S)
         self._pause_s = max(backoff_s if trouble else self._policy.every_s, self._quiet_s(now_s))
-        if trouble and self._token:
-            trouble = self._token.hide(trouble)
+        trouble = trouble and self._hide(trouble)
         self.status = replace(self.status, confirmed_s=self._record.confirmed_s, trouble=trouble)
         return self._value is not before
 
     def require(self, now_s: float) -> T:
         if self._value is None:
-            raise MapError(f"{self.status.trouble}; there is no earlier copy, so check the URL")
+            raise MapError(f"{self.status.trouble}; there is no earlier copy, so check the source")
         return super().require(now_s)
 
     def _quiet_s(self, now_s: float) -> float:
@@ -107,8 +110,8 @@ class Feed(Source[T]):
         if wait_s := self._quiet_s(now_s):
             return f"{name}: the server asked not to be called for another {duration(wait_s)}"
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.parent.mkdir(mode=0o700, exist_ok=True)
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._cache.chmod(0o700)  # all of it, since readers cache what they make of a copy
             with TemporaryDirectory(dir=self._folder) as drafts:
                 try:
                     self._fetch(Path(drafts, self.path.name), now_s)
@@ -117,7 +120,7 @@ class Feed(Source[T]):
         except MapError as error:
             return str(error)
         except OSError as error:
-            return f"{name}: cannot keep a copy in {self._folder.parent} ({error.strerror})"
+            return f"{name}: cannot keep a copy in {self._cache} ({error.strerror})"
         return None
 
     def _fetch(self, draft: Path, now_s: float) -> None:
@@ -148,8 +151,15 @@ class Feed(Source[T]):
             draft.chmod(0o600)
             draft.replace(self.path)
             self._value = value
-        conditions = {ask: headers[key] for key, ask in _CONDITIONS.items() if key in headers}
-        self._record = _Record(digest, None, {k: v for k, v in conditions.items() if v.isascii()})
+        conditions = {
+            condition: text
+            for key, condition in _CONDITIONS.items()
+            if (text := headers.get(key)) and text.isascii() and self._hide(text) == text
+        }
+        self._record = _Record(digest, None, conditions)
+
+    def _hide(self, text: str) -> str:
+        return self._token.hide(text) if self._token else text
 
     def _remember(self, draft: Path) -> None:
         draft.touch(0o600)

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from maps.errors import MapError
 
@@ -35,7 +35,7 @@ POLICIES = {
         Policy("orders", every_s=30, max_age_s=24 * HOUR_S, limit_mb=20, deadline_s=30),
         Policy("zones", every_s=300, max_age_s=24 * HOUR_S, limit_mb=200, deadline_s=120),
         Policy("wind", every_s=900, max_age_s=3 * HOUR_S, limit_mb=50, deadline_s=30),
-        Policy("terrain", 24 * HOUR_S, max_age_s=8760 * HOUR_S, limit_mb=1000, deadline_s=600),
+        Policy("terrain", 24 * HOUR_S, max_age_s=8760 * HOUR_S, limit_mb=500, deadline_s=600),
     )
 }
 
@@ -49,6 +49,8 @@ class SourceStatus:
     """When the copy in use was last known to be current. None for a file that still reads well."""
     trouble: str | None = None
     """Why the latest attempt to read it failed."""
+    saved_s: float | None = None
+    """When a file was last written."""
 
     def age_s(self, now_s: float) -> float:
         # A clock that has jumped back, as one without a battery does, makes nothing fresh.
@@ -109,19 +111,28 @@ class Source(ABC, Generic[T]):
 
 
 class LocalFile(Source[T]):
-    def __init__(self, path: Path, name: str, policy: Policy, read: Callable[[Path], T]) -> None:
+    """`parts` lists the file and any others that are read with it, such as a shapefile's."""
+
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        policy: Policy,
+        read: Callable[[Path], T],
+        parts: Callable[[Path], list[Path]],
+    ) -> None:
         super().__init__(name, policy, read)
-        self.path = path
-        self._stamp: object = None
+        self.path, self._parts = path, parts
+        self._stamps: list[_Stamp] | None = None
         self._good_s: float | None = None
 
     def refresh(self, now_s: float) -> bool:
-        before, self._stamp = self._stamp, self._current_stamp()
-        changed = self._stamp != before
-        if changed:
+        before, self._stamps = self._stamps, _stamps(self._parts(self.path))
+        if changed := self._stamps != before:
             try:
                 self._value = self._parse(self.path, str(self.path))
-                self.status = replace(self.status, confirmed_s=None, trouble=None)
+                saved_s = max((stamp.saved_s for stamp in self._stamps), default=now_s)
+                self.status = replace(self.status, confirmed_s=None, trouble=None, saved_s=saved_s)
             except MapError as error:
                 self.status = replace(self.status, confirmed_s=self._good_s, trouble=str(error))
         if self.status.trouble:
@@ -129,9 +140,15 @@ class LocalFile(Source[T]):
         self._good_s = now_s
         return changed
 
-    def _current_stamp(self) -> tuple[int, ...]:
-        try:
-            found = self.path.stat()
-        except OSError:
-            return ()
-        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+class _Stamp(NamedTuple):
+    saved_s: float
+    touched_ns: int
+    size: int
+
+
+def _stamps(paths: list[Path]) -> list[_Stamp]:
+    try:
+        return [_Stamp(s.st_mtime, s.st_ctime_ns, s.st_size) for s in map(Path.stat, paths)]
+    except OSError:
+        return []

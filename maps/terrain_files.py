@@ -54,16 +54,14 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
     named = ", ".join(map(str, paths)) or "terrain"
     area = f"the area round {projection.lat:.4f}, {projection.lon:.4f}"
     try:
-        pieces = _pieces([_open(path, projection) for path in paths], bounds)
+        pieces = _pieces([open_tile(path, projection) for path in paths], bounds)
         if not pieces:
             raise MapError(
                 f"{named}: no tile covers {area}; add {hgt_name(projection)} or a GeoTIFF of it"
             )
         heights_m, first = _mosaic(pieces)
     except OSError as error:
-        raise MapError(
-            f"{error.filename}: cannot read this terrain file ({error.strerror}); check the path"
-        ) from error
+        raise _unreadable(error) from error
     if np.isnan(heights_m).all():
         raise MapError(f"{named}: every height is void in {area}; use another source")
 
@@ -75,13 +73,22 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
     return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds)))
 
 
-def _open(path: Path, projection: Projection) -> Tile:
-    with path.open("rb") as file:
-        if file.read(4) not in _TIFF_SIGNATURES:
-            return open_hgt(path, projection)
+def open_tile(path: Path, projection: Projection) -> Tile:
+    try:
+        with path.open("rb") as file:
+            if file.read(4) not in _TIFF_SIGNATURES:
+                return open_hgt(path, projection)
+    except OSError as error:
+        raise _unreadable(error) from error
     from maps.geotiff import open_geotiff  # rasterio is slow to import
 
     return open_geotiff(path, projection)
+
+
+def _unreadable(error: OSError) -> MapError:
+    return MapError(
+        f"{error.filename}: cannot read this terrain file ({error.strerror}); check the path"
+    )
 
 
 def _pieces(tiles: list[Tile], bounds: Bounds) -> list[_Piece]:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.publisher import publishing
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -24,3 +26,11 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no public data: put it at ../shared or set ROOST_SHARED")
     return folder
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """A server on loopback, with an empty cache, since ports come round again."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with publishing() as server:
+        yield server

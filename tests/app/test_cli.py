@@ -4,8 +4,6 @@ import sys
 
 import pytest
 
-from app.cli import main
-
 AT = ["--at", "2027-03-01T08:00+01:00"]
 SITE = """
 name = "[bold]Town[/bold]"
@@ -36,17 +34,6 @@ def site(tmp_path):
     return tmp_path / "roost.toml"
 
 
-@pytest.fixture
-def roost(monkeypatch, capsys):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["roost", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return call
-
-
 def test_a_plan_as_json(roost, site):
     status, out, err = roost("plan", site, "--at", "2027-03-01 08:00", "--seconds", 0, "--json")
     plan = json.loads(out)
@@ -64,6 +51,17 @@ def test_a_plan_as_text_keeps_names_as_they_are(roost, site):
     assert out.startswith("[bold]Town[/bold], Mon 01 Mar 2027 08:00 CET")
     assert "depot > [red]a 08:0" in out
     assert "1 of 2 orders served in 1 flight" in out
+
+
+@pytest.mark.parametrize("command", ["plan", "simulate"])
+def test_a_bad_row_is_named_once_and_the_rest_are_flown(roost, site, command):
+    (site.parent / "orders.csv").write_text(ORDERS + "lost,north,10.0,1\n")
+    status, out, err = roost(command, site, *AT, "--json")
+    result = json.loads(out)
+    assert (status, err.count("\n"), bool(result["flights"])) == (0, 1, True)
+    assert err.startswith("roost: orders.csv, row 4: lat 'north'")
+    assert [(bad["source"], bad["row"]) for bad in result["rejected"]] == [("orders.csv", 4)]
+    assert [source["name"] for source in result["sources"]] == ["orders.csv"]
 
 
 def test_a_simulation_as_text(roost, site):

@@ -8,8 +8,8 @@ import pytest
 
 from fleet.errors import InputError
 from fleet.site_file import load_site
-from fleet.site_schema import RulesTable
-from planner.operation import Pad, Rules, SiteKind
+from fleet.site_schema import AircraftTable, CalibrationTable, RulesTable
+from planner.operation import Aircraft, Calibration, Pad, Rules, SiteKind
 
 SITE = """\
 name = "Two pads"
@@ -86,8 +86,12 @@ def test_rules_override_the_defaults(load):
     assert operation.rules == Rules(reserve=0.3)
 
 
-def test_every_rule_can_be_set():
-    assert set(RulesTable.model_fields) == {field.name for field in dataclasses.fields(Rules)}
+@pytest.mark.parametrize(
+    ("table", "kind"),
+    [(RulesTable, Rules), (AircraftTable, Aircraft), (CalibrationTable, Calibration)],
+)
+def test_every_figure_can_be_set(table, kind):
+    assert set(table.model_fields) == {field.name for field in dataclasses.fields(kind)} - {"name"}
 
 
 def test_the_map_reaches_half_a_battery_whatever_the_orders(load):

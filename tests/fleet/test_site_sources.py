@@ -1,0 +1,208 @@
+"""A site's sources: several of them, at URLs, under permits, and as they change."""
+
+import json
+from datetime import datetime
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pytest
+
+from fleet.errors import InputError
+from fleet.site_file import SiteWatcher
+from maps import open_meteo
+from tests.fleet.test_site_file import NOW_S, ORDERS, SITE
+
+WIND = "{ speed_ms = 4, from_deg = 250 }"
+HOUR_S = 3600
+
+
+def zones_json(*ids):
+    ring = [[8.52, 47.32], [8.53, 47.32], [8.53, 47.33], [8.52, 47.32]]
+    area = {"type": "Polygon", "coordinates": [ring]}
+    features = [{"type": "Feature", "properties": {"id": each}, "geometry": area} for each in ids]
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def forecast_json(speed_ms):
+    hourly = {"time": [NOW_S, NOW_S + HOUR_S]}
+    hourly |= {"wind_speed_80m": [speed_ms] * 2, "wind_direction_80m": [270] * 2}
+    units = {"wind_speed_80m": "m/s", "wind_direction_80m": "°"}
+    return json.dumps({"latitude": 47.3, "longitude": 8.5, "hourly": hourly, "hourly_units": units})
+
+
+def tile(height_m):
+    return np.full((1201, 1201), height_m, ">i2").tobytes()
+
+
+def zone_ids(site):
+    return [zone.id for zone in site.operation.world.zones]
+
+
+@pytest.fixture
+def watch(tmp_path):
+    def watch(more="", orders='"orders.csv"', zones="[]", terrain='"flat"', wind=WIND):
+        text = SITE.replace('"orders.csv"', orders).replace("zones = []", f"zones = {zones}")
+        text = text.replace('"flat"', terrain).replace(WIND, wind)
+        (tmp_path / "roost.toml").write_text(text + more)
+        return SiteWatcher(tmp_path / "roost.toml")
+
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    (tmp_path / "zones.json").write_text(zones_json("A", "B"))
+    return watch
+
+
+def test_two_sources_may_use_one_id_and_places_take_the_default_weight(watch, tmp_path):
+    (tmp_path / "places.csv").write_text("id,lat,lon\no1,47.32,8.5\n")
+    site = watch(orders='["orders.csv", { path = "places.csv", default_weight_kg = 0.4 }]')
+    orders = site.load(NOW_S).orders
+    assert [order.key for order in orders] == [("orders.csv", "o1"), ("places.csv", "o1")]
+    assert len({order.id for order in orders}) == 2
+    assert [order.weight_kg for order in orders] == [1.2, 0.4]
+
+
+def test_only_what_has_changed_is_new(watch, tmp_path):
+    watcher = watch(zones='"zones.json"')
+    first = watcher.poll(NOW_S)
+    assert watcher.poll(NOW_S + 1) is None
+    (tmp_path / "orders.csv").write_text(ORDERS + "o2,47.3,8.52,1\n")
+    second = watcher.poll(NOW_S + 2)
+    assert (len(second.orders), second.operation is first.operation) == (2, True)
+    (tmp_path / "zones.json").write_text(zones_json("C"))
+    third = watcher.poll(NOW_S + 3)
+    assert zone_ids(third) == ["C"]
+    assert third.operation.world.terrain is first.operation.world.terrain
+    assert third.operation.world.wind is first.operation.world.wind
+
+
+@pytest.mark.parametrize("damage", ["", zones_json("A")[:-20], zones_json(), None])
+def test_a_damaged_file_keeps_its_zones_until_they_are_too_old(watch, tmp_path, damage):
+    watcher, file = watch(zones='{ path = "zones.json", max_age_h = 2 }'), tmp_path / "zones.json"
+    watcher.load(NOW_S)
+    file.unlink() if damage is None else file.write_text(damage)
+    site = watcher.poll(NOW_S + 60)
+    assert zone_ids(site) == ["A", "B"]
+    assert site.stale(NOW_S + HOUR_S) is None
+    assert "the zones is 3 h old" in site.stale(NOW_S + 3 * HOUR_S)
+    file.write_text(zones_json("A"))
+    assert watcher.poll(NOW_S + 3 * HOUR_S).stale(NOW_S + 3 * HOUR_S) is None
+
+
+@pytest.mark.parametrize(("may_be_empty", "left"), [("false", ["A"]), ("true", [])])
+def test_a_feed_is_emptied_only_if_the_site_allows_it(watch, publisher, may_be_empty, left):
+    publisher.serve(zones_json("A"))
+    watcher = watch(zones=f'{{ url = "{publisher.url}/z", may_be_empty = {may_be_empty} }}')
+    watcher.load(NOW_S)
+    publisher.serve(zones_json())
+    assert zone_ids(watcher.poll(NOW_S + 300)) == left
+
+
+def test_a_confirmation_renews_the_age_and_nothing_else(watch, publisher):
+    publisher.serve(zones_json("A"), ETag='"1"')
+    watcher = watch(zones=f'"{publisher.url}/z"')
+    first = watcher.load(NOW_S)
+    publisher.serve(status=304)
+    later = watcher.poll(NOW_S + 30 * HOUR_S)
+    assert (later.operation is first.operation, later.stale(NOW_S + 30 * HOUR_S)) == (True, None)
+
+
+def test_a_site_loads_on_the_last_good_copy_for_a_day(watch, publisher):
+    zones = f'"{publisher.url}/z"'
+    publisher.serve(zones_json("A"))
+    watch(zones=zones).load(NOW_S)
+    publisher.serve(status=503)
+    assert zone_ids(watch(zones=zones).load(NOW_S + 23 * HOUR_S)) == ["A"]
+    with pytest.raises(InputError, match=r"/z: HTTP 503.*25 h old.*max_age_h"):
+        watch(zones=zones).load(NOW_S + 25 * HOUR_S)
+
+
+def test_terrain_at_a_url_is_replaced_only_by_terrain_that_is_usable(watch, publisher):
+    publisher.serve(tile(400))
+    watcher = watch(terrain=f'{{ url = "{publisher.url}/srtm/N47E008.hgt?v=2", every_s = 60 }}')
+    watcher.load(NOW_S)
+    answers = [(tile(500)[:-2], 400), (tile(-32768), 400), (tile(500), 500)]
+    for minute, (body, ground_m) in enumerate(answers, start=1):
+        publisher.serve(body)
+        world = watcher.poll(NOW_S + 60 * minute).operation.world
+        assert world.terrain.ground_m((0, 0)) == ground_m
+
+
+def test_a_tile_out_of_range_is_no_fault(watch, tmp_path):
+    for name in ("N47E008.hgt", "N47E010.hgt"):
+        (tmp_path / name).write_bytes(tile(400))
+    site = watch(terrain='["N47E008.hgt", "N47E010.hgt"]').load(NOW_S)
+    assert site.operation.world.terrain.ground_m((0, 0)) == 400
+
+
+@pytest.mark.parametrize(
+    ("wind", "path", "key"),
+    [
+        ('"open-meteo"', "/free/v1/forecast", None),
+        ('{ service = "open-meteo", token_env = "KEY" }', "/paid/v1/forecast", ["k3y"]),
+        ('{ service = "open-meteo", url = "SERVER/own" }', "/own/v1/forecast", None),
+    ],
+)
+def test_open_meteo_is_asked_and_followed(watch, publisher, monkeypatch, wind, path, key):
+    monkeypatch.setattr(open_meteo, "FREE_SERVER", f"{publisher.url}/free")
+    monkeypatch.setattr(open_meteo, "CUSTOMER_SERVER", f"{publisher.url}/paid")
+    monkeypatch.setenv("KEY", "k3y")
+    watcher = watch(wind=wind.replace("SERVER", publisher.url))
+    for number, speed_ms in enumerate((3, 6)):
+        publisher.serve(forecast_json(speed_ms))
+        forecast = watcher.poll(NOW_S + 900 * number).operation.world.wind
+        assert forecast.velocity_ms((0, 0), 80, NOW_S) == pytest.approx([speed_ms, 0], abs=1e-3)
+    asked = urlsplit(publisher.requests[0].path)
+    assert (asked.path, parse_qs(asked.query).get("apikey")) == (path, key)
+
+
+def test_a_permit_opens_one_zone_for_whole_local_days(watch):
+    permit = '[[permits]]\nzone = "A"\nfrom = 2027-03-01\nuntil = "2027-03-02"\n'
+    permitted, other = watch(permit, zones='"zones.json"').load(NOW_S).operation.world.zones
+    days = ("02-28T23:59", "03-01T00:01", "03-02T23:59", "03-03T00:01")
+    times_s = [datetime.fromisoformat(f"2027-{day}+01:00").timestamp() for day in days]
+    assert [permitted.active(each, each) for each in times_s] == [True, False, False, True]
+    assert all(other.active(each, each) for each in times_s)
+
+
+def test_a_permit_for_a_withdrawn_zone_does_not_hold_back_new_zones(watch, tmp_path):
+    watcher = watch('[[permits]]\nzone = "A"\nuntil = 2027-03-02\n', zones='"zones.json"')
+    watcher.load(NOW_S)
+    (tmp_path / "zones.json").write_text(zones_json("C"))
+    site = watcher.poll(NOW_S + 1)
+    assert zone_ids(site) == ["C"]
+    assert "there is no zone 'A'" in site.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("permit", "message"),
+    [
+        ('zone = "Z"\nuntil = 2027-03-02', "permits[0].zone: there is no zone 'Z'"),
+        ('zone = "A"', "permits[0].until: missing; every permit expires"),
+        ('zone = "A"\nuntil = "03/02/2027"', "write a date or a time"),
+        ('zone = "A"\nfrom = 2027-03-04\nuntil = 2027-03-02', "is before from"),
+        ('zone = "B"\nuntil = 2027-03-02', "each have a zone 'B'; say which"),
+        ('zone = "B"\nsource = "mor.json"\nuntil = 2027-03-02', "did you mean 'more.json'"),
+    ],
+)
+def test_a_doubtful_permit_is_refused(watch, tmp_path, permit, message):
+    (tmp_path / "more.json").write_text(zones_json("B"))
+    with pytest.raises(InputError, match=r"roost\.toml: ") as refusal:
+        watch(f"[[permits]]\n{permit}", zones='["zones.json", "more.json"]').load(NOW_S)
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("zones", '{ path = "zones.json", token_env = "T" }', "token_env is for a url"),
+        ("zones", '{ url = "http://127.0.0.1/z", token = "x" }', "did you mean 'token_env'"),
+        ("zones", '{ url = "http://127.0.0.1/z", token_env = "UNSET_" }', "is not set"),
+        ("zones", "{ max_age_h = 1 }", "either a path or a url"),
+        ("orders", '["orders.csv", "orders.csv"]', "give each a name"),
+        ("wind", '"openmeteo"', "there is no file"),
+        ("wind", '{ service = "windy" }', "sources.wind.service: should be 'open-meteo'"),
+    ],
+)
+def test_a_source_that_is_written_wrongly(watch, key, value, message):
+    with pytest.raises(InputError, match=rf"roost\.toml: sources\.{key}") as refusal:
+        watch(**{key: value})
+    assert message in str(refusal.value)

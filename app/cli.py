@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from app import options
+from app.calibrate import calibrate
 from app.inspect_commands import inspect
 from fleet.errors import FleetError, InputError
 from maps.errors import MapError
@@ -113,6 +114,9 @@ def simulate(
         print(json.dumps(report(days, wall_s) | inputs_json(loaded, now_s)))
     else:
         print_report(operation, days, wall_s)
+
+
+roost.command()(calibrate)
 
 
 @roost.command()

@@ -19,6 +19,7 @@ GRAVITY_MS2 = 9.81
 # The standard atmosphere.
 SEA_LEVEL_KG_M3 = 1.225
 SEA_LEVEL_K = 288.15
+LAPSE_K_PER_M = 0.0065
 DENSITY_EXPONENT = 4.256  # density goes with temperature to this power
 ZERO_C_K = 273.15
 
@@ -62,8 +63,8 @@ def energy_wh(
     else:
         joules = fitted_j(aircraft, calibration, segments, payload_kg) * (1 + calibration.margin)
         if not (known := trusted(aircraft, segments.airspeed_ms)).all():
-            cautious = np.maximum(joules, assumed_j(aircraft, segments, payload_kg))
-            joules = np.where(known, joules, cautious)
+            cautious = assumed_j(aircraft, segments, payload_kg) * (1 + calibration.margin)
+            joules = np.where(known, joules, np.maximum(joules, cautious))
     return joules * ((1 + rules.energy_margin) / 3600 / _usable_share(aircraft, segments))
 
 
@@ -80,13 +81,16 @@ def trusted(aircraft: Aircraft, airspeed_ms: Floats | float) -> Bools:
 
 
 def assumed_j(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) -> Floats:
-    """From `hover_w` alone, with no credit for forward flight or for dense air."""
+    """From hover power alone, with no credit for forward flight or for dense air."""
     load = 1 + payload_kg / aircraft.mass_kg
     pace = segments.airspeed_ms / aircraft.airspeed_ms
     drag = CRUISE_DRAG * (pace + pace**2) / 2  # half of it the rotors', half the body's
     thrust = np.sqrt(load**2 + drag**2)
     thinness = np.maximum(SEA_LEVEL_KG_M3 / _density_kg_m3(segments), 1.0)
-    level_w = aircraft.hover_w * thrust * np.sqrt(thrust * thinness)
+    hover_w = aircraft.hover_w
+    if (fit := aircraft.calibration) is not None:
+        hover_w = max(hover_w, fit.fixed_w + fit.profile_w + fit.induced_w)
+    level_w = hover_w * thrust * np.sqrt(thrust * thinness)
     # A slow climb adds half its work to ideal rotor power, and rotors are about half efficient.
     return np.asarray(level_w * segments.seconds + _climb_j(aircraft, segments, payload_kg))
 
@@ -116,6 +120,13 @@ def terms(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) ->
         drag_m2=seconds * density_kg_m3 * airspeed_ms**3 / 2,
         climb_cost=_climb_j(aircraft, segments, payload_kg),
     )
+
+
+def density_kg_m3(altitude_m: Floats, temperature_c: float = math.nan) -> Floats:
+    """At standard pressure, and at standard temperature unless one is given."""
+    standard_k = SEA_LEVEL_K - LAPSE_K_PER_M * altitude_m
+    cooling = 1.0 if math.isnan(temperature_c) else standard_k / (temperature_c + ZERO_C_K)
+    return SEA_LEVEL_KG_M3 * (standard_k / SEA_LEVEL_K) ** DENSITY_EXPONENT * cooling
 
 
 def _climb_j(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) -> Floats:

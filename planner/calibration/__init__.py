@@ -1,0 +1,1 @@
+"""Fit an aircraft's power to flights that it has made."""

@@ -1,4 +1,4 @@
-"""MAVLink 2 frames to messages and back: the one place that imports pymavlink.
+"""MAVLink 2 frames to messages and back.
 
 The dialect is imported directly, since `mavutil` switches protocol version through global
 state. No parser state survives a datagram, so a truncated frame from one peer cannot

@@ -17,8 +17,9 @@ from fleet import log_store
 from fleet.errors import InputError
 from fleet.log_csv import read_csv_log
 from maps.arrays import Floats
+from maps.atmosphere import SEA_LEVEL_HPA, density_kg_m3
 from planner.calibration.flights import FlownFlight
-from planner.energy import Segments, density_kg_m3
+from planner.energy import Segments
 from planner.operation import Aircraft
 
 MAX_MB = 1000
@@ -112,7 +113,8 @@ class Logbook:
             self._keep(flight, start_s)
 
     def _segments(self, edges_s: Floats, altitude_m: Floats, speed_ms: Floats) -> Segments:
-        air_kg_m3 = density_kg_m3((altitude_m[1:] + altitude_m[:-1]) / 2, self.temperature_c)
+        middle_m = (altitude_m[1:] + altitude_m[:-1]) / 2
+        air_kg_m3 = density_kg_m3(middle_m, np.array(self.temperature_c), np.array(SEA_LEVEL_HPA))
         return Segments(np.diff(edges_s), np.diff(altitude_m), speed_ms, air_kg_m3)
 
     def _keep(self, flight: FlownFlight, start_s: float) -> None:

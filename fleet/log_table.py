@@ -79,7 +79,7 @@ class LogTable:
             values = np.array(column.cells, float)
         except ValueError:
             values = np.array(self._spelt_out(column, dates=name == "time"))
-        return values * (column.scale or 1.0)
+        return np.asarray(values * (column.scale or 1.0))
 
     def _spelt_out(self, column: Column, dates: bool) -> list[float]:
         # Beside decimal points, a comma could only be grouping thousands.

@@ -12,16 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from maps.arrays import Bools, Floats
+from maps.atmosphere import FREEZING_K, SEA_LEVEL_K
 from planner.operation import Aircraft, Calibration, Rules
 
 GRAVITY_MS2 = 9.81
 
-# The standard atmosphere.
 SEA_LEVEL_KG_M3 = 1.225
-SEA_LEVEL_K = 288.15
-LAPSE_K_PER_M = 0.0065
-DENSITY_EXPONENT = 4.256  # density goes with temperature to this power
-ZERO_C_K = 273.15
+DENSITY_EXPONENT = 4.256  # in the standard atmosphere, density goes with temperature to this power
 
 CRUISE_DRAG = 0.16  # over the empty weight, at `airspeed_ms`: a tilt of nine degrees
 
@@ -99,8 +96,15 @@ def fitted_j(
     aircraft: Aircraft, calibration: Calibration, segments: Segments, payload_kg: Floats | float
 ) -> Floats:
     """A calibration's best estimate, with no margin."""
-    parts = terms(aircraft, segments, payload_kg)._asdict()
-    return np.asarray(sum(getattr(calibration, name) * part for name, part in parts.items()))
+    # By the second first, so that a closed segment's endless time gives endless energy, not NaN.
+    each = terms(aircraft, segments._replace(seconds=np.ones(1)), payload_kg)
+    watts = (
+        calibration.fixed_w
+        + calibration.profile_w * each.profile_w
+        + calibration.induced_w * each.induced_w
+        + calibration.drag_m2 * each.drag_m2
+    )
+    return watts * segments.seconds + calibration.climb_cost * each.climb_cost
 
 
 def terms(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) -> Terms:
@@ -122,13 +126,6 @@ def terms(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) ->
     )
 
 
-def density_kg_m3(altitude_m: Floats, temperature_c: float = math.nan) -> Floats:
-    """At standard pressure, and at standard temperature unless one is given."""
-    standard_k = SEA_LEVEL_K - LAPSE_K_PER_M * altitude_m
-    cooling = 1.0 if math.isnan(temperature_c) else standard_k / (temperature_c + ZERO_C_K)
-    return SEA_LEVEL_KG_M3 * (standard_k / SEA_LEVEL_K) ** DENSITY_EXPONENT * cooling
-
-
 def _climb_j(aircraft: Aircraft, segments: Segments, payload_kg: Floats | float) -> Floats:
     return (aircraft.mass_kg + payload_kg) * GRAVITY_MS2 * np.maximum(segments.rise_m, 0.0)
 
@@ -141,5 +138,5 @@ def _usable_share(aircraft: Aircraft, segments: Segments) -> Floats:
     temperature_c = np.asarray(segments.temperature_c)
     if (unknown := np.isnan(temperature_c)).any():
         cooling = (_density_kg_m3(segments) / SEA_LEVEL_KG_M3) ** (1 / DENSITY_EXPONENT)
-        temperature_c = np.where(unknown, SEA_LEVEL_K * cooling - ZERO_C_K, temperature_c)
-    return aircraft.battery_health * np.interp(temperature_c, COLD_C, COLD_SHARE)
+        temperature_c = np.where(unknown, SEA_LEVEL_K * cooling - FREEZING_K, temperature_c)
+    return np.asarray(aircraft.battery_health * np.interp(temperature_c, COLD_C, COLD_SHARE))

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
+
 
 class LogError(Exception):
     """A log cannot be read; the message is the reason, fit for an operator."""
@@ -17,8 +19,8 @@ class LogError(Exception):
 class Series(NamedTuple):
     """Finite values at rising times."""
 
-    time_s: NDArray[np.float64]
-    values: NDArray[np.float64]
+    time_s: Floats
+    values: Floats
 
     @classmethod
     def of(cls, time_s: ArrayLike, values: ArrayLike) -> Series:
@@ -31,13 +33,13 @@ class Series(NamedTuple):
     def of_rows(cls, rows: list[tuple[float, float]]) -> Series:
         return cls.of(*np.reshape(rows, (-1, 2)).T)
 
-    def at(self, time_s: ArrayLike) -> NDArray[np.float64]:
+    def at(self, time_s: Floats) -> Floats:
         return np.asarray(np.interp(time_s, self.time_s, self.values))
 
-    def integrals(self, edges_s: ArrayLike) -> NDArray[np.float64]:
+    def integrals(self, edges_s: Floats) -> Floats:
         """Between each edge and the next, by the trapezoid rule."""
         areas = np.diff(self.time_s) * (self.values[1:] + self.values[:-1]) / 2
-        return np.diff(np.interp(edges_s, self.time_s, np.append(0.0, np.cumsum(areas))))
+        return np.diff(Series(self.time_s, np.append(0.0, np.cumsum(areas))).at(edges_s))
 
 
 @dataclass(frozen=True)

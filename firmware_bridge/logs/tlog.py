@@ -50,7 +50,8 @@ class _Vehicle:
         alone = self.system_w and len(self.batteries_w) <= 1
         batteries = [self.system_w] if alone else list(self.batteries_w.values())
         power_w = total_power_w(map(Series.of_rows, batteries))
-        return Recording(power_w, *map(Series.of_rows, (self.altitude_m, self.speed_ms)), sysid)
+        altitude_m, speed_ms = Series.of_rows(self.altitude_m), Series.of_rows(self.speed_ms)
+        return Recording(power_w, altitude_m, speed_ms, sysid)
 
 
 def read_tlog(path: Path) -> list[Recording]:

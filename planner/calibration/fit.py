@@ -62,11 +62,9 @@ def fit(aircraft: Aircraft, flights: Sequence[FlownFlight]) -> Fit:
             f"{flights[worst].name} took {shortfalls[worst]:+.0%} against the others; "
             "check the payloads, and leave out other aircraft and flights with a fault"
         )
-    calibration = Calibration(
-        *(round(float(each), 4) for each in _solve(aircraft, tables)),
-        math.ceil(margin * 1000) / 1000,
-        *_ranges(aircraft, flights),
-    )
+    coefficients = dict(zip(Terms._fields, _solve(aircraft, tables).round(4).tolist(), strict=True))
+    margin = math.ceil(margin * 1000) / 1000
+    calibration = Calibration(**coefficients, margin=margin, **_ranges(aircraft, flights))
     return Fit(calibration, flights, held_out_wh)
 
 
@@ -125,11 +123,13 @@ def _margin(shortfalls: Floats) -> float:
     return float(max(shortfalls.max(), shortfalls.mean() + reach * shortfalls.std(ddof=1), 0.0))
 
 
-def _ranges(aircraft: Aircraft, flights: Sequence[FlownFlight]) -> tuple[float, float, float]:
-    """The fastest speed, and the lightest and heaviest payloads."""
+def _ranges(aircraft: Aircraft, flights: Sequence[FlownFlight]) -> dict[str, float]:
     fastest_ms = sorted(flight.cruise_ms for flight in flights)[-WITNESSES]
     lightest_kg = sorted(flight.payload_kg.min() for flight in flights)[WITNESSES - 1]
     heaviest_kg = sorted(flight.payload_kg.max() for flight in flights)[-WITNESSES]
-    # Most logs give ground speed, and what exceeds the cruise airspeed was a tailwind's doing.
-    fastest_ms = min(fastest_ms, aircraft.airspeed_ms)
-    return round(fastest_ms, 1), round(float(lightest_kg), 3), round(float(heaviest_kg), 3)
+    return {
+        # Most logs give ground speed, and what exceeds the cruise airspeed may be a tailwind.
+        "fastest_ms": round(min(fastest_ms, aircraft.airspeed_ms), 1),
+        "lightest_kg": round(float(lightest_kg), 3),
+        "heaviest_kg": round(float(heaviest_kg), 3),
+    }

@@ -23,10 +23,11 @@ from fleet.flight_logs import Logbook
 from fleet.log_csv import read_csv_log, read_payloads
 from fleet.log_table import read_log_table
 from maps.arrays import Floats
+from maps.atmosphere import density_kg_m3
 from maps.projection import Projection
 from planner.calibration.fit import FOLDS, fit
 from planner.calibration.flights import FlownFlight
-from planner.energy import Segments, density_kg_m3, energy_wh, fitted_j
+from planner.energy import Segments, energy_wh, fitted_j
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Rules
 
@@ -67,7 +68,8 @@ def planned(corners_xy: Floats, sheet: dict[str, str]) -> Segments:
     seconds = pace(aircraft, points, offsets, np.zeros((len(points), 2))).seconds[1:]
     steps = np.diff(points, axis=0)
     speed_ms = np.linalg.norm(steps[:, :2], axis=1) / seconds
-    return Segments(seconds, steps[:, 2], speed_ms, density_kg_m3(FIELD_M + points[1:, 2]))
+    standard_kg_m3 = density_kg_m3(FIELD_M + points[1:, 2], np.nan, np.nan)
+    return Segments(seconds, steps[:, 2], speed_ms, standard_kg_m3)
 
 
 def waypoints(folder: Path) -> dict[str, Floats]:

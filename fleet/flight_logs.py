@@ -163,6 +163,8 @@ def _why_no_flight(recording: Recording, start_s: float, end_s: float) -> str:
         inside_s = time_s[(start_s < time_s) & (time_s < end_s)]
         if np.diff(inside_s, prepend=start_s, append=end_s).max() > LONGEST_GAP_S:
             return "its position has gaps"
+    if recording.power_w.integrals(np.arange(start_s, end_s, SEGMENT_S)).min() <= 0:
+        return "its current runs backwards in flight"
     altitude_m = recording.altitude_m.at(np.arange(start_s, end_s))
     if np.abs(altitude_m).max() > HIGHEST_M:
         return "its altitudes are not in metres"

@@ -6,8 +6,10 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timezone
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -72,18 +74,26 @@ class LogTable:
                 f"{', '.join(names)}, with any unit after the name, as in altitude_ft"
             )
 
+    @cached_property
+    def decimal_mark(self) -> str:
+        """The commoner mark. The other could be grouping thousands, so it is an error."""
+        digits = "".join(
+            "".join(each.cells) for name, each in self.columns.items() if name != "flight"
+        )
+        return "," if digits.count(",") > digits.count(".") else "."
+
     def numbers(self, name: str) -> Floats:
         """NaN for an empty cell."""
-        column = self.columns[name]
-        try:
-            values = np.array(column.cells, float)
-        except ValueError:
+        column, values = self.columns[name], None
+        if self.decimal_mark == ".":
+            with suppress(ValueError):
+                values = np.array(column.cells, float)
+        if values is None:
             values = np.array(self._spelt_out(column, dates=name == "time"))
-        return np.asarray(values * (column.scale or 1.0))
+        return np.where(np.isfinite(values), values * (column.scale or 1.0), np.nan)
 
     def _spelt_out(self, column: Column, dates: bool) -> list[float]:
-        # Beside decimal points, a comma could only be grouping thousands.
-        mark = "." if any("." in cell for cell in column.cells) else ","
+        mark = self.decimal_mark
         values = []
         for number, cell in zip(self.row_numbers, column.cells, strict=True):
             try:
@@ -91,7 +101,7 @@ class LogTable:
             except ValueError:
                 raise InputError(
                     f"{self.path}, row {number}: {column.heading!r} is {cell!r}; "
-                    f"write a plain number{', or an ISO date and time' * dates}"
+                    f"write a plain number like 1500{mark}5{', or an ISO date and time' * dates}"
                 ) from None
         return values
 
@@ -165,6 +175,8 @@ def _plain(heading: str) -> str:
 def _number(cell: str, decimal_mark: str) -> float:
     if cell.lower() in BLANKS:
         return np.nan
+    if decimal_mark == "," and "." in cell:
+        raise ValueError(cell)
     return float(cell.replace(decimal_mark, ".").replace("\u2212", "-"))
 
 

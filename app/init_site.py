@@ -136,8 +136,8 @@ def _constant_wind(text: str) -> tuple[float, float] | None:
 
 
 def _check_wind(text: str) -> None:
-    if not _constant_wind(text):
-        _source("wind", OPEN_METEO)(text)
+    if not (text == OPEN_METEO or _constant_wind(text)):
+        _source("wind", "a constant like 4@250")(text)
 
 
 def _site_text(path: Path, answers: Mapping[str, list[str]], hub: Projection) -> str:

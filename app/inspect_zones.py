@@ -1,10 +1,13 @@
 """A file of zones, and why a point is open or closed."""
 
+from pathlib import Path
+
 import shapely
 from rich.console import Console
 
 from app.inspection import Probe, Subject, print_json
 from app.tables import counted, plain_console, print_notes, print_rows, say
+from maps.errors import MapError
 from maps.zone_files import read_zone_file
 from maps.zone_notes import remarks_on
 from maps.zones import Reference, Zone, ZoneFile
@@ -13,7 +16,7 @@ LISTED = 20
 
 
 def inspect_zones(subject: Subject, probe: Probe | None, ground_m: float | None) -> None:
-    file = subject.read("zones", read_zone_file)
+    file = subject.read("zones", _read_some if subject.is_feed else read_zone_file)
     over, closing = list(file.zones), []
     if probe:
         over = [zone for zone in over if shapely.intersects_xy(zone.shape, probe.lon, probe.lat)]
@@ -40,6 +43,13 @@ def inspect_zones(subject: Subject, probe: Probe | None, ground_m: float | None)
         answer = f"Closed by {', '.join(_ids(closing))}" if closing else "Open"
         say(console, f"{answer}: {probe}.", "bold")
         say(console, "No margin is applied here; a plan keeps further away.")
+
+
+def _read_some(path: Path) -> ZoneFile:
+    file = read_zone_file(path)
+    if not file.zones:
+        raise MapError(f"{path}: the answer holds no zones")
+    return file
 
 
 def _ids(zones: list[Zone]) -> list[str]:

@@ -24,14 +24,19 @@ class Subject:
     as_json: bool
 
     @property
+    def is_feed(self) -> bool:
+        return is_url(self.location)
+
+    @property
     def name(self) -> str:
-        return public_name(self.location) if is_url(self.location) else self.location
+        return public_name(self.location) if self.is_feed else self.location
 
     def read(self, kind: str, reader: Callable[[Path], T]) -> T:
-        if not is_url(self.location):
+        if not self.is_feed:
             return reader(Path(self.location))
         token = Token.from_environment(self.token_env) if self.token_env else None
-        feed, now_s = Feed(self.location, POLICIES[kind], reader, token), time.time()
+        feed = Feed(self.location, POLICIES[kind], reader, token, shelf="inspected")
+        now_s = time.time()
         feed.refresh(now_s)
         value = feed.require(now_s)
         warn(troubles([feed.status], now_s))

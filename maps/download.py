@@ -8,6 +8,7 @@ import asyncio
 import gzip
 import json
 import logging
+import ssl
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -59,7 +60,9 @@ class Download:
             raise DownloadError("the server does not answer") from None
         except httpx.ConnectError as error:
             raise DownloadError(f"cannot connect ({error})") from None
-        except (httpx.HTTPError, httpx.InvalidURL, EOFError, gzip.BadGzipFile, zlib.error):
+        except (httpx.InvalidURL, httpx.ProxyError, ValueError, ImportError):
+            raise DownloadError("the address, or the proxy set for it, cannot be used") from None
+        except (httpx.HTTPError, ssl.SSLError, EOFError, gzip.BadGzipFile, zlib.error):
             raise DownloadError("the answer was cut short or damaged") from None
 
     async def _save(
@@ -68,6 +71,7 @@ class Download:
         async with httpx.AsyncClient(
             headers={"User-Agent": "roost", "Accept-Encoding": "gzip", **conditions},
             timeout=httpx.Timeout(SILENCE_S, connect=CONNECT_S),
+            verify=httpx.create_ssl_context(),  # so that SSL_CERT_FILE holds on loopback too
             trust_env=not is_loopback(self.url),  # a proxy would carry the token off the machine
         ) as client:
             answer = await self._follow(client)

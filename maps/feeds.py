@@ -47,6 +47,8 @@ class _Record:
 
 
 class Feed(Source[T]):
+    """Readers that differ in what they accept must keep their copies on different shelves."""
+
     def __init__(
         self,
         url: str,
@@ -54,13 +56,14 @@ class Feed(Source[T]):
         read: Callable[[Path], T],
         token: Token | None = None,
         name: str | None = None,
+        shelf: str = "feeds",
     ) -> None:
         _check(url, token)
         super().__init__(name or public_name(url), policy, read)
         self._url, self._policy, self._token = url, policy, token
         identity = json.dumps([policy.kind, url, token and token.variable])
         self._cache = user_cache_path("roost")
-        self._folder = self._cache / "feeds" / _digest(identity.encode())[:32]
+        self._folder = self._cache / shelf / _digest(identity.encode())[:32]
         # Readers go by the name: it gives the format, and the position of an .hgt tile.
         file_name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path.rpartition("/")[2]))
         self.path = self._folder / "copy" / (file_name.strip(".")[-60:] or policy.kind)

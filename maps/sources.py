@@ -34,7 +34,7 @@ POLICIES = {
     for policy in (
         Policy("orders", every_s=30, max_age_s=24 * HOUR_S, limit_mb=20, deadline_s=30),
         Policy("zones", every_s=300, max_age_s=24 * HOUR_S, limit_mb=200, deadline_s=120),
-        Policy("wind", every_s=900, max_age_s=3 * HOUR_S, limit_mb=50, deadline_s=30),
+        Policy("wind", every_s=900, max_age_s=3 * HOUR_S, limit_mb=32, deadline_s=30),
         Policy("terrain", 24 * HOUR_S, max_age_s=8760 * HOUR_S, limit_mb=500, deadline_s=600),
     )
 }

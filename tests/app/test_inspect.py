@@ -93,6 +93,21 @@ def test_a_url_is_inspected_from_its_last_good_copy_when_it_fails(roost, publish
     assert publisher.requests[0].headers["Authorization"] == "Bearer t0ken"
 
 
+def test_an_answer_with_no_zones_opens_nothing(ask, publisher):
+    for zones in (zones_json("A"), zones_json()):
+        publisher.serve(zones)
+        assert ask("zones", publisher.url, *INSIDE, "--agl", 50)["zones"] == ["A"]
+
+
+def test_inspecting_a_feed_leaves_the_sites_copy_alone(ask, publisher, tmp_path):
+    (tmp_path / "roost.toml").write_text(SITE.replace("orders.csv", publisher.url))
+    publisher.serve(ORDERS)
+    ask("site", "roost.toml")
+    publisher.serve(ORDERS.replace("1.2", "heavy"))
+    assert ask("orders", publisher.url)["orders"] == []
+    assert ask("site", "roost.toml")["orders"] == 1
+
+
 def test_terrain_and_a_whole_site(ask, tmp_path):
     (tmp_path / "N47E008.hgt").write_bytes(tile(410))
     terrain = ask("terrain", "N47E008.hgt", *INSIDE)

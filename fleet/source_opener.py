@@ -16,6 +16,12 @@ from maps.zone_files import files_of
 
 TRIES_BEFORE_STALE = 4
 
+_NOT_FILES = {
+    "zones": ", or write zones = [] if there are none",
+    "terrain": ', or write terrain = "flat" for level ground',
+    "wind": ', or write wind = "open-meteo"',
+}
+
 
 @dataclass(frozen=True)
 class SourceOpener:
@@ -28,17 +34,18 @@ class SourceOpener:
         policy = _policy(POLICIES[kind], table)
         try:
             if table.path:
-                return LocalFile(self._file(table.path), table.label, policy, read, files_of)
+                return LocalFile(self._file(kind, table.path), table.label, policy, read, files_of)
             url, token = self._address(table)
             return Feed(url, policy, read, token, table.label)
         except MapError as error:
             raise InputError(f"{self.site_path}: sources.{kind}: {error}") from None
 
-    def _file(self, name: str) -> Path:
+    def _file(self, kind: str, name: str) -> Path:
         path = self.site_path.parent / name.replace("\\", "/")
         if not path.is_file():
             raise MapError(
                 f"there is no file {path}; correct the path, which is relative to the site file"
+                + _NOT_FILES.get(kind, "")
             )
         return path
 

@@ -91,6 +91,10 @@ class ConstantWindTable(Table):
     temperature_c: Annotated[Number, Field(ge=-60, le=60)] | None = None
 
 
+def _says(value: object, word: str) -> bool:
+    return isinstance(value, str) and value.strip().lower() == word
+
+
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str | dict) else value
 
@@ -107,7 +111,7 @@ class SourcesTable(Table):
     def _flat_is_written_out(cls, terrain: object) -> object:
         if terrain == []:
             raise ValueError('lists no files; for level ground write terrain = "flat"')
-        return [] if terrain == "flat" else terrain
+        return [] if _says(terrain, "flat") else terrain
 
     @field_validator("wind", mode="plain")
     @classmethod
@@ -117,7 +121,8 @@ class SourcesTable(Table):
             raise ValueError("takes one source; remove the brackets")
         if isinstance(wind, dict) and wind.keys().isdisjoint(ForecastTable.model_fields):
             return ConstantWindTable.model_validate(wind)
-        return ForecastTable.model_validate({"service": wind} if wind == OPEN_METEO else wind)
+        table = {"service": OPEN_METEO} if _says(wind, OPEN_METEO) else wind
+        return ForecastTable.model_validate(table)
 
 
 class PermitTable(Table):

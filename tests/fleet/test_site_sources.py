@@ -198,7 +198,7 @@ def test_a_doubtful_permit_is_refused(watch, tmp_path, permit, message):
         ("zones", '{ url = "http://127.0.0.1/z", token_env = "UNSET_" }', "is not set"),
         ("zones", "{ max_age_h = 1 }", "either a path or a url"),
         ("orders", '["orders.csv", "orders.csv"]', "give each a name"),
-        ("wind", '"openmeteo"', "there is no file"),
+        ("wind", '"openmeteo"', 'or write wind = "open-meteo"'),
         ("wind", '{ service = "windy" }', "sources.wind.service: should be 'open-meteo'"),
     ],
 )

@@ -1,7 +1,7 @@
 """The ICAO standard atmosphere, below the tropopause."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from maps.arrays import Floats
 
@@ -22,7 +22,9 @@ def pressure_share(alt_amsl_m: ArrayLike) -> Floats:
     return np.asarray((standard_k(alt_amsl_m) / SEA_LEVEL_K) ** _PRESSURE_EXPONENT)
 
 
-def density_kg_m3(alt_amsl_m: ArrayLike, temperature_c: Floats, sea_level_hpa: Floats) -> Floats:
+def density_kg_m3(
+    alt_amsl_m: ArrayLike, temperature_c: NDArray[np.floating], sea_level_hpa: NDArray[np.floating]
+) -> Floats:
     """Of dry air. A temperature or pressure that is NaN is taken as standard."""
     kelvin = np.where(np.isnan(temperature_c), standard_k(alt_amsl_m), temperature_c + FREEZING_K)
     hpa = np.where(np.isnan(sea_level_hpa), SEA_LEVEL_HPA, sea_level_hpa)

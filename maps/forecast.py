@@ -29,7 +29,7 @@ PERIOD_FIELDS = ("gust_ms", "rain_mm_h")  # given for the period that ends at ea
 
 
 class Forecast:
-    error_ms = 2.0
+    error_ms = 1.0
 
     def __init__(
         self, name: str, places: Sequence[Series], projection: Projection, remarks: Sequence[str]

@@ -42,7 +42,11 @@ def read_stations(records: Sequence[Mapping[str, Any]], remarks: list[str]) -> l
         if math.isnan(report.from_deg) and report.speed_ms:
             remarks.append(f"{name} has a variable wind, which is taken as against every leg")
         stations[place].setdefault(report.time_s, report)  # newest first, so a correction wins
-    return [_series(*place, sorted(reports.values())) for place, reports in stations.items()]
+    by_time = {place: sorted(reports.values()) for place, reports in stations.items()}
+    winds = [blowing(each.speed_ms, each.from_deg) for day in by_time.values() for each in day]
+    upwind = -np.nansum(winds)
+    prevailing_deg = math.degrees(math.atan2(upwind.real, upwind.imag))
+    return [_series(*place, reports, prevailing_deg) for place, reports in by_time.items()]
 
 
 def _report(record: Mapping[str, Any]) -> _Report:
@@ -70,10 +74,10 @@ def _rain_mm_h(group: str) -> float:
     return RAIN_MM_H.get(group[0], RAIN_MM_H[""]) if _FALLING.search(group) else 0.0
 
 
-def _series(lat: float, lon: float, reports: Sequence[_Report]) -> Series:
+def _series(lat: float, lon: float, reports: Sequence[_Report], prevailing_deg: float) -> Series:
     times_s, speed_ms, from_deg, gust_ms, rain_mm_h, temperature_c, hpa = np.array(reports).T
-    # A variable wind keeps its speed, and is marked so that its direction is not relied on.
-    air_ms = blowing(speed_ms, np.nan_to_num(from_deg))[:, None]
+    # A variable wind keeps its speed and is marked. It goes with the others, so as to cancel none.
+    air_ms = blowing(speed_ms, np.nan_to_num(from_deg, nan=prevailing_deg))[:, None]
     variable = (np.isnan(from_deg) & (speed_ms > 0)).astype(float)
     conditions = Conditions(gust_ms, rain_mm_h, temperature_c, hpa, variable)
     agl_m = np.full(air_ms.shape, ANEMOMETER_AGL_M)

@@ -46,7 +46,7 @@ class Wind(Protocol):
 
     @property
     def error_ms(self) -> float:
-        """By how much the real wind is expected to differ."""
+        """How much more headwind than this gives should be allowed for, on every leg."""
 
     @property
     def remarks(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maps.arrays import Floats
-from planner.airways import Airways
+from planner.airways import Airways, Slot
 from planner.flight import Flight, Situation, Track
 from planner.operation import Pad, SiteKind
 from planner.validator import Rule, Violation, validate
@@ -80,7 +80,7 @@ def _ways(
 ) -> Iterator[Flight]:
     elapsed_s, track, aircraft = now_s - flight.start_s, flight.track, flight.drone.aircraft
     battery_wh = flight.battery_start_wh - track.used_at_wh(elapsed_s)
-    aboard, lead_in, band = flight.aboard[done:], _lead_in(track, elapsed_s), airways.band_at(now_s)
+    aboard, lead_in, slot = flight.aboard[done:], _lead_in(track, elapsed_s), Slot(now_s, now_s)
     rest = replace(flight, origin=None, aboard=aboard).starting(now_s, battery_wh)
 
     pads = _nearest_free_pads(airways, flight, taken, lead_in[-1, :2])
@@ -88,9 +88,9 @@ def _ways(
         drops_xy = airways.address_xy(aboard[:kept])
         for pad in pads:
             stops_xy = np.vstack([lead_in[-1, :2], drops_xy, airways.operation.pad_xy(pad)])
-            if way := airways.track(aircraft, band, stops_xy, aboard, lead_in, throttle):
+            if way := airways.track(aircraft, slot, stops_xy, aboard, lead_in, throttle):
                 yield replace(rest, destination=pad, track=way)
-    yield replace(rest, destination=None, track=airways.descent(aircraft, band, lead_in, aboard))
+    yield replace(rest, destination=None, track=airways.descent(aircraft, slot, lead_in, aboard))
 
 
 def _lead_in(track: Track, elapsed_s: float) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from maps.arrays import Floats, Ints
 from maps.compiler import compiled
 from planner.operation import Aircraft
+from planner.outlook import Extremes
 
 APPROACH_AGL_M = 10.0  # drops and landings are slow from here down
 TOUCHDOWN_MS = 0.5
@@ -35,7 +36,17 @@ class Pace(NamedTuple):
 
     seconds: Floats  # infinite where the wind is too strong
     speed_ms: Floats  # the ground speed to command
-    climb_m: Floats
+    rise_m: Floats
+    delay_s_per_ms: Floats  # of headwind beyond that expected, if there is no airspeed to spare
+    least_airspeed_ms: Floats  # over the winds that it may meet
+    most_airspeed_ms: Floats
+
+
+class _Wind(NamedTuple):
+    least_along_ms: float
+    most_along_ms: float
+    least_across_ms: float
+    most_across_ms: float
 
 
 def add_columns(
@@ -51,17 +62,17 @@ def add_columns(
 
 
 def pace(
-    aircraft: Aircraft, points: Floats, offsets: Ints, wind_ms: Floats, airborne: bool = False
+    aircraft: Aircraft, points: Floats, offsets: Ints, weather: Extremes, airborne: bool = False
 ) -> Pace:
     """Time chains from ground to ground, the first from the air if the aircraft is `airborne`.
 
-    `wind_ms` is the wind on the segment to each point.
+    Each segment's ground speed is one that it can hold in any wind within `weather`.
     """
-    result = Pace(np.zeros(len(points)), np.zeros(len(points)), np.zeros(len(points)))
-    limits = aircraft.airspeed_ms, aircraft.climb_ms, aircraft.descent_ms, aircraft.wind_limit_ms
-    airspeed_ms, climb_ms, descent_ms, wind_limit_ms = map(float, limits)
-    _cruise(points, offsets, wind_ms, airspeed_ms, climb_ms, descent_ms, result)
-    result.seconds[np.hypot(wind_ms[:, 0], wind_ms[:, 1]) > wind_limit_ms + 1e-6] = math.inf
+    result = Pace(*np.zeros((len(Pace._fields), len(points))))
+    limits = aircraft.airspeed_ms, aircraft.climb_ms, aircraft.descent_ms
+    airspeed_ms, climb_ms, descent_ms = map(float, limits)
+    _cruise(points, offsets, weather, airspeed_ms, climb_ms, descent_ms, result)
+    result.seconds[weather.wind_ms > airspeed_ms] = math.inf  # it could not stop
     result.seconds[offsets[:-1]] = 0
     result.seconds[offsets[int(airborne) : -1] + 1] += LIFT_OFF_S
     return result
@@ -71,13 +82,13 @@ def pace(
 def _cruise(
     points: Floats,
     offsets: Ints,
-    wind_ms: Floats,
+    weather: Extremes,
     airspeed_ms: float,
     climb_ms: float,
     descent_ms: float,
     result: Pace,
 ) -> None:
-    seconds, commanded_ms, climb_m = result
+    seconds, commanded_ms, rise_m, delay_s_per_ms, least_ms, most_ms = result
     for chain in range(len(offsets) - 1):
         last = offsets[chain + 1] - 1
         before_ms, before = 0.0, (0.0, 0.0, 0.0)
@@ -85,20 +96,24 @@ def _cruise(
             east, north = points[i, 0] - points[i - 1, 0], points[i, 1] - points[i - 1, 1]
             rise, run = points[i, 2] - points[i - 1, 2], math.hypot(east, north)
             vertical_ms = climb_ms if rise > 0 else TOUCHDOWN_MS if i == last else descent_ms
-            seconds[i], climb_m[i] = abs(rise) / vertical_ms, max(rise, 0.0)
+            seconds[i], rise_m[i] = abs(rise) / vertical_ms, rise
             if run < 0.01:
                 vertical_ms = min(vertical_ms, math.sqrt(abs(rise)))
                 seconds[i] += 2 * VERTICAL_STOP_S_PER_MS * vertical_ms
                 seconds[i - 1] += STOP_S_PER_MS * before_ms
                 commanded_ms[i], before_ms = commanded_ms[i - 1], 0.0
+                least_ms[i], most_ms[i] = _airspeeds(0.0, _resolved(weather, i, 1.0, 0.0))
                 continue
-            commanded_ms[i] = _ground_speed(east / run, north / run, wind_ms[i], airspeed_ms)
+            wind = _resolved(weather, i, east / run, north / run)
+            commanded_ms[i] = _ground_speed(wind, airspeed_ms)
+            delay_s_per_ms[i] = run / max(commanded_ms[i], SLOWEST_MS) ** 2
             length = math.hypot(run, rise)
             top_ms = (
                 (math.sqrt(EASING_S**2 + 4 * length / BRAKING_MS2) - EASING_S) * BRAKING_MS2 / 2
             )
             seconds[i] = max(seconds[i], run / commanded_ms[i], length / top_ms)
             speed_ms = run / seconds[i]
+            least_ms[i], most_ms[i] = _airspeeds(speed_ms, wind)
             heading = east / length, north / length, rise / length
             if before_ms == 0:
                 seconds[i] += STOP_S_PER_MS * speed_ms
@@ -111,13 +126,41 @@ def _cruise(
 
 
 @compiled
-def _ground_speed(east: float, north: float, wind_ms: Floats, airspeed_ms: float) -> float:
-    """The wind triangle along a unit vector; zero if the aircraft makes no headway."""
-    along, across = wind_ms[0] * east + wind_ms[1] * north, wind_ms[0] * north - wind_ms[1] * east
-    if abs(across) >= airspeed_ms:
+def _resolved(weather: Extremes, i: int, east: float, north: float) -> _Wind:
+    """A segment's winds along and across a unit vector."""
+    return _Wind(
+        -_most_towards(weather, i, -east, -north),
+        _most_towards(weather, i, east, north),
+        -_most_towards(weather, i, north, -east),
+        _most_towards(weather, i, -north, east),
+    )
+
+
+@compiled
+def _most_towards(weather: Extremes, i: int, east: float, north: float) -> float:
+    x_ms = weather.eastward_ms[i] if east > 0 else weather.westward_ms[i]
+    y_ms = weather.northward_ms[i] if north > 0 else weather.southward_ms[i]
+    return float(min(abs(east) * x_ms + abs(north) * y_ms, weather.wind_ms[i]))
+
+
+@compiled
+def _ground_speed(wind: _Wind, airspeed_ms: float) -> float:
+    """The wind triangle at its worst; zero if the aircraft makes no headway."""
+    across_ms = max(wind.most_across_ms, -wind.least_across_ms)
+    if across_ms >= airspeed_ms:
         return 0.0
-    speed_ms = along + math.sqrt(airspeed_ms**2 - across**2)
+    speed_ms = wind.least_along_ms + math.sqrt(airspeed_ms**2 - across_ms**2)
     return math.floor(speed_ms / SPEED_STEP_MS) * SPEED_STEP_MS if speed_ms >= SLOWEST_MS else 0.0
+
+
+@compiled
+def _airspeeds(ground_ms: float, wind: _Wind) -> tuple[float, float]:
+    """The least and the most that holding a ground speed may take."""
+    behind_ms, ahead_ms = ground_ms - wind.most_along_ms, ground_ms - wind.least_along_ms
+    right_ms, left_ms = wind.least_across_ms, wind.most_across_ms
+    least = max(behind_ms, -ahead_ms, 0.0) ** 2 + max(right_ms, -left_ms, 0.0) ** 2
+    most = max(ahead_ms, -behind_ms) ** 2 + max(left_ms, -right_ms) ** 2
+    return math.sqrt(least), math.sqrt(most)
 
 
 @compiled

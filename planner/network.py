@@ -12,11 +12,12 @@ from scipy.spatial import KDTree
 
 from maps.airspace import Airspace
 from maps.arrays import Bools, Floats, Ints
-from planner.airways import Airways
-from planner.energy import Segments, energy_wh
+from planner.airways import Airways, thinnest_kg_m3
+from planner.hazards import BAR, Hazard, bars
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Site
 from planner.order import Order
+from planner.outlook import Extremes
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
@@ -30,7 +31,7 @@ class Network:
         operation = airways.operation
         self.airways, self.orders = airways, list(orders)
         self.sites = list(operation.sites.values())
-        self.aircraft = list(dict.fromkeys(drone.aircraft for drone in operation.drones.values()))
+        self.aircraft = airways.aircraft
         self.node_of = {order.id: len(self.sites) + i for i, order in enumerate(orders)}
         middles, spread_m = zip(*map(_middle_pad, self.sites), strict=True)
         self.xy = np.concatenate([middles, airways.address_xy(orders)])
@@ -46,6 +47,7 @@ class Network:
         self.leg_between[pairs[:, 0], pairs[:, 1]] = 1 + np.arange(len(pairs))
         self.legs = np.zeros((len(self.aircraft), len(airways.airspaces), 1 + len(pairs)), LEG)
         self.legs["seconds"] = self.legs["wh"] = CLOSED
+        self.bars = np.zeros(self.legs.shape, BAR)  # why the weather closes a leg, if it does
         for airspace in self.obstructions:
             self._price(airspace, pairs)
 
@@ -87,32 +89,47 @@ class Network:
         ground_m = airspace.world.terrain.ground_m(self.xy)[pairs[legs]]
         points, offsets = add_columns(paths.points, np.unique(paths.offsets), *ground_m.T)
         spread_m = self._spread_m[pairs[legs]].sum(axis=1)
+        exposure = self.airways.outlook.along(points, offsets)
         for band, each in enumerate(self.airways.airspaces):
             if each is airspace:
-                wind_ms = self.airways.wind_along(points, band)
+                weather = self.airways.band_weather(exposure, band)
+                density = thinnest_kg_m3(points, weather)
                 for number, aircraft in enumerate(self.aircraft):
-                    priced = self._priced(aircraft, points, offsets, wind_ms, spread_m)
-                    self.legs[number, band, 1 + legs] = priced
+                    priced = self._priced(aircraft, points, offsets, weather, density, spread_m)
+                    self.legs[number, band, 1 + legs], self.bars[number, band, 1 + legs] = priced
 
     def _priced(
-        self, aircraft: Aircraft, points: Floats, offsets: Ints, wind_ms: Floats, spread_m: Floats
-    ) -> Records:
-        timing, rules = pace(aircraft, points, offsets, wind_ms), self.airways.operation.rules
-        seconds = np.add.reduceat(timing.seconds, offsets[:-1])
-        seconds += spread_m / (PAD_DETOUR_HEADWAY * aircraft.airspeed_ms)
-        seconds += PAD_DETOUR_S * (spread_m > 0)
-        climb_m = np.add.reduceat(timing.climb_m, offsets[:-1])
-        open_ = np.isfinite(seconds)
-        seconds[~open_] = 0
-        segments = Segments(seconds, climb_m, aircraft.airspeed_ms)
-        empty_wh = energy_wh(aircraft, rules, segments, 0.0)
-        laden_wh = energy_wh(aircraft, rules, segments, aircraft.payload_kg)
-        priced = np.zeros(len(seconds), LEG)
-        priced["seconds"] = np.where(open_, seconds, CLOSED)
+        self,
+        aircraft: Aircraft,
+        points: Floats,
+        offsets: Ints,
+        weather: Extremes,
+        density: Floats,
+        spread_m: Floats,
+    ) -> tuple[Records, Records]:
+        """The legs, and what bars those that are closed."""
+        barred, priced = bars(aircraft, weather, offsets), np.zeros(len(spread_m), LEG)
+        priced["seconds"] = priced["wh"] = CLOSED
+        if barred["hazard"].all():
+            return priced, barred
+        timing, firsts = pace(aircraft, points, offsets, weather), offsets[:-1]
+        seconds = np.add.reduceat(timing.seconds, firsts)
+        if (stalled := np.isinf(seconds) & (barred["hazard"] == Hazard.NONE)).any():
+            barred["hazard"][stalled] = Hazard.HEADWIND
+            barred["figure"][stalled] = np.maximum.reduceat(weather.wind_ms, firsts)[stalled]
+        timing.seconds[np.isinf(timing.seconds)] = 0
+        payloads_kg = np.array([[0.0], [aircraft.payload_kg]])
+        wh = self.airways.charges_wh(aircraft, timing, density, weather, payloads_kg)
+
+        detour_s = spread_m / (PAD_DETOUR_HEADWAY * aircraft.airspeed_ms)
+        detour_s += PAD_DETOUR_S * (spread_m > 0)
+        empty_wh, laden_wh = np.add.reduceat(wh, firsts, axis=1) * (1 + detour_s / seconds)
+        open_ = barred["hazard"] == Hazard.NONE
+        priced["seconds"] = np.where(open_, seconds + detour_s, CLOSED)
         priced["wh"] = np.where(open_, empty_wh, CLOSED)
         # Energy is convex in payload, so its chord errs on the safe side.
-        priced["wh_per_kg"] = (laden_wh - empty_wh) / aircraft.payload_kg
-        return priced
+        priced["wh_per_kg"] = np.where(open_, (laden_wh - empty_wh) / aircraft.payload_kg, 0)
+        return priced, barred
 
 
 def _middle_pad(site: Site) -> tuple[Floats, float]:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from maps.arrays import Ints
+from planner.hazards import Hazard, describe
 from planner.network import Network
 from planner.order import Order
 from planner.search.problem import CLOSED, NOBODY, Problem
@@ -26,21 +28,62 @@ class Reasons:
 
     def explain(self, order: Order, now_s: float) -> str:
         node, clock = self._network.node_of[order.id], self._operation.clock
-        if self._in_time[node]:
+        opens_s, end_s = max(order.ready_s, order.not_before_s), self._problem.band_edges_s[-1]
+        weather, throughout = self._weather(order, node, max(opens_s, now_s), order.due_s)
+        cause = f"; for part of that time {weather}" if weather else ""
+        airways = self._network.airways
+        cut_short = airways.forecast_cuts_day and order.due_s > end_s
+        horizon = (
+            f"the forecast ends at {clock(airways.outlook.until_s, DATED)}, "
+            f"so nothing takes off after {clock(end_s)}"
+        )
+        if cut_short and now_s > end_s:
+            return horizon
+        if self._in_time[node] and not throughout:
             by = f"by {clock(order.due_s)}" if order.due_s < math.inf else "today"
-            return f"no drone that can reach it is free to deliver {by}"
+            cause = f": {horizon}" if cut_short else cause
+            return f"no drone that can reach it is free to deliver {by}{cause}"
         if not self._in_range[node]:
-            return self._out_of_reach(order, node)
+            return self._out_of_reach(order, node, weather if throughout else "")
         if order.due_s < now_s:
             return f"was due at {clock(order.due_s, DATED)}, which has passed"
-        opens_s, end_s = max(order.ready_s, order.not_before_s), self._problem.band_edges_s[-1]
+        if throughout:
+            return weather
+        if cut_short:
+            return horizon
         if opens_s > end_s or order.due_s == math.inf:
             return f"cannot leave before this plan ends at {clock(end_s, DATED)}"
-        closed = self._closures(node)
-        cause = f", being {closed[0]} for part of the day" if closed else ""
+        if closed := self._closures(node):
+            cause = f", being {closed[0]} for part of the day"
         return f"cannot be reached by {clock(order.due_s)}{cause}"
 
-    def _out_of_reach(self, order: Order, node: int) -> str:
+    def _weather(self, order: Order, node: int, from_s: float, until_s: float) -> tuple[str, bool]:
+        """The mildest weather that bars the way from the hubs, and whether some always does."""
+        network, edges_s = self._network, self._problem.band_edges_s
+        able = [i for i, each in enumerate(network.aircraft) if each.payload_kg >= order.weight_kg]
+        bands = np.flatnonzero((edges_s[:-1] <= until_s) & (edges_s[1:] > from_s))
+        hubs = self._hubs(node)
+        there, back = (
+            np.ix_(able, bands, legs)
+            for legs in (network.leg_between[hubs, node], network.leg_between[node, hubs])
+        )
+        bars = np.concatenate([network.bars[there], network.bars[back]], axis=2)
+        if not (barred := bars["hazard"] > 0).any():
+            return "", False
+        severity = np.where(bars["hazard"] == Hazard.COLD, -bars["figure"], bars["figure"])
+        mildest = np.where(barred, severity, np.inf)
+        # Among equals, the hardiest aircraft's limit is the one that would have to be met.
+        hardiest = np.argsort([-network.aircraft[i].wind_limit_ms for i in able], kind="stable")
+        rank, band, leg = np.unravel_index(mildest[hardiest].argmin(), mildest.shape)
+        words = describe(network.aircraft[able[hardiest[rank]]], bars[hardiest[rank], band, leg])
+        out, home = ((network.legs["wh"][way] < CLOSED).any(axis=2) for way in (there, back))
+        return words, not (out & home).any()
+
+    def _hubs(self, node: int) -> Ints:
+        hub = self._problem.nodes[node]["hub"]
+        return np.flatnonzero(self._problem.nodes["loads"]) if hub == NOBODY else np.array([hub])
+
+    def _out_of_reach(self, order: Order, node: int, weather: str) -> str:
         network, problem = self._network, self._problem
         west, south, east, north = self._operation.world.bounds
         x, y = network.xy[node]
@@ -56,12 +99,9 @@ class Reasons:
             return (
                 f"weighs {order.weight_kg:g} kg, and no drone in service carries over {most_kg:g}"
             )
-        limit_ms = max(network.aircraft[number].wind_limit_ms for number in strong["aircraft"])
-        winds_ms = self._operation.world.wind.velocity_ms((x, y), 60.0, problem.band_edges_s[:-1])
-        if (wind_ms := np.linalg.norm(winds_ms, axis=-1).min()) > limit_ms:
-            return f"the wind, {wind_ms:.1f} m/s, is over the aircraft's limit of {limit_ms:g} m/s"
-        hub = problem.nodes[node]["hub"]
-        hubs = np.flatnonzero(problem.nodes["loads"]) if hub == NOBODY else [hub]
+        if weather:
+            return weather
+        hub, hubs = problem.nodes[node]["hub"], self._hubs(node)
         if hub != NOBODY and not (problem.nodes[hub]["spare_pads"] or hub in strong["home"]):
             return f"no drone that can carry it has a pad at {order.hub}"
         if (problem.legs["wh"][:, :, problem.leg_between[hubs, node]] >= CLOSED).all():

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from planner.airways import Airways
+from planner.airways import Airways, Slot
 from planner.flight import Flight, Situation, Stand, Track
 from planner.formulation import SPARE_CHARGE, Hop
 from planner.operation import Drone, Pad, SiteKind
@@ -135,9 +135,13 @@ class Scheduler:
             )
             if pad is None or free_s > self._airways.band_edges_s[-1]:
                 return None
-            track = self._track(drone, stand.pad, hop, pad, self._airways.band_at(free_s))
+            slot = self._airways.slot_at(free_s)
+            track = self._track(drone, stand.pad, hop, pad, slot)
             if track is None:
-                return None
+                if slot.until_s >= self._airways.band_edges_s[-1]:
+                    return None
+                takeoff_s = slot.until_s  # the weather may have passed by then
+                continue
             needed_wh = track.energy_wh + (rules.reserve + SPARE_CHARGE / 2) * aircraft.battery_wh
             if needed_wh > (aircraft.battery_wh if rate else stand.battery_wh):
                 return None
@@ -154,12 +158,12 @@ class Scheduler:
                 return Flight(drone, stand.pad, pad, hop.aboard, track, takeoff_s, battery_wh)
             takeoff_s = clear_s
 
-    def _track(self, drone: Drone, origin: Pad, hop: Hop, pad: Pad, band: int) -> Track | None:
-        key = drone.aircraft, origin, hop.aboard, hop.drops, pad, band
+    def _track(self, drone: Drone, origin: Pad, hop: Hop, pad: Pad, slot: Slot) -> Track | None:
+        key = drone.aircraft, origin, hop.aboard, hop.drops, pad, slot
         if key not in self._tracks:
             pad_xy, addresses = self._operation.pad_xy, hop.aboard[: hop.drops]
             stops_xy = np.vstack([pad_xy(origin), self._airways.address_xy(addresses), pad_xy(pad)])
-            self._tracks[key] = self._airways.track(drone.aircraft, band, stops_xy, hop.aboard)
+            self._tracks[key] = self._airways.track(drone.aircraft, slot, stops_xy, hop.aboard)
         return self._tracks[key]
 
     def _commit(self, flights: list[Flight]) -> None:

@@ -13,6 +13,7 @@ from planner.validator.crowding import check_pads, check_separation
 from planner.validator.days import check_day, check_orders
 from planner.validator.tracks import check_track
 from planner.validator.violation import Rule, Violation
+from planner.validator.weather import check_weather
 
 __all__ = ["Rule", "Violation", "validate"]
 
@@ -26,6 +27,7 @@ def validate(
     for flight in sorted(flights, key=lambda each: each.start_s):
         days[flight.drone.id].append(flight)
         violations += check_track(operation, flight)
+        violations += check_weather(operation, flight)
     for day in days.values():
         violations += check_day(operation, situation, day)
     violations += check_orders(situation, flights)

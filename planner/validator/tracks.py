@@ -7,13 +7,14 @@ import shapely
 
 from maps.arrays import Floats
 from planner.flight import Flight
-from planner.operation import Operation
+from planner.operation import Aircraft, Operation
 from planner.validator.violation import Rule, Violation
 
 SAMPLE_S = 0.4  # ten metres at the most
 COLUMN_M = 1.0  # around a flight's own pads and drops, where it may be low
 EMPTY = 0.02  # no gauge can be trusted with less
 ROUNDING = 1.001
+DENSEST_KG_M3 = 1.6  # at sea level and -50 °C
 
 
 def check_track(operation: Operation, flight: Flight) -> Iterator[Violation]:
@@ -21,24 +22,19 @@ def check_track(operation: Operation, flight: Flight) -> Iterator[Violation]:
     elapsed_s = np.union1d(np.arange(0, track.duration_s, SAMPLE_S), track.elapsed_s)
     samples = track.at(elapsed_s)
     ground_m = operation.world.terrain.ground_m(samples[:, :2])
-    yield from _check_motion(operation, flight)
+    yield from _check_motion(flight)
     yield from _check_energy(operation, flight)
     yield from _check_stops(operation, flight)
     yield from _check_heights(operation, flight, samples, ground_m)
     yield from _check_zones(operation, flight, samples, ground_m, flight.start_s + elapsed_s)
 
 
-def _check_motion(operation: Operation, flight: Flight) -> Iterator[Violation]:
-    aircraft, track, world = flight.drone.aircraft, flight.track, operation.world
-    velocity_ms = np.diff(track.points, axis=0) / np.diff(track.elapsed_s)[:, None]
-    ends = track.points[1:]
-    agl_m = ends[:, 2] - world.terrain.ground_m(ends[:, :2])
-    wind_ms = world.wind.velocity_ms(ends[:, :2], agl_m, flight.start_s + track.elapsed_s[1:])
+def _check_motion(flight: Flight) -> Iterator[Violation]:
+    aircraft, track = flight.drone.aircraft, flight.track
+    rising_ms = np.diff(track.points[:, 2]) / np.diff(track.elapsed_s)
     demands = {
-        "airspeed": (np.linalg.norm(velocity_ms[:, :2] - wind_ms, axis=1), aircraft.airspeed_ms),
-        "climb rate": (velocity_ms[:, 2], aircraft.climb_ms),
-        "descent rate": (-velocity_ms[:, 2], aircraft.descent_ms),
-        "wind": (np.linalg.norm(wind_ms, axis=1), aircraft.wind_limit_ms),
+        "climb rate": (rising_ms, aircraft.climb_ms),
+        "descent rate": (-rising_ms, aircraft.descent_ms),
     }
     for name, (demand_ms, limit_ms) in demands.items():
         if not demand_ms.max() <= limit_ms * ROUNDING:
@@ -52,9 +48,9 @@ def _check_energy(operation: Operation, flight: Flight) -> Iterator[Violation]:
     least_wh = 0.0
     for dropped, seconds in enumerate(np.diff([0, *carried_s, flight.track.duration_s])):
         payload_kg = sum(order.weight_kg for order in flight.aboard[dropped:])
-        least_wh += aircraft.hover_w * (1 + payload_kg / aircraft.mass_kg) ** 1.5 * seconds / 3600
+        least_wh += _least_power_w(aircraft, payload_kg) * seconds / 3600
     if not flight.track.energy_wh * ROUNDING >= least_wh:
-        detail = f"is priced at {flight.track.energy_wh:.0f} Wh, but hovering takes {least_wh:.0f}"
+        detail = f"is priced at {flight.track.energy_wh:.0f} Wh, but takes at least {least_wh:.0f}"
         yield Violation(Rule.FLYABLE, flight, detail)
 
     charge = flight.battery_end_wh / aircraft.battery_wh
@@ -63,6 +59,18 @@ def _check_energy(operation: Operation, flight: Flight) -> Iterator[Violation]:
         yield Violation(Rule.FLYABLE, flight, "runs out of charge")
     if not charge >= reserve:
         yield Violation(Rule.RESERVE, flight, f"lands with {charge:.1%}, under {reserve:.0%}")
+
+
+def _least_power_w(aircraft: Aircraft, payload_kg: float) -> float:
+    """Laden hover power; or once calibrated, the rotors alone at their best speed in dense air."""
+    load = 1 + payload_kg / aircraft.mass_kg
+    if (fit := aircraft.calibration) is None:
+        return float(aircraft.hover_w * load**1.5)
+    disc_m2 = aircraft.rotors * np.pi * (aircraft.rotor_diameter_m / 2) ** 2
+    downwash_ms = np.sqrt(load * aircraft.mass_kg * 9.8 / (2 * DENSEST_KG_M3 * disc_m2))
+    induced_w = fit.induced_w * downwash_ms / np.hypot(downwash_ms, aircraft.airspeed_ms)
+    rotors_w = (fit.profile_w + induced_w) * load**1.5 * np.sqrt(1.225 / DENSEST_KG_M3)
+    return float(fit.fixed_w + rotors_w)
 
 
 def _check_stops(operation: Operation, flight: Flight) -> Iterator[Violation]:

@@ -17,7 +17,8 @@ class Rule(IntEnum):
     CEILING = 5
     OFF_PAD = 6
     RESERVE = 7
-    ORDER = 8
+    WEATHER = 8  # an aircraft that is already in it must still come down
+    ORDER = 9
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,10 @@ def test_one_order_takes_the_time_and_energy_worked_by_hand():
     (flight,) = plan_for(town(), [order("a", 3200, kg=0.0)]).flights
     cruise_s, columns_s = 2 * 3200 / 16, (45 + 65) / 3 + (35 + 55) / 2 + 2 * 10 / 0.5
     assert 0 < flight.track.duration_s - cruise_s - columns_s < 45  # starts, stops and spooling
-    assert flight.track.energy_wh == pytest.approx(1200 * flight.track.duration_s / 3600, rel=0.06)
+    power_w = 1200 * 1.03 * 1.012 * 1.015  # the margin, the air at 260 m, and drag in the cruise
+    climbs_wh = 10 * 9.81 * (45 + 65) / 3600
+    flying_wh = power_w * flight.track.duration_s / 3600
+    assert flight.track.energy_wh == pytest.approx(flying_wh + climbs_wh, rel=0.01)
 
 
 def test_headwind_slows_the_way_out_and_hastens_the_way_back():

@@ -13,7 +13,7 @@ from planner.planning import morning
 from planner.validator import Rule, validate
 from tests.town import GROUND_M, NOON, order, plan_for, town, zone
 
-PARCEL = order("a", 3000, due_min=60)
+PARCEL = order("a", 2500, due_min=60)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from sqlmodel import Session, SQLModel, create_engine
 from fleet.flight_logs import Logbook
 from fleet.site_file import load_site
 from fleet.store.tables import FlightRow
-from tests.app.test_cli import roost, site  # noqa: F401
+from tests.app.test_cli import site  # noqa: F401
 from tests.fleet import log_writers
 from tests.planner.test_energy import COURIER
 

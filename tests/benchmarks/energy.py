@@ -30,6 +30,7 @@ from planner.calibration.flights import FlownFlight
 from planner.energy import Segments, energy_wh, fitted_j
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Rules
+from planner.outlook import Extremes
 
 LOG = "flights_all_reduced.csv.gz"
 FIELD_M = 270.0  # above sea level
@@ -65,7 +66,8 @@ def planned(corners_xy: Floats, sheet: dict[str, str]) -> Segments:
     path = np.column_stack([corners_xy, np.interp(along, range(len(heights_m)), heights_m)])
     points, offsets = add_columns(path, np.array([0, len(path)]), np.zeros(1), np.zeros(1))
     aircraft = replace(MATRICE, airspeed_ms=float(sheet["speed"]))
-    seconds = pace(aircraft, points, offsets, np.zeros((len(points), 2))).seconds[1:]
+    calm = Extremes(*np.zeros((len(Extremes._fields), len(points)), np.float32))
+    seconds = pace(aircraft, points, offsets, calm).seconds[1:]
     steps = np.diff(points, axis=0)
     speed_ms = np.linalg.norm(steps[:, :2], axis=1) / seconds
     standard_kg_m3 = density_kg_m3(FIELD_M + points[1:, 2], np.nan, np.nan)

@@ -8,19 +8,23 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from firmware_bridge.sim.faults import Fault
 from fleet.errors import FleetError
 from fleet.sim.simulation import Simulation
 from fleet.site_file import LoadedSite, SiteWatcher
 from fleet.snapshots import chart, snapshot
-from fleet.station import Station
+from fleet.station import Station, changed_parts
 from fleet.view import Chart, Snapshot
+from maps.errors import MapError
+from maps.wind import Wind
 from planner.airways import Airways
 from planner.planning import HORIZON_S
 
 NAP_S = 0.05  # the longest that the thread is deaf to a change of speed or to being stopped
 POLL_S = 1.0
+NO_COVER = "The latest forecast does not cover this time, so the last one stays in use"
 
 
 class LiveSimulation:
@@ -31,8 +35,8 @@ class LiveSimulation:
         self._site = site = watcher.load(time.time())
         self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
         self._chart = chart(site.operation, start_s, simulated=True, revision=0)
-        self._take_up(site)
         self._lock, self._stop = threading.Lock(), threading.Event()
+        self._take_up(site)
         self._thread = threading.Thread(target=self._run, name="station", daemon=True)
 
     def __enter__(self) -> "LiveSimulation":
@@ -94,22 +98,37 @@ class LiveSimulation:
 
     def _follow(self) -> None:
         while not self._stop.wait(POLL_S):
-            if (site := self._watcher.poll(time.time())) is None:
-                continue
-            airways, drawn, now_s = None, self._chart, self._simulation.now_s
-            if site.operation is not self._site.operation:
-                airways = Airways(site.operation, now_s, now_s + HORIZON_S)
-                drawn = chart(site.operation, now_s, simulated=True, revision=drawn.revision + 1)
-            with self._lock:
-                if self._stop.is_set():
-                    return
-                self._site, self._chart = site, drawn
-                if airways:
-                    self._simulation.station.change_world(airways)
-                self._take_up(site)
+            if site := self._watcher.poll(time.time()):
+                with self._lock:
+                    self._take_up(site)
+            self._renew_world()
 
     def _take_up(self, site: LoadedSite) -> None:
-        intake = self._simulation.station.intake
-        intake.take_notes(site.notes)
-        intake.take_orders(site.orders, [str(row) for row in site.rejected])
-        intake.take_statuses(site.sources, time.time())
+        if not self._stop.is_set():
+            self._site, intake = site, self._simulation.station.intake
+            usable = _covers(site.operation.world.wind, self._simulation.now_s)
+            intake.take_notes(site.notes if usable else [NO_COVER, *site.notes])
+            intake.take_orders(site.orders, [str(row) for row in site.rejected])
+            intake.take_statuses(site.sources, time.time())
+
+    def _renew_world(self) -> None:
+        station, now_s = self._simulation.station, self._simulation.now_s
+        operation, world = station.desk.operation, self._site.operation.world
+        if not _covers(world.wind, now_s):  # which must not keep new zones out
+            world = replace(world, wind=operation.world.wind)
+        if not (changed_parts(operation.world, world) and _covers(world.wind, now_s)):
+            return
+        airways = Airways(replace(operation, world=world), now_s, now_s + HORIZON_S)
+        drawn = chart(airways.operation, now_s, simulated=True, revision=self._chart.revision + 1)
+        with self._lock:
+            if not self._stop.is_set():
+                self._chart = drawn
+                station.change_world(airways)
+
+
+def _covers(wind: Wind, time_s: float) -> bool:
+    try:
+        wind.covered_until_s(time_s)
+    except MapError:
+        return False
+    return True

@@ -29,6 +29,7 @@ from fleet.replanner import Replanner
 from fleet.store.store import Store
 from fleet.supervisor import Supervisor
 from fleet.unit import Unit
+from maps.world import World
 from planner.airways import Airways
 from planner.operation import Operation
 from planner.order import Order
@@ -36,6 +37,12 @@ from planner.planning import Planner
 from planner.search.solve import Budget
 
 LOOK_S = 1.0  # between rounds of supervision and dispatch
+
+
+def changed_parts(old: World, new: World) -> list[str]:
+    """By identity, which a source keeps until it changes."""
+    parts = ("zones", "wind", "terrain")
+    return [part for part in parts if getattr(old, part) is not getattr(new, part)]
 
 
 class Station:
@@ -77,9 +84,8 @@ class Station:
 
     def change_world(self, airways: Airways) -> None:
         """Plan, clear and divert by these from now on. They are slow to make, so callers do."""
-        old, new = self.desk.operation.world, airways.operation.world
-        parts = [p for p in ("zones", "wind", "terrain") if getattr(old, p) is not getattr(new, p)]
-        cause = f"the {' and '.join(parts) or 'map'} changed"
+        parts = changed_parts(self.desk.operation.world, airways.operation.world)
+        cause = f"the {' and '.join(parts)} changed"
         self.desk.airways = airways
         self.desk.log("world", cause.capitalize())
         self.desk.replan(cause)

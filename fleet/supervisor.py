@@ -13,7 +13,7 @@ import numpy as np
 from firmware_bridge.events import Failed
 from firmware_bridge.telemetry import Telemetry
 from fleet.desk import Desk
-from fleet.outlook import breaches_ahead
+from fleet.flight_review import breaches_ahead
 from fleet.unit import Unit, route_of
 from fleet.view import OrderState, Severity
 from planner.diversion import Diversion, divert

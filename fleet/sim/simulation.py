@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from fleet.sim.crew import SimulatedCrew
 from fleet.sim.referee import Referee
 from fleet.station import Station
 from fleet.store.store import Store
+from maps.errors import MapError
 from planner.operation import Drone, Operation
 from planner.order import Order
 from planner.search.solve import Budget
@@ -36,13 +38,14 @@ class Simulation:
         link_loss: float = 0.0,
     ) -> None:
         self._operation, self.now_s = operation, start_s - BOOT_S
+        self._last_wind_ms = [0.0, 0.0]
         self._fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
         self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
         self.crew = SimulatedCrew(operation, self.copters)
         self.referee = Referee(operation, self.copters)
         store = Store(_new_store_path(), operation.world.projection)
         link = self._fleet.link
-        self.station = Station(operation, orders, link, self.crew, store, self.now_s, BUDGET, seed)
+        self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
         for _ in range(BOOT_S):
             self.advance()
 
@@ -75,8 +78,11 @@ class Simulation:
     def _wind_ms(self, lat: float, lon: float, alt_m: float, now_s: float) -> tuple[float, float]:
         world = self.station.desk.operation.world  # the latest forecast comes true
         xy = world.projection.to_xy(lat, lon)
-        east_ms, north_ms = world.wind.velocity_ms(xy, alt_m - world.terrain.ground_m(xy), now_s)
-        return float(east_ms), float(north_ms)
+        with suppress(MapError):  # the air goes on blowing after the forecast ends
+            agl_m = alt_m - world.terrain.ground_m(xy)
+            self._last_wind_ms = world.wind.velocity_ms(xy, agl_m, now_s).tolist()
+        east_ms, north_ms = self._last_wind_ms
+        return east_ms, north_ms
 
 
 def _new_store_path() -> Path:

@@ -151,7 +151,7 @@ drones = [{ id = "d1", aircraft = "courier", sysid = 1, site = "depot", pad = 0 
 orders = "orders.csv"
 zones = ["zones.json"]
 terrain = "flat"
-wind = { speed_ms = 4, from_deg = 250 }
+wind = "wind.json"
 
 [aircraft.courier]
 mass_kg = 10
@@ -176,6 +176,15 @@ def zone_file(name):
     return json.dumps({"type": "FeatureCollection", "features": [feature]})
 
 
+def forecast(speed_ms, start_s):
+    hourly, units = {"time": [int(start_s) + 3600 * hour for hour in range(6)]}, {}
+    for height in ("10m", "80m", "120m"):
+        hourly |= {f"wind_speed_{height}": [speed_ms] * 6, f"wind_direction_{height}": [250] * 6}
+        units |= {f"wind_speed_{height}": "m/s", f"wind_direction_{height}": "°"}
+    place = {"latitude": 50.0, "longitude": 10.0, "utc_offset_seconds": 0}
+    return json.dumps(place | {"hourly": hourly, "hourly_units": units | {"time": "unixtime"}})
+
+
 def test_a_live_station_follows_its_files(tmp_path, monkeypatch):
     def sees(condition):
         for _ in range(6000):
@@ -186,6 +195,8 @@ def test_a_live_station_follows_its_files(tmp_path, monkeypatch):
 
     monkeypatch.setattr("fleet.live.POLL_S", 0.05)
     site, orders, zones = (tmp_path / name for name in ("roost.toml", "orders.csv", "zones.json"))
+    wind = tmp_path / "wind.json"
+    wind.write_text(forecast(4, NOON))
     site.write_text(SITE)
     orders.write_text("id,lat,lon,kg\na,50.0,10.01,1\n")
     zones.write_text(zone_file("old"))
@@ -198,6 +209,11 @@ def test_a_live_station_follows_its_files(tmp_path, monkeypatch):
         zones.write_text("{")
         sees(lambda now: any(source.trouble for source in now.sources))
         assert [each.id for each in live.chart().zones] == ["old"]
+        wind.write_text(forecast(9, NOON + 86_400))
+        sees(lambda now: any("does not cover" in event.text for event in now.events))
         zones.write_text(zone_file("new"))
         sees(lambda now: now.chart_revision == 1)
         assert [each.id for each in live.chart().zones] == ["new"]
+        assert live.snapshot().wind.speed_ms == 4
+        wind.write_text(forecast(2, NOON))
+        sees(lambda now: now.wind.speed_ms == 2)

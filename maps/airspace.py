@@ -5,21 +5,27 @@ zone that is active at any moment of the span. Where no such path is found there
 rules are never bent. The same pair always gets the same path, whatever else is asked with it.
 """
 
+import math
+
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Floats
+from maps.arrays import Floats, Ints
 from maps.corridor import index_squeezes
+from maps.detours import round_high_ground
 from maps.envelope import TRACKING_M, Envelope
 from maps.paths import Paths
-from maps.profile import with_heights
+from maps.profile import in_lanes, with_heights
 from maps.restrictions import Restriction, obstacles, restriction
 from maps.roadmap import Roadmap
 from maps.world import World
+from maps.zones import Zone
 
 __all__ = ["Airspace", "Envelope", "Paths"]
+
+_INFLUENCE_M = 3 * TRACKING_M  # past a footprint, where its layer pinches against another
 
 
 class Airspace:
@@ -28,12 +34,10 @@ class Airspace:
         self.start_s, self.end_s = start_s, end_s
         self._area = shapely.box(*world.bounds)
         self._reach_m = envelope.zone_margin_m + TRACKING_M
-        self._restrictions = [
-            restriction(zone, envelope, world.terrain)
-            for zone in world.zones.near(self._area, self._reach_m)
-            if zone.active(start_s, end_s)
-        ]
-        self._index = shapely.STRtree([each.zone.shape for each in self._restrictions])
+        nearby = world.zones.near(self._area, self._reach_m)
+        self._zones = [zone for zone in nearby if zone.active(start_s, end_s)]
+        self._restrictions = [restriction(zone, envelope, world.terrain) for zone in self._zones]
+        self._index = shapely.STRtree([zone.shape for zone in self._zones])
         self._squeezes = index_squeezes(self._restrictions, envelope)
         surveyed = world.terrain.coverage.buffer(-2 * TRACKING_M).simplify(TRACKING_M)
         closed = shapely.union_all(list(obstacles(self._restrictions, world.terrain)))
@@ -47,16 +51,52 @@ class Airspace:
 
     def paths(self, origins: ArrayLike, destinations: ArrayLike) -> Paths:
         """Paths from cruise height over each origin to cruise height over its destination."""
+        return self.paths_with_reach(origins, destinations)[0]
+
+    def paths_with_reach(self, origins: ArrayLike, destinations: ArrayLike) -> tuple[Paths, Floats]:
+        """With each path, a length that no way which could have been chosen instead exceeds."""
         ends = np.stack([np.reshape(origins, (-1, 2)), np.reshape(destinations, (-1, 2))], axis=1)
-        # As complex numbers, places sort from west to east. Every way is found eastbound.
-        distinct, pairs = np.unique(ends.astype(float).view(complex), return_inverse=True)
-        places, pairs = distinct.view(float).reshape(-1, 2), pairs.reshape(-1, 2)
-        westbound = pairs[:, 0] > pairs[:, 1]
-        gates = places.copy()
-        for i in np.flatnonzero(self._roadmap.region(places) < 0):
-            gates[i] = self._gate(places[i])
-        ways = self._roadmap.ways(places, gates, np.sort(pairs))
-        return with_heights(self.world.terrain.grid, self._squeezes, ways, westbound)
+        places, asked = _west_to_east(ends)
+        westbound = asked[:, 0] > asked[:, 1]  # every way is found once, eastbound
+        numbers, which = np.unique(np.sort(asked) @ (len(places), 1), return_inverse=True)
+        pairs = np.column_stack(np.divmod(numbers, len(places)))
+        gates = self._gates(places)
+
+        def through(chosen: Ints, turns: Floats) -> Paths:
+            stops = np.insert(pairs[chosen], 1, len(places) + np.arange(len(turns)), axis=1)
+            return self._planned(np.vstack([places, turns]), np.vstack([gates, turns]), stops)
+
+        direct = self._planned(places, gates, pairs)
+        paths, reach_m = round_high_ground(self.world.terrain, direct, through)
+        reach_m[paths.counts == 0] = np.inf
+        return in_lanes(paths, which, westbound), reach_m[which]
+
+    def distances_m(self, xy: ArrayLike) -> Floats:
+        """The shortest way on the map between every two points; infinite where there is none."""
+        places = np.asarray(xy, float).reshape(-1, 2)
+        gates = self._gates(places)
+        step_m = np.nan_to_num(np.linalg.norm(gates - places, axis=1))
+        last, first = np.tril_indices(len(places), -1)
+        lengths_m = self._roadmap.lengths_m(gates, np.column_stack([first, last]))
+        distances_m = np.zeros((len(places), len(places)))
+        distances_m[first, last] = step_m[first] + lengths_m + step_m[last]
+        return distances_m + distances_m.T
+
+    def changes_since(self, earlier: "Airspace") -> list[tuple[Floats, float]] | None:
+        """The centres and radii of circles that hold every difference; None if all may differ."""
+        mine, theirs = ((a.world.terrain, a.world.bounds, a.envelope) for a in (self, earlier))
+        if mine != theirs:
+            return None
+        changed = set(self._restrictions) ^ set(earlier._restrictions)
+        boxes = shapely.bounds(shapely.get_parts([each.footprint for each in changed] or None))
+        return [
+            ((box[:2] + box[2:]) / 2, math.dist(box[:2], box[2:]) / 2 + _INFLUENCE_M)
+            for box in boxes
+        ]
+
+    def _planned(self, places: Floats, gates: Floats, stops: Ints) -> Paths:
+        ways = self._roadmap.ways(places, gates, stops)
+        return with_heights(self.world.terrain.grid, self._squeezes, ways)
 
     def _obstruction(self, point: shapely.Point, ground_m: float) -> str | None:
         if not self._area.covers(point):
@@ -64,9 +104,9 @@ class Airspace:
         if np.isnan(ground_m):
             return "no terrain data there"
         in_the_way = [
-            each.zone
-            for each in self._near(point, self._reach_m)
-            if self._bars_descent(each, point, ground_m)
+            self._zones[i]
+            for i in self._near(point, self._reach_m)
+            if self._bars_descent(self._zones[i], self._restrictions[i], point, ground_m)
         ]
         if not in_the_way:
             return None
@@ -74,10 +114,18 @@ class Airspace:
         where = "inside" if nearest.shape.covers(point) else f"within {self._reach_m:.0f} m of"
         return f"{where} zone {nearest.id}"
 
-    def _bars_descent(self, near: Restriction, point: shapely.Point, ground_m: float) -> bool:
+    def _bars_descent(
+        self, zone: Zone, near: Restriction, point: shapely.Point, ground_m: float
+    ) -> bool:
         # A ceiling above sea level may lie below a hilltop, and then nothing is in the way.
-        top_m = near.zone.ceiling.amsl_m(ground_m) + self.envelope.zone_vertical_margin_m
+        top_m = zone.ceiling.amsl_m(ground_m) + self.envelope.zone_vertical_margin_m
         return near.closed.covers(point) or bool(top_m > ground_m and near.over.area.covers(point))
+
+    def _gates(self, places: Floats) -> Floats:
+        gates = places.copy()
+        for i in np.flatnonzero(self._roadmap.region(places) < 0):
+            gates[i] = self._gate(places[i])
+        return gates
 
     def _gate(self, place: Floats) -> Floats:
         """Where a place off open ground can join it in one legal step; NaN if it cannot.
@@ -93,9 +141,15 @@ class Airspace:
     def _is_legal(self, track: BaseGeometry) -> bool:
         """By the hard rules on the map. Heights are for the corridor to judge."""
         return self._area.covers(track) and not any(
-            each.closed.intersects(track) for each in self._near(track, self.envelope.zone_margin_m)
+            self._restrictions[i].closed.intersects(track)
+            for i in self._near(track, self.envelope.zone_margin_m)
         )
 
-    def _near(self, geometry: BaseGeometry, distance_m: float) -> list[Restriction]:
-        found = self._index.query(geometry, "dwithin", distance_m)
-        return [self._restrictions[i] for i in sorted(found)]
+    def _near(self, geometry: BaseGeometry, distance_m: float) -> list[int]:
+        return sorted(self._index.query(geometry, "dwithin", distance_m))
+
+
+def _west_to_east(ends: Floats) -> tuple[Floats, Ints]:
+    """The distinct places in order, and the indices into them of each pair of ends."""
+    distinct, indices = np.unique(ends.astype(float).view(complex), return_inverse=True)
+    return distinct.view(float).reshape(-1, 2), indices.reshape(-1, 2)

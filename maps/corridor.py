@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maps.arrays import Floats
-from maps.compiler import compiled
+from maps.compiler import compiled, kernel
 from maps.edges import Edges, Point, between, distance, index_edges, next_crossing, point
 from maps.envelope import Envelope
 from maps.restrictions import Restriction
@@ -145,7 +145,7 @@ def _add_stations(
         done, behind_m = until, ahead_m
 
 
-@compiled
+@kernel
 def _grid_lines(start: float, end: float) -> tuple[float, float]:
     """The fraction of the way to the first whole number, and from each to the next."""
     span = abs(end - start)
@@ -154,7 +154,7 @@ def _grid_lines(start: float, end: float) -> tuple[float, float]:
     return (1 - (start if end > start else -start) % 1) / span, 1 / span
 
 
-@compiled
+@kernel
 def _limits_m(band: _Band, ground_m: float, bulge_m: float) -> tuple[float, float]:
     if math.isnan(bulge_m):
         return math.inf, -math.inf

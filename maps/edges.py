@@ -17,7 +17,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats, Ints
-from maps.compiler import compiled
+from maps.compiler import kernel
 
 Point = tuple[float, float]
 
@@ -54,7 +54,7 @@ def index_edges(areas: Sequence[BaseGeometry]) -> Edges:
     return Edges(ends, owners, boxes)
 
 
-@compiled
+@kernel
 def next_crossing(edges: Edges, a: Point, b: Point, after: int) -> tuple[int, float]:
     """The first edge numbered above `after` that crosses from `a` to `b`, or -1 if none does.
 
@@ -87,27 +87,27 @@ def next_crossing(edges: Edges, a: Point, b: Point, after: int) -> tuple[int, fl
     return -1, math.nan
 
 
-@compiled
+@kernel
 def is_clear(edges: Edges, a: Point, b: Point) -> bool:
     return next_crossing(edges, a, b, -1)[0] < 0
 
 
-@compiled
+@kernel
 def point(points: Floats, i: int) -> Point:
     return points[i, 0], points[i, 1]
 
 
-@compiled
+@kernel
 def distance(a: Point, b: Point) -> float:
     return math.sqrt((b[0] - a[0]) ** 2 + (b[1] - a[1]) ** 2)
 
 
-@compiled
+@kernel
 def between(a: Point, b: Point, fraction: float) -> Point:
     return a[0] * (1 - fraction) + b[0] * fraction, a[1] * (1 - fraction) + b[1] * fraction
 
 
-@compiled
+@kernel
 def _skip(node: int) -> int:
     """The node that follows a whole subtree in depth-first order, or 0 after the last."""
     while node & 1:

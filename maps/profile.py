@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from maps.arrays import Bools, Floats, Ints
-from maps.compiler import compiled
+from maps.compiler import compiled, kernel
 from maps.corridor import ALONG, CEILING, FLOOR, Squeezes, survey
 from maps.edges import between, point
 from maps.envelope import LEAST_ROOM_M
@@ -24,87 +24,85 @@ LANE_M = 20.0
 _SLACK_M = 7.0  # how far inside its lane the string is pulled
 
 
-def with_heights(grid: Grid, squeezes: Squeezes, ways: Paths, reverse: Bools) -> Paths:
-    """Give heights to ways on the map. Those marked `reverse` are flown from their far end."""
-    return Paths(*_with_heights(grid, squeezes, ways.points, ways.offsets, reverse))
+def with_heights(grid: Grid, squeezes: Squeezes, ways: Paths) -> Paths:
+    """Give heights to ways on the map. A fourth column is how much higher the upper lane is."""
+    offsets = np.zeros_like(ways.offsets)
+    coordinates = _with_heights(grid, squeezes, ways.points, ways.offsets, offsets)
+    return Paths(coordinates.reshape(-1, 4), offsets // 4)
+
+
+def in_lanes(paths: Paths, indices: Ints, reverse: Bools) -> Paths:
+    """Some paths from `with_heights` as they are flown: in the upper lane if in `reverse`."""
+    flown = paths.take(indices, reverse)
+    points = flown.points[:, :3].copy()
+    points[:, 2] += flown.points[:, 3] * np.repeat(reverse, flown.counts)
+    return Paths(points, flown.offsets)
 
 
 @compiled
 def _with_heights(
-    grid: Grid, squeezes: Squeezes, ways: Floats, way_offsets: Ints, reverse: Bools
-) -> tuple[Floats, Ints]:
-    coordinates: list[float] = []
-    offsets = np.zeros(len(way_offsets), np.int64)
-    for i in range(len(reverse)):
-        way = ways[way_offsets[i] : way_offsets[i + 1]]
-        if len(way):
-            path = _path(grid, squeezes, way, reverse[i])
-            for k in range(len(path)):
-                for coordinate in path[-1 - k if reverse[i] else k]:
-                    coordinates.append(coordinate)
-        offsets[i + 1] = len(coordinates) // 3
-    return np.array(coordinates).reshape(-1, 3), offsets
+    grid: Grid, squeezes: Squeezes, ways: Floats, way_offsets: Ints, offsets: Ints
+) -> Floats:
+    coordinates = [0.0][:0]
+    for i in range(len(offsets) - 1):
+        if way_offsets[i] < way_offsets[i + 1]:
+            _add_waypoints(coordinates, grid, squeezes, ways[way_offsets[i] : way_offsets[i + 1]])
+        offsets[i + 1] = len(coordinates)
+    return np.array(coordinates)
 
 
 @compiled
-def _path(
-    grid: Grid, squeezes: Squeezes, way: Floats, upper_lane: bool
-) -> list[tuple[float, float, float]]:
-    """The waypoints along one way; none if its corridor closes."""
+def _add_waypoints(coordinates: list[float], grid: Grid, squeezes: Squeezes, way: Floats) -> None:
+    """Those along one way; none if its corridor closes."""
     corridor, bends = survey(grid, squeezes, way)
-    path: list[tuple[float, float, float]] = []
     for i in range(len(corridor)):
         if corridor[i, FLOOR] > corridor[i, CEILING]:
-            return path
-    lane = _lower_lane(corridor)
-    heights_m = _taut_string(_narrowed(lane))
-    here, leg, headroom_behind_m = 0, 0, LANE_M
+            return
+    lane, narrow, heights_m = corridor.copy(), corridor.copy(), np.empty(len(corridor))
+    _leave_upper_lane(lane)
+    _take_slack(lane, narrow)
+    _pull_taut(narrow, heights_m)
+    here, leg, headroom_behind_m = bends[0], 0, LANE_M
     while True:
         start, end = bends[leg], bends[leg + 1]
         ahead = _farthest_in_sight(lane, heights_m, here, end)
         headroom_m = _headroom_m(corridor, heights_m, here, ahead)
-        lift_m = min(headroom_behind_m, headroom_m) if upper_lane else 0.0
         along = (lane[here, ALONG] - lane[start, ALONG]) / (lane[end, ALONG] - lane[start, ALONG])
         x, y = between(point(way, leg), point(way, min(leg + 1, len(way) - 1)), along)
-        path.append((x, y, heights_m[here] + lift_m))
+        for each in (x, y, heights_m[here], min(headroom_behind_m, headroom_m)):
+            coordinates.append(each)
         if here == end or len(way) == 1:
-            return path
+            return
         here, headroom_behind_m = ahead, headroom_m
         if here == end and leg + 2 < len(bends):
             leg += 1
 
 
-@compiled
-def _lower_lane(corridor: Floats) -> Floats:
-    """The corridor less the room for a lane above it, where it has that to spare."""
-    lane = corridor.copy()
+@kernel
+def _leave_upper_lane(lane: Floats) -> None:
+    """Lower a corridor's ceiling by one lane, where it has that to spare."""
     for i in range(len(lane)):
         floor_m, ceiling_m = lane[i, FLOOR], lane[i, CEILING]
         lane[i, CEILING] = min(ceiling_m, max(ceiling_m - LANE_M, floor_m + LEAST_ROOM_M))
-    return lane
 
 
-@compiled
-def _narrowed(lane: Floats) -> Floats:
-    """The lane less its slack, and closed to its floor at both ends."""
-    narrow = lane.copy()
+@kernel
+def _take_slack(lane: Floats, narrow: Floats) -> None:
+    """Make `narrow` the lane less its slack, and closed to its floor at both ends."""
     for i in range(len(lane)):
         slack_m = min(_SLACK_M, (lane[i, CEILING] - lane[i, FLOOR]) / 3)
-        narrow[i, FLOOR] += slack_m
-        narrow[i, CEILING] -= slack_m
+        narrow[i, FLOOR], narrow[i, CEILING] = lane[i, FLOOR] + slack_m, lane[i, CEILING] - slack_m
     narrow[0, CEILING], narrow[-1, CEILING] = narrow[0, FLOOR], narrow[-1, FLOOR]
-    return narrow
 
 
-@compiled
+@kernel
 def _slope(corridor: Floats, start: int, start_m: float, end: int, end_m: float) -> float:
     return float((end_m - start_m) / (corridor[end, ALONG] - corridor[start, ALONG]))
 
 
-@compiled
-def _taut_string(corridor: Floats) -> Floats:
-    """The height at each station of the shortest line through a corridor with closed ends."""
-    heights_m = np.empty(len(corridor))
+@kernel
+def _pull_taut(corridor: Floats, heights_m: Floats) -> None:
+    """Set the heights, by station, of the shortest line through a corridor with closed ends."""
     heights_m[0] = corridor[0, FLOOR]
     here = 0
     while here < len(corridor) - 1:
@@ -112,10 +110,9 @@ def _taut_string(corridor: Floats) -> Floats:
         for i in range(here + 1, touch + 1):
             heights_m[i] = heights_m[here] + slope * (corridor[i, ALONG] - corridor[here, ALONG])
         here = touch
-    return heights_m
 
 
-@compiled
+@kernel
 def _next_touch(corridor: Floats, here: int, height_m: float) -> tuple[int, float]:
     """The station at which the string next bends, and its slope until then.
 
@@ -137,7 +134,7 @@ def _next_touch(corridor: Floats, here: int, height_m: float) -> tuple[int, floa
     return on_floor, least
 
 
-@compiled
+@kernel
 def _farthest_in_sight(lane: Floats, heights_m: Floats, here: int, last: int) -> int:
     """The farthest station, up to `last`, to which a straight line stays in the lane."""
     least, most, farthest = -math.inf, math.inf, here
@@ -151,7 +148,7 @@ def _farthest_in_sight(lane: Floats, heights_m: Floats, here: int, last: int) ->
     return farthest
 
 
-@compiled
+@kernel
 def _headroom_m(corridor: Floats, heights_m: Floats, start: int, end: int) -> float:
     """How far the line between two stations can be raised, up to one lane."""
     slope = _slope(corridor, start, heights_m[start], end, heights_m[end]) if end > start else 0.0

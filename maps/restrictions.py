@@ -5,8 +5,9 @@ wherever there is room, otherwise over it, and what remains is closed. With limi
 level the answer varies with the ground, so one footprint may have all three parts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -15,8 +16,8 @@ from maps.envelope import LEAST_ROOM_M, TRACKING_M, Envelope
 from maps.terrain import Terrain
 from maps.zones import Limit, Zone
 
-_OUTLINE_TOLERANCE_M = 1.5
-_BUFFER_ERROR_M = 0.5  # lost to chords on arcs, and where simplifying closes a ring
+_OUTLINE_TOLERANCE_M = 0.5
+_BUFFER_ERROR_M = 0.25  # lost to chords on arcs, and where simplifying closes a ring
 _CONTOUR_TOLERANCE_M = 25.0  # smooths the squares in which the terrain is tested
 
 
@@ -28,9 +29,9 @@ class Squeeze:
     limit: Limit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Restriction:
-    zone: Zone
+    footprint: BaseGeometry
     under: Squeeze
     over: Squeeze
     closed: BaseGeometry
@@ -38,7 +39,16 @@ class Restriction:
     """What paths go round: `closed`, with an allowance where the terrain draws its edge."""
 
 
+_in_use: WeakValueDictionary[Hashable, Restriction] = WeakValueDictionary()
+
+
 def restriction(zone: Zone, envelope: Envelope, terrain: Terrain) -> Restriction:
+    """The same object for the same volume, for as long as any airspace holds it."""
+    key = zone.shape.wkb, zone.floor, zone.ceiling, envelope, terrain
+    return _in_use.get(key) or _in_use.setdefault(key, _worked_out(zone, envelope, terrain))
+
+
+def _worked_out(zone: Zone, envelope: Envelope, terrain: Terrain) -> Restriction:
     footprint = _grown(zone.shape, envelope.zone_margin_m + TRACKING_M, _OUTLINE_TOLERANCE_M)
     roof, deck = envelope.highest_under(zone), envelope.lowest_over(zone)
     not_under = _cramped(footprint, envelope.lowest(), roof, terrain)
@@ -46,7 +56,8 @@ def restriction(zone: Zone, envelope: Envelope, terrain: Terrain) -> Restriction
     if closed is not footprint:
         obstacle = footprint.intersection(_grown(closed, TRACKING_M, _CONTOUR_TOLERANCE_M))
     under = Squeeze(_without(footprint, not_under), roof)
-    return Restriction(zone, under, Squeeze(_without(not_under, closed), deck), closed, obstacle)
+    over = Squeeze(_without(not_under, closed), deck)
+    return Restriction(footprint, under, over, closed, obstacle)
 
 
 def obstacles(restrictions: Sequence[Restriction], terrain: Terrain) -> Iterator[BaseGeometry]:
@@ -75,5 +86,5 @@ def _without(area: BaseGeometry, part: BaseGeometry) -> BaseGeometry:
 
 def _grown(shape: BaseGeometry, distance_m: float, tolerance_m: float) -> BaseGeometry:
     """A buffer with few vertices, made wider by as much as simplifying it can take away."""
-    wide = shape.buffer(distance_m + tolerance_m + _BUFFER_ERROR_M, quad_segs=12)
+    wide = shape.buffer(distance_m + tolerance_m + _BUFFER_ERROR_M, quad_segs=16)
     return wide.simplify(tolerance_m)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Bools, Floats, Heights
-from maps.compiler import compiled
+from maps.compiler import compiled, kernel
 from maps.projection import Bounds
 
 MESH_M = 1000.0
@@ -113,7 +113,7 @@ def _lattice(bounds: Bounds, spacing_m: float) -> Floats:
     return np.stack(np.meshgrid(x, y), axis=-1)
 
 
-@compiled
+@kernel
 def bilinear(values: NDArray[np.floating], row: float, column: float) -> float:
     """Interpolate a 2-D array; NaN outside it."""
     rows, columns = values.shape
@@ -126,7 +126,7 @@ def bilinear(values: NDArray[np.floating], row: float, column: float) -> float:
     return float(upper * (1 - down) + lower * down)
 
 
-@compiled
+@kernel
 def cell_under(grid: Grid, x: float, y: float) -> tuple[float, float]:
     """The fractional row and column of `grid.heights_m` at a point."""
     i, j = (y - grid.south_m) / grid.mesh_m, (x - grid.west_m) / grid.mesh_m

@@ -11,7 +11,8 @@ ROUGHEST_FILLED_M = 30.0
 
 _ON_EARTH_M = (-450.0, 8900.0)  # from the Dead Sea to Everest
 _HIGHEST_SHORE_M = 30.0
-_NEIGHBOURS = np.argwhere(np.ones((3, 3))) - 1
+_AROUND = np.ones((3, 3), bool)
+_NEIGHBOURS = np.argwhere(_AROUND) - 1
 
 
 def mark_undeclared_voids(heights_m: Heights) -> None:
@@ -23,7 +24,7 @@ def mark_undeclared_voids(heights_m: Heights) -> None:
     heights_m[(heights_m < _ON_EARTH_M[0]) | (heights_m > _ON_EARTH_M[1])] = np.nan
     zero = heights_m == 0
     if zero.any():
-        patches, count = ndimage.label(zero, np.ones((3, 3)))
+        patches, count = _patches(zero)
         shore_m, _ = _rims_m(heights_m, patches, count, zero)
         heights_m[(shore_m > _HIGHEST_SHORE_M)[patches]] = np.nan
 
@@ -33,7 +34,7 @@ def fill_small_voids(heights_m: Heights, spacing_m: Floats) -> None:
     void = np.isnan(heights_m)
     if not void.any():
         return
-    patches, count = ndimage.label(void, np.ones((3, 3)))
+    patches, count = _patches(void)
     lowest_m, highest_m = _rims_m(heights_m, patches, count, void)
     boxes = ndimage.find_objects(patches)
     for patch in np.flatnonzero(highest_m - lowest_m <= ROUGHEST_FILLED_M):
@@ -44,10 +45,16 @@ def fill_small_voids(heights_m: Heights, spacing_m: Floats) -> None:
             _close(heights_m[box], patches[box] == patch)
 
 
+def _patches(cells: Bools) -> tuple[Ints, int]:
+    """Connected patches, numbered from 1, and how many there are."""
+    patches, count = ndimage.label(cells, _AROUND)
+    return np.asarray(patches), count
+
+
 def _rims_m(heights_m: Heights, patches: Ints, count: int, inside: Bools) -> tuple[Floats, Floats]:
     """The lowest and highest known height round each numbered patch; NaN if there is none."""
     lowest_m, highest_m = np.full((2, count + 1), np.nan)
-    cells = np.argwhere(inside & ~ndimage.binary_erosion(inside, np.ones((3, 3)), border_value=1))
+    cells = np.argwhere(inside & ~ndimage.binary_erosion(inside, _AROUND, border_value=1))
     patch = patches[tuple(cells.T)]
     for step in _NEIGHBOURS:
         beside = tuple(np.clip(cells + step, 0, np.subtract(inside.shape, 1)).T)

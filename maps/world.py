@@ -51,7 +51,7 @@ def _on_plane(zones: Sequence[Zone], projection: Projection, bounds: Bounds) -> 
     outlines = np.array([zone.shape for zone in zones], object)
     for turn in (0, -360, 360):  # the window may lie across the date line
         window = shapely.box(west + turn, south, east + turn, north)
-        for i in np.flatnonzero(shapely.intersects(window, outlines)):
+        for i in np.flatnonzero(shapely.intersects(window, outlines)).tolist():
             shape = projection.to_plane(window.intersection(outlines[i]))
             if shape.area > 0:  # not one that only touches the window
                 yield replace(zones[i], shape=shape if shape.is_valid else repaired(shape))

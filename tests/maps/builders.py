@@ -20,6 +20,13 @@ def box_zone(west, south, east, north, floor=GROUND, ceiling=UNLIMITED, id="Z", 
     return Zone(id, id, shapely.box(west, south, east, north), floor, ceiling, **more)
 
 
+def random_shape(rng, within_m=2500, largest_m=700):
+    """A star, so that it has inlets as well as corners."""
+    angles = np.linspace(0, 2 * np.pi, 7, endpoint=False) + rng.uniform(0, 0.8, 7)
+    spokes = rng.uniform(80, largest_m, (7, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
+    return shapely.Polygon(rng.uniform(-within_m, within_m, 2) + spokes)
+
+
 def terrain_of(height_m, coverage=None):
     """A 100 m grid, a little wider than `BOUNDS`, with heights given by a function of x and y."""
     x, y = np.meshgrid(*[np.arange(-3200.0, 3201, 100)] * 2)

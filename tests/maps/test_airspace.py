@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 import shapely
 
-from maps.airspace import Envelope
+from maps.airspace import Airspace, Envelope
+from maps.path_book import PathBook
+from maps.projection import Projection
 from maps.schedule import Period
-from maps.zones import Limit, Reference
-from tests.maps.builders import airspace_of, box_zone, terrain_of
+from maps.terrain import Terrain
+from maps.wind import ConstantWind
+from maps.world import load_world
+from maps.zones import Limit, Reference, Zone
+from tests.maps.builders import BOUNDS, airspace_of, box_zone, terrain_of
 
 WEST, EAST = (-2000, 0), (2000, 0)
 BLOCK = (-500, -500, 500, 500)
@@ -171,3 +176,63 @@ def test_an_aircraft_inside_its_tracking_allowance_still_has_a_path(origin):
 @pytest.mark.parametrize("origin", [(-549, 0), (0, 0), (3001, 0), (np.nan, 0)])
 def test_there_is_no_path_from_where_the_rules_are_already_broken(origin):
     assert len(path(airspace_of(box_zone(*BLOCK)), origin)) == 0
+
+
+def test_a_steep_hill_is_gone_round_both_ways():
+    hill = terrain_of(lambda x, y: 400 + 400 * np.exp(-(x**2 + y**2) / 500**2))
+    there, back = airspace_of(terrain=hill).paths([WEST, EAST], [EAST, WEST])
+    assert there[:, 2].max() < 500 and line(there).length < 4700
+    assert back[::-1, :2] == pytest.approx(there[:, :2])
+
+
+def test_a_ridge_is_crossed_at_its_pass_unless_a_zone_closes_it():
+    ridge = terrain_of(lambda x, y: np.maximum(0, 400 - np.abs(x)) * (np.abs(y - 1000) > 400))
+    assert path(airspace_of(terrain=ridge))[:, 2].max() < 100
+    closed = airspace_of(box_zone(-100, 500, 100, 1500), terrain=ridge)
+    assert path(closed)[:, 1] == pytest.approx(0)
+
+
+def test_a_low_hill_is_not_worth_going_round():
+    hill = terrain_of(lambda x, y: 400 + 60 * np.exp(-(x**2 + y**2) / 900**2))
+    assert path(airspace_of(terrain=hill))[:, 1] == pytest.approx(0)
+
+
+def test_a_new_zone_touches_only_the_paths_near_it():
+    flat, old = Terrain.flat(), box_zone(-100, 2000, 100, 2500)
+    book = PathBook([WEST, (-500, 2200)], [EAST, (500, 2200)])
+    book.paths(airspace_of(old, terrain=flat))
+    reread = box_zone(-100, 2000, 100, 2500, periods=(Period(-1),))
+    assert not book.touched_by(airspace_of(reread, terrain=flat)).any()
+    changed = airspace_of(reread, box_zone(*BLOCK), terrain=flat)
+    assert book.touched_by(changed).tolist() == [True, False]
+    assert book.touched_by(airspace_of(old, terrain=Terrain.flat(5))).all()
+
+
+@pytest.mark.parametrize("centre", [(0, 180), (-16.8, -179.999), (78.2, 15.6), (-89.99, 0)])
+def test_a_zone_is_gone_round_anywhere_on_earth(centre):
+    projection, block = Projection(*centre), shapely.box(*BLOCK)
+    lat, lon = projection.to_lat_lon(shapely.get_coordinates(block.segmentize(20)))
+    zone = Zone("Z", "", shapely.Polygon(np.column_stack([projection.unwrap(lon), lat])))
+    world = load_world(projection, BOUNDS, [zone], None, ConstantWind(0, 0))
+    found = line(path(Airspace(world, Envelope(), 0, 1)))
+    assert found.distance(block) >= 55
+    assert found.length == pytest.approx(line(path(airspace_of(box_zone(*BLOCK)))).length, abs=2)
+
+
+def test_a_long_leg_does_not_miss_a_small_zone_beside_its_line_in_degrees():
+    projection = Projection(60, 10)
+    ends = projection.to_xy(60, [9.82, 10.18])
+    lat, lon = projection.to_lat_lon(ends.mean(axis=0))  # 14 m north of the parallel
+    zone = Zone("Z", "", shapely.Point(lon, lat).buffer(2e-5))
+    world = load_world(projection, (-11e3, -3e3, 11e3, 3e3), [zone], None, ConstantWind(0, 0))
+    found = path(Airspace(world, Envelope(zone_margin_m=0), 0, 1), *ends)
+    assert line(found).distance(shapely.Point(ends.mean(axis=0))) > 6
+
+
+def test_paths_stay_in_a_keep_in_area():
+    allowed = shapely.box(8.47, 47.48, 8.53, 47.52) - shapely.box(8.495, 47.49, 8.505, 47.6)
+    projection, outside = Projection(47.5, 8.5), shapely.box(-180, -90, 180, 90) - allowed
+    world = load_world(projection, BOUNDS, [Zone("K", "", outside)], None, ConstantWind(0, 0))
+    airspace = Airspace(world, Envelope(), 0, 1)
+    assert projection.to_plane(allowed).buffer(-54.9).covers(line(path(airspace)))
+    assert airspace.obstruction([(0, 0), WEST]) == ["inside zone K", None]

@@ -3,17 +3,11 @@
 import numpy as np
 import pytest
 import shapely
-from scipy.sparse.csgraph import shortest_path
 
+from maps.path_book import PathBook
 from maps.zones import GROUND, UNLIMITED, Limit, Reference, Zone
-from tests.maps.builders import BOUNDS, airspace_of, terrain_of
-
-
-def random_shape(rng):
-    """A star, so that it has inlets as well as corners."""
-    angles = np.linspace(0, 2 * np.pi, 7, endpoint=False) + rng.uniform(0, 0.8, 7)
-    spokes = rng.uniform(80, 700, (7, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
-    return shapely.Polygon(rng.uniform(-2500, 2500, 2) + spokes)
+from tests.maps.brute_force import small_case_m
+from tests.maps.builders import BOUNDS, airspace_of, random_shape, terrain_of
 
 
 def random_limits(rng):
@@ -71,23 +65,23 @@ def test_paths_keep_the_rules_and_their_allowances_everywhere(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_paths_are_the_shortest_but_for_a_few_metres_at_each_bend(seed):
+def test_paths_are_within_half_a_percent_of_the_shortest(seed):
+    exact_m, flown_m, unmerged_m = small_case_m(seed, zones=3)
+    assert (exact_m - 0.01 <= unmerged_m).all() and (unmerged_m <= flown_m + 0.01).all()
+    assert (flown_m <= exact_m * 1.005).all()
+    assert (flown_m > exact_m + 1).any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_book_gives_the_same_paths_as_zones_come_and_go(seed):
     rng = np.random.default_rng(seed)
-    zones = [Zone(str(i), "", random_shape(rng)) for i in range(8)]
-    closed = shapely.union_all([zone.shape.buffer(55, quad_segs=4) for zone in zones])
-    open_ground = shapely.box(*BOUNDS) - closed
-    places = rng.uniform(-2900, 2900, (20, 2))
-    places = places[shapely.contains_xy(open_ground.buffer(-5), *places.T)]
-
-    nodes = np.vstack([places, shapely.get_coordinates(open_ground)])
-    lines = shapely.linestrings(np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2))
-    leeway = open_ground.buffer(0.01)
-    shapely.prepare(leeway)
-    lengths_m = np.where(shapely.covers(leeway, lines), shapely.length(lines), 0)
-    shortest_m = shortest_path(lengths_m, indices=range(len(places)))
-
-    i, j = np.triu_indices(len(places), 1)
-    paths = airspace_of(*zones).paths(places[i], places[j])
-    for points, least_m in zip(paths, shortest_m[i, j], strict=True):
-        found_m = shapely.LineString(points).length if len(points) else np.inf
-        assert least_m - 0.01 <= found_m <= least_m * 1.002 + 15 * (len(points) - 2)
+    terrain = terrain_of(lambda x, y: 450 + 150 * np.sin(x / 400) * np.cos(y / 500))
+    zones = [Zone(str(i), "", random_shape(rng), *random_limits(rng)) for i in range(10)]
+    origins = rng.uniform(-2900, 2900, (200, 2))
+    destinations = origins + rng.normal(0, 900, origins.shape)
+    book = PathBook(origins, destinations)
+    for active in (zones[:8], zones[:9], zones[1:9], zones[1:9], zones[2:]):
+        airspace = airspace_of(*active, terrain=terrain)
+        kept, fresh = book.paths(airspace), airspace.paths(origins, destinations)
+        assert np.array_equal(kept.offsets, fresh.offsets)
+        assert kept.points == pytest.approx(fresh.points, abs=1e-6)

@@ -2,8 +2,8 @@
 
 A shortest way bends only at corners that jut into the open, and only along lines that graze
 them. One Dijkstra search grows from each destination, and is resumed for every origin that
-shares it. Corners are reached in the same order however far it has run, so a pair's way never depends
-on what else was asked.
+shares it. Corners are reached in the same order however far it has run, so a pair's way never
+depends on what else was asked.
 """
 
 import math

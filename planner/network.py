@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from maps.airspace import Airspace
+from maps.airspace import Airspace, Paths
 from maps.arrays import Bools, Floats, Ints
+from maps.path_book import PathBook
 from planner.airways import Airways, thinnest_kg_m3
 from planner.hazards import BAR, Hazard, bars
 from planner.motion import add_columns, pace
@@ -48,8 +49,9 @@ class Network:
         self.legs = np.zeros((len(self.aircraft), len(airways.airspaces), 1 + len(pairs)), LEG)
         self.legs["seconds"] = self.legs["wh"] = CLOSED
         self.bars = np.zeros(self.legs.shape, BAR)  # why the weather closes a leg, if it does
+        book = PathBook(*self.xy[pairs.T])
         for airspace in self.obstructions:
-            self._price(airspace, pairs)
+            self._price(airspace, pairs, book.paths(airspace))
 
     def order_at(self, node: int) -> Order:
         return self.orders[node - len(self.sites)]
@@ -79,15 +81,14 @@ class Network:
         both_ways = np.unique([one * len(nodes) + other, other * len(nodes) + one])
         return np.column_stack(np.divmod(both_ways, len(nodes)))
 
-    def _price(self, airspace: Airspace, pairs: Ints) -> None:
+    def _price(self, airspace: Airspace, pairs: Ints, paths: Paths) -> None:
         clear = np.array([why is None for why in self.obstructions[airspace]])
-        legs = np.flatnonzero(clear[pairs].all(axis=1))
-        paths = airspace.paths(self.xy[pairs[legs, 0]], self.xy[pairs[legs, 1]])
-        legs = legs[np.diff(paths.offsets) > 0]
+        legs = np.flatnonzero(clear[pairs].all(axis=1) & (paths.counts > 0))
         if not len(legs):
             return
         ground_m = airspace.world.terrain.ground_m(self.xy)[pairs[legs]]
-        points, offsets = add_columns(paths.points, np.unique(paths.offsets), *ground_m.T)
+        paths = paths.take(legs)
+        points, offsets = add_columns(paths.points, paths.offsets, *ground_m.T)
         spread_m = self._spread_m[pairs[legs]].sum(axis=1)
         exposure = self.airways.outlook.along(points, offsets)
         for band, each in enumerate(self.airways.airspaces):

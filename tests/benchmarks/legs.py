@@ -1,6 +1,6 @@
 """Legs for many orders among many zones, beside plain shapely and scipy. Times are CPU seconds.
 
-python -m tests.benchmarks.legs [--seed N] [--orders N] [--zones N]
+python -m tests.benchmarks.legs [--seed N] [--orders N] [--zones N] [--no-baseline]
 """
 
 import argparse
@@ -53,7 +53,7 @@ def network_of(shapes, places):
     return Network(Airways(town_of(shapes), NOON, NOON + 900), orders)
 
 
-def speed(shapes, places):
+def speed(shapes, places, baseline):
     network_of(shapes[:20], places[:50])  # loads the compiled code
     with timed("the planner's legs: airspace, paths, heights, time and energy"):
         network = network_of(shapes, places)
@@ -64,10 +64,11 @@ def speed(shapes, places):
     with timed("all pairs on the map, airspace included"):
         airspace = airspace_in(world)
         found_m = airspace.distances_m(places)
-    with timed("all pairs by plain shapely and scipy, with mitred margins"):
-        plain_m = shortest_m(shapes, world.bounds, places, join_style="mitre")
-    both = np.isfinite(plain_m) & (plain_m > 0)
-    print(f"{'':11}(its ways are {(plain_m[both] / found_m[both]).mean() - 1:.2%} longer)")
+    if baseline:
+        with timed("all pairs by plain shapely and scipy, with mitred margins"):
+            plain_m = shortest_m(shapes, world.bounds, places, join_style="mitre")
+        both = np.isfinite(plain_m) & (plain_m > 0)
+        print(f"{'':11}(its ways are {(plain_m[both] / found_m[both]).mean() - 1:.2%} longer)")
 
     book = PathBook(origins, destinations)
     book.paths(airspace)
@@ -91,8 +92,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("seed", 0), ("orders", 1000), ("zones", 300)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--baseline", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
-    speed(*layout(options.seed, options.orders, options.zones))
+    speed(*layout(options.seed, options.orders, options.zones), options.baseline)
     accuracy(range(options.seed, options.seed + 10))
 
 

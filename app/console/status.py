@@ -48,6 +48,8 @@ def sources(snapshot: Snapshot) -> Text:
 
 def _source(source: SourceView) -> Text:
     if problem := source.trouble or source.stale:
+        # A long folder would push the reason off the line.
+        problem = problem[max(problem.find(source.name), 0) :]
         mark = legend.SEVERITIES[Severity.ALARM if source.stale else Severity.WARNING]
         return mark.before(f"{source.kind} {source.age}: {problem}")
     return Text(f"✓ {source.kind} {source.age}", legend.GREY)

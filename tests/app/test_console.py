@@ -240,8 +240,8 @@ def test_sources_show_their_age_and_their_trouble(station):
     async def script(operator):
         station.change(sources=[orders, zones])
         await operator.sees("orders current", "zones 10 min old", "4 m/s from 270°")
-        station.change(sources=[orders, replace(zones, trouble="[b]HTTP 503")], wind=None)
-        await operator.sees("! zones 10 min old: [b]HTTP 503", "no forecast")
+        station.change(sources=[orders, replace(zones, trouble="/a/caa: [b]503")], wind=None)
+        await operator.sees("! zones 10 min old: caa: [b]503", "no forecast")
         station.change(sources=[orders, replace(zones, stale="the zones are too old")])
         await operator.sees("NO LAUNCHES  the zones are too old")
 

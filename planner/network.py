@@ -18,7 +18,7 @@ from planner.hazards import BAR, Hazard, bars
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Site
 from planner.order import Order
-from planner.outlook import Extremes
+from planner.outlook import ROUGH, Extremes
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
@@ -90,7 +90,7 @@ class Network:
         paths = paths.take(legs)
         points, offsets = add_columns(paths.points, paths.offsets, *ground_m.T)
         spread_m = self._spread_m[pairs[legs]].sum(axis=1)
-        exposure = self.airways.outlook.along(points, offsets)
+        exposure = self.airways.outlook.along(points, offsets, ROUGH)
         for band, each in enumerate(self.airways.airspaces):
             if each is airspace:
                 weather = self.airways.band_weather(exposure, band)

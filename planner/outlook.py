@@ -21,8 +21,17 @@ Singles = NDArray[np.float32]
 LEVEL_M = 10.0
 CELLS_BETWEEN_PLACES = 8
 MOST_CELLS = 80  # a side
-GROUND_SAMPLE_M = 50.0
-GROUND_DOUBT_M = 5.0  # how far the ground may rise or fall between samples
+
+
+class Survey(NamedTuple):
+    """How closely the ground under a segment is looked at."""
+
+    sample_m: float
+    doubt_m: float  # how far it may rise or fall between samples
+
+
+CLOSE = Survey(10.0, 3.0)
+ROUGH = Survey(100.0, 12.0)  # for a whole network of legs
 
 
 class Extremes(NamedTuple):
@@ -72,14 +81,14 @@ class Outlook:
             for time_s, share in zip(self.times_s, variable, strict=True)
         ]
 
-    def along(self, points: Floats, offsets: Ints) -> "Exposure":
+    def along(self, points: Floats, offsets: Ints, survey: Survey = CLOSE) -> "Exposure":
         """For the segment that ends at each point of some chains."""
         if self.steady:
             return Exposure(self, np.zeros((1, 6), np.int64), np.zeros(len(points), np.int64))
         starts = np.roll(points, 1, axis=0)
         starts[offsets[:-1]] = points[offsets[:-1]]
         spans = [np.sort([starts[:, axis], points[:, axis]], axis=0) for axis in (0, 1)]
-        spans.append(self._heights_agl_m(starts, points))
+        spans.append(self._heights_agl_m(starts, points, survey))
         nodes = []
         for axis, (least, most) in zip(self._axes, spans, strict=True):
             nodes.append(np.maximum(np.searchsorted(axis, least, side="right") - 1, 0))
@@ -88,9 +97,9 @@ class Outlook:
         distinct, box_of = np.unique(np.ravel_multi_index(nodes, sizes), return_inverse=True)
         return Exposure(self, np.column_stack(np.unravel_index(distinct, sizes)), box_of)
 
-    def _heights_agl_m(self, starts: Floats, ends: Floats) -> Floats:
+    def _heights_agl_m(self, starts: Floats, ends: Floats, survey: Survey) -> Floats:
         """The least and the greatest on each segment."""
-        steps = np.ceil(np.hypot(*(ends - starts)[:, :2].T) / GROUND_SAMPLE_M).clip(1)
+        steps = np.ceil(np.hypot(*(ends - starts)[:, :2].T) / survey.sample_m).clip(1)
         counts = steps.astype(np.int64) + 1
         firsts = np.cumsum(counts) - counts
         taken = np.arange(counts.sum()) - np.repeat(firsts, counts)
@@ -99,7 +108,7 @@ class Outlook:
         samples += np.repeat(starts, counts, axis=0)
         agl_m = samples[:, 2] - self._world.terrain.ground_m(samples[:, :2])
         least_m, most_m = np.minimum.reduceat(agl_m, firsts), np.maximum.reduceat(agl_m, firsts)
-        return np.array([np.nan_to_num(least_m) - GROUND_DOUBT_M, most_m + GROUND_DOUBT_M])
+        return np.array([np.nan_to_num(least_m) - survey.doubt_m, most_m + survey.doubt_m])
 
     def _lattice(self, xy: Floats, time_s: float, variable: Floats) -> Singles:
         """[x, y, height, field of Extremes] at one time."""
@@ -130,7 +139,8 @@ class Exposure:
 
     def during_each(self, from_s: Floats, until_s: Floats) -> Extremes:
         """With a window for each segment."""
-        return Extremes(*self._worst(self._box_of, from_s, until_s))
+        # Rows laid out as `during` gives them, or compiled code would be compiled again.
+        return Extremes(*np.ascontiguousarray(self._worst(self._box_of, from_s, until_s)))
 
     def _worst(self, boxes: slice | Ints, from_s: ArrayLike, until_s: ArrayLike) -> Singles:
         """[field, box]. Times beyond the outlook get the weather at its ends."""

@@ -60,7 +60,7 @@ class Reasons:
     def _weather(self, order: Order, node: int, from_s: float, until_s: float) -> tuple[str, bool]:
         """The mildest weather that bars the way from the hubs, and whether some always does."""
         network, edges_s = self._network, self._problem.band_edges_s
-        able = [i for i, each in enumerate(network.aircraft) if each.payload_kg >= order.weight_kg]
+        able = np.flatnonzero([each.payload_kg >= order.weight_kg for each in network.aircraft])
         bands = np.flatnonzero((edges_s[:-1] <= until_s) & (edges_s[1:] > from_s))
         hubs = self._hubs(node)
         there, back = (

@@ -37,18 +37,14 @@ def forecast(*responses):
     return Forecast("forecast", [read_place(each, []) for each in responses], PROJECTION, [])
 
 
-def unsettled(seed, places, hours=8, strongest_ms=6.0):
-    """Wind and showers that differ wildly by place, height and hour."""
-    dice = np.random.default_rng(seed)
+def unsettled_response(dice, hours, xy=(0, 0), strongest_ms=6.0):
+    """Wind and showers that are drawn afresh for each height and hour."""
 
     def column(low, high):
         return dice.uniform(low, high, hours).round(1).tolist()
 
-    def at(xy):
-        columns = {"temperature_2m": column(-5, 25), "wind_gusts_10m": column(3, 10.3)}
-        for agl_m in (10, 80, 120):
-            columns[f"wind_speed_{agl_m}m"] = column(0, strongest_ms * (agl_m / 80) ** 0.2)
-            columns[f"wind_direction_{agl_m}m"] = column(0, 360)
-        return response(xy, precipitation=column(0, 0.153), **columns)
-
-    return forecast(*map(at, places))
+    columns = {"temperature_2m": column(-5, 25), "wind_gusts_10m": column(3, 10.1)}
+    for agl_m in (10, 80, 120):
+        columns[f"wind_speed_{agl_m}m"] = column(0, strongest_ms * (agl_m / 80) ** 0.2)
+        columns[f"wind_direction_{agl_m}m"] = column(0, 360)
+    return response(xy, precipitation=dice.choice([0.0] * 49 + [0.4], hours).tolist(), **columns)

@@ -37,7 +37,9 @@ class Simulation:
         seed: int,
         link_loss: float = 0.0,
     ) -> None:
-        self._operation, self.now_s = operation, start_s - BOOT_S
+        # A day that starts with its forecast has no time before it to boot in.
+        booted_s = max(start_s - BOOT_S, min(start_s, operation.world.wind.span_s[0]))
+        self._operation, self.now_s = operation, booted_s
         self._last_wind_ms = [0.0, 0.0]
         self._fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
         self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}

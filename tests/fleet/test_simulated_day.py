@@ -12,6 +12,7 @@ from fleet.sim.simulation import Simulation
 from fleet.view import OrderState
 from maps.wind import ConstantWind
 from tests.town import NOON, order, site, town, zone
+from tests.weather import forecast, uniform
 
 TOWN = town(2, [site("mast", "charger", 14_000, pads=1)], [zone("wall", 1000, -400, 1200, 400)])
 NEAR = [order("a", 4000), order("b", 4200, 500)]
@@ -94,6 +95,15 @@ def test_parcels_on_a_downed_drone_are_accounted_for_and_the_rest_fly(kind):
 def test_a_day_in_wind_over_a_lossy_link():
     windy = town(2, wind=ConstantWind(8, 200))
     assert day(NEAR, operation=windy, link_loss=0.1).verdict.counts["delivered"] == 2
+
+
+def test_a_day_in_a_veering_wind_waits_out_a_shower_and_needs_no_replan():
+    showery = uniform([2, 8, 7, 3, 3], [270, 0, 90, 180, 180], precipitation=[0, 0, 3, 0, 0])
+    orders = [order("a", 4000, due_min=40), order("b", -3000, 2000, ready_min=50)]
+    result = day(orders, operation=town(2, wind=forecast(showery)))
+    assert (result.verdict.counts["delivered"], result.replan_ms) == (2, [])
+    assert result.verdict.min_landing_charge >= 0.25
+    assert rows(result, "select max(start_s) from flights")[0][0] >= NOON + 2 * 3600
 
 
 def test_nothing_launches_after_hours():

@@ -18,7 +18,7 @@ from planner.planning import morning
 from planner.search.problem import CLOSED
 from planner.validator import Rule, validate
 from tests.town import COURIER, NOON, PROJECTION, order, plan_for, town
-from tests.weather import forecast, uniform, unsettled
+from tests.weather import forecast, uniform, unsettled_response
 
 HOME = Pad("depot", 0)
 FITTED = replace(COURIER, calibration=Calibration(50, 300, 850, 0.1, 1.5, 0.05, 16, 0, 3))
@@ -116,7 +116,8 @@ def test_nothing_launches_on_a_forecast_that_is_about_to_end():
 @pytest.mark.parametrize(("seed", "aircraft"), [(0, COURIER), (1, COURIER), (2, FITTED)])
 def test_tracks_hold_through_a_slip_and_cost_no_more_than_their_legs(seed, aircraft):
     dice = np.random.default_rng(seed)
-    wind = unsettled(seed, dice.uniform(-9000, 9000, (5, 2)), strongest_ms=9)
+    places = dice.uniform(-9000, 9000, (5, 2))
+    wind = forecast(*(unsettled_response(dice, 8, xy, strongest_ms=9) for xy in places))
     operation = town(wind=wind, aircraft=aircraft)
     operation = replace(operation, world=replace(operation.world, bounds=(-9e3, -9e3, 9e3, 9e3)))
     orders = [order(f"o{n}", *dice.uniform(-4000, 4000, 2), kg=2.0) for n in range(6)]

@@ -14,6 +14,8 @@ from maps.paths import Paths
 STRETCH = 0.003
 """The most that merging adds to a way, as a share of its length."""
 
+_OUTLINE_M = 1.0  # of which about this much is already spent, on drawing margins a little wide
+
 # A bend costs two seconds or more, so one fewer is worth the last of these.
 _PRICES_M = (0.15, 0.6, 2.5, 10.0)
 
@@ -21,7 +23,8 @@ _PRICES_M = (0.15, 0.6, 2.5, 10.0)
 def with_fewer_bends(walls: Edges, ways: Paths) -> Paths:
     ways = ways.without_repeats()
     points, kept = ways.points.copy(), np.zeros(len(ways.points), bool)
-    _merge(walls, points, ways.offsets, STRETCH * ways.total(ways.runs_m()), kept)
+    budgets_m = STRETCH * ways.total(ways.runs_m()) - _OUTLINE_M
+    _merge(walls, points, ways.offsets, budgets_m, kept)
     return Paths(points, ways.offsets).keeping(kept)
 
 

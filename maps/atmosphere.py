@@ -14,7 +14,7 @@ _PRESSURE_EXPONENT = 5.25588
 
 
 def standard_k(alt_amsl_m: ArrayLike) -> Floats:
-    return SEA_LEVEL_K - LAPSE_K_PER_M * np.asarray(alt_amsl_m, float)
+    return np.asarray(SEA_LEVEL_K - LAPSE_K_PER_M * np.asarray(alt_amsl_m, float))
 
 
 def pressure_share(alt_amsl_m: ArrayLike) -> Floats:

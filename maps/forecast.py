@@ -46,7 +46,7 @@ class Forecast:
             raise MapError(f"{name}: holds too much weather; save fewer days or places")
 
         self._places = KDTree(xy)
-        self.spacing_m = float(self._places.query(xy, [2])[0].min())
+        self.spacing_m = float(np.min(self._places.query(xy, [2])[0]))
         profiles = [place.at_heights(self._heights_m).T for place in places]
         by_height = [self._table(places, list(level)) for level in zip(*profiles, strict=True)]
         self._air_ms = np.stack(by_height, axis=-1)  # [place, time, height]

@@ -18,7 +18,7 @@ TIME_S = (-2.3e9, 1e10)
 
 
 def numbers(
-    name: str, values: object, limits: tuple[float, float], scale: float = 1.0, zero: float = 0.0
+    name: str, values: Any, limits: tuple[float, float], scale: float = 1.0, zero: float = 0.0
 ) -> Floats:
     """`(values - zero) * scale`, with null as NaN."""
     listed = values if isinstance(values, list) else [values]

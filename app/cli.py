@@ -4,8 +4,6 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +13,7 @@ import typer
 from app import options
 from app.calibrate import calibrate
 from app.inspect_commands import inspect
+from app.progress import watched, working
 from fleet.errors import FleetError, InputError
 from maps.errors import MapError
 from planner.errors import PlannerError
@@ -50,16 +49,16 @@ def plan(
     from app.source_report import inputs_json, warn_about
     from fleet.site_file import load_site
     from planner.planning import Planner, morning, usual_seconds
-    from planner.search.solve import Budget
 
-    with _working("Planning"):
+    with working("Planning") as say:
         now_s = time.time()
         loaded = load_site(site, now_s)
         operation, orders = loaded.operation, loaded.orders
         start_s = options.moment_s(at, operation.timezone)
-        budget = Budget(seconds=usual_seconds(len(orders)) if seconds is None else seconds)
+        seconds = usual_seconds(len(orders)) if seconds is None else seconds
         planner = Planner(operation, orders, start_s)
-        result = planner.plan(morning(operation, orders, start_s), budget, seed)
+        with watched(seconds, say) as budget:
+            result = planner.plan(morning(operation, orders, start_s), budget, seed)
     warn_about(loaded, now_s)
     if as_json:
         print(json.dumps(plan_json(operation, result) | inputs_json(loaded, now_s)))
@@ -100,7 +99,7 @@ def simulate(
     from fleet.sim.scenario import Scenario, run_many
     from fleet.site_file import load_site
 
-    with _working("Flying"):
+    with working("Flying"):
         now_s = time.time()
         loaded = load_site(site, now_s)
         operation, orders = loaded.operation, loaded.orders
@@ -190,17 +189,6 @@ def train(
 
     training.train(folder, training.Recipe(days=days, epochs=epochs, seed=seed), report)
     print(f"The model is in {folder}")
-
-
-@contextmanager
-def _working(doing: str) -> Iterator[None]:
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.console import Console
-
-    with Console(stderr=True).status(f"{doing} (the first run also compiles, for about a minute)"):
-        yield
 
 
 def main() -> None:

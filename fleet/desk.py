@@ -9,6 +9,7 @@ from fleet.unit import Unit
 from fleet.view import Event, Severity
 from planner.airways import Airways
 from planner.flight import Situation, Stand
+from planner.ground import charged_wh
 from planner.operation import Drone, Operation, Pad, SiteKind
 from planner.order import Order
 
@@ -84,8 +85,8 @@ class Desk:
             # Dated back along its charging, so that a turnaround already made is not made again.
             aboard, rules = tuple(unit.aboard), self.operation.rules
             landed_s = max(unit.landed_s, self.now_s - rules.turnaround_s)
-            charged_wh = self.operation.sites[pad.site].charger_w * (self.now_s - landed_s) / 3600
-            battery_wh = unit.battery_wh - charged_wh
+            site, aircraft = self.operation.sites[pad.site], unit.drone.aircraft
+            battery_wh = charged_wh(site, aircraft, unit.battery_wh, landed_s - self.now_s)
         if pad is None:
             return None
         aboard = () if self.is_hub(pad) else aboard

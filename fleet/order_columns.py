@@ -22,6 +22,7 @@ HEADINGS = {
     "ready": ("ready", "readyat readytime readyfrom readydate release releasetime"),
     "not_before": ("notbefore", "earliest deliverafter windowstart"),
     "due": ("due", "dueat dueby duetime duedate deadline latest deliverby windowend"),
+    "most_aboard_min": ("mostaboardmin", "maxaboardmin"),
     "priority": ("priority", "prio urgency"),
     "value": ("value", "ordervalue"),
     "from": ("from", "hub fromhub depot origin"),

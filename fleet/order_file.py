@@ -146,6 +146,7 @@ class _RowReader:
             urgent=_optional(row, "priority", order_cells.urgent, Order.urgent),
             value=_optional(row, "value", self._value, Order.value),
             hub=_optional(row, "from", self._hub, Order.hub),
+            most_aboard_s=_optional(row, "most_aboard_min", self._span_s, Order.most_aboard_s),
             source=source,
         )
         for column, start_s in (("ready", order.ready_s), ("not_before", order.not_before_s)):
@@ -180,6 +181,11 @@ class _RowReader:
             lambda cell: order_cells.time_s(cell, notation, deadline=column == "due"),
             default_s,
         )
+
+    def _span_s(self, minutes: str) -> float:
+        if (span_s := 60 * order_cells.number(minutes, self.notation)) <= 0:
+            raise ValueError("must be above zero; leave it empty for no limit")
+        return span_s
 
     def _value(self, cell: str) -> float:
         value = order_cells.number(cell, self.notation)

@@ -8,7 +8,8 @@ same background thread.
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from threading import Event
 
 from fleet.desk import Desk
 from fleet.unit import Unit
@@ -19,7 +20,7 @@ from planner.flight import Flight, Plan, Situation
 from planner.operation import Operation
 from planner.order import Order
 from planner.planning import Planner
-from planner.search.solve import Budget
+from planner.search.budget import Budget
 
 SOLVING_S = 2.0  # a plan is taken up no sooner than this after it was asked for
 WARM_SHARE = 0.15  # of the budget, when there is a plan to start from
@@ -30,6 +31,7 @@ class _Job:
     cause: str
     situation: Situation
     result: Future[tuple[Plan, float]]
+    stop: Event
 
 
 class Replanner:
@@ -48,6 +50,8 @@ class Replanner:
 
     def tick(self) -> None:
         desk, job = self._desk, self._job
+        if job and desk.replan_cause:
+            job.stop.set()
         if job and job.result.done() and desk.now_s >= job.situation.now_s:
             self._job = None
             if self._planner.operation is desk.operation:
@@ -69,6 +73,8 @@ class Replanner:
         return bool(wait([job.result], timeout_s).done)
 
     def close(self) -> None:
+        if self._job:
+            self._job.stop.set()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _start(self) -> None:
@@ -77,8 +83,9 @@ class Replanner:
         previous = [flight for unit in desk.units.values() for flight in unit.queue]
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
         open_orders = [e.order for e in desk.ledger if e.state is not OrderState.DELIVERED]
-        result = self._thread.submit(self._solve, desk.operation, open_orders, situation, previous)
-        self._job, desk.replan_cause = _Job(desk.replan_cause, situation, result), ""
+        stop, inputs = Event(), (desk.operation, open_orders, situation, previous)
+        result = self._thread.submit(self._solve, *inputs, stop)
+        self._job, desk.replan_cause = _Job(desk.replan_cause, situation, result, stop), ""
 
     def _solve(
         self,
@@ -86,11 +93,12 @@ class Replanner:
         orders: list[Order],
         situation: Situation,
         previous: list[Flight],
+        stop: Event,
     ) -> tuple[Plan, float]:
         began_s = time.perf_counter()
         if operation is not self._planner.operation or not self._priced.issuperset(orders):
             self._planner, self._priced = Planner(operation, orders, situation.now_s), set(orders)
-        budget = self._budget.share(WARM_SHARE) if self.plan_ms else self._budget
+        budget = replace(self._budget.share(WARM_SHARE if self.plan_ms else 1), stop=stop)
         plan = self._planner.plan(situation, budget, self._seed + len(self.plan_ms), previous)
         return plan, 1000 * (time.perf_counter() - began_s)
 

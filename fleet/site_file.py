@@ -103,7 +103,9 @@ def _sites(file: SiteFile, projection: Projection) -> dict[str, Site]:
     for site in file.sites:
         pads = (projection.to_xy(lat, lon) for lat, lon in site.pads)
         points = tuple((float(x), float(y)) for x, y in pads)
-        sites[site.id] = Site(site.id, site.kind, points, site.charger_w)
+        sites[site.id] = Site(
+            site.id, site.kind, points, site.charger_w, site.swap_s, site.loading_s
+        )
     return sites
 
 

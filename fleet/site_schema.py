@@ -64,6 +64,7 @@ class AircraftTable(Table):
     rain_limit_mm_h: NonNegative = Aircraft.rain_limit_mm_h
     coldest_c: Annotated[Number, Field(ge=-60, le=60)] = Aircraft.coldest_c
     battery_health: Annotated[Positive, Field(le=1)] = Aircraft.battery_health
+    taper_from: Annotated[Positive, Field(le=1)] = Aircraft.taper_from
     calibration: CalibrationTable | None = None
 
     def aircraft(self, name: str) -> Aircraft:
@@ -89,14 +90,16 @@ class SiteTable(Table):
     kind: SiteKind
     pads: Annotated[list[LatLon], Field(min_length=1)]
     charger_w: NonNegative = 0.0
+    swap_s: Annotated[Number, Field(ge=1)] | None = None
+    loading_s: NonNegative = 0.0
 
     @model_validator(mode="after")
     def _power_suits_kind(self) -> "SiteTable":
-        if self.kind is SiteKind.CHARGER and not self.charger_w:
-            raise ValueError("a charger needs power; set charger_w, in watts per pad")
-        if self.kind is SiteKind.ALTERNATE and self.charger_w:
+        if self.kind is SiteKind.CHARGER and not self.charger_w and not self.swap_s:
+            raise ValueError("a charger needs power; set charger_w, in watts per pad, or swap_s")
+        if self.kind is SiteKind.ALTERNATE and (self.charger_w or self.swap_s):
             raise ValueError(
-                'an alternate does not charge; remove charger_w or make it a "charger"'
+                'an alternate does not charge; remove charger_w and swap_s, or make it a "charger"'
             )
         return self
 
@@ -122,6 +125,8 @@ class RulesTable(Table):
     emergency_reserve: Fraction = Rules.emergency_reserve
     energy_margin: Fraction = Rules.energy_margin
     turnaround_s: NonNegative = Rules.turnaround_s
+    most_airborne: Annotated[Count, Field(ge=1, le=1000)] | None = None
+    change_wh: NonNegative = Rules.change_wh
     wait_wh_per_min: NonNegative = Rules.wait_wh_per_min
 
     @model_validator(mode="after")

@@ -131,7 +131,7 @@ def _phase(desk: Desk, unit: Unit) -> Phase:
         return Phase.LAUNCHING if unit.vehicle.busy else Phase.FLYING
     if unit.defect:
         return Phase.GROUNDED
-    powered = unit.pad and desk.operation.sites[unit.pad.site].charger_w
+    powered = unit.pad and desk.operation.sites[unit.pad.site].replenishes
     return Phase.CHARGING if powered and telemetry and telemetry.charge < 1 else Phase.PARKED
 
 

@@ -34,7 +34,7 @@ from planner.airways import Airways
 from planner.operation import Operation
 from planner.order import Order
 from planner.planning import Planner
-from planner.search.solve import Budget
+from planner.search.budget import Budget
 
 LOOK_S = 1.0  # between rounds of supervision and dispatch
 

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[1]
+_PART = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _OWN_IMPORT = re.compile(r"^from ((?:maps|planner)\.[\w.]+) import", re.MULTILINE)
 
 
@@ -27,6 +29,25 @@ def compiled(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Like `compiled`, for code that allocates nothing and so needs no reference counts."""
     return _jit(function, _nrt=False)
+
+
+def inner(function: Function) -> Function:
+    """Part of a kernel. It has no entry point of its own to compile: Python runs it as written."""
+    return register_jitable(**_PART)(function)
+
+
+def inline(function: Function) -> Function:
+    """Like `inner`, for hot code where passing whole tuples of arrays would outweigh the work."""
+    return register_jitable(forceinline=True, **_PART)(function)
+
+
+def spliced(function: Function) -> Function:
+    """Written into its one caller before compiling.
+
+    Numba optimises a function again inside every function above it, so the layers between
+    an entry point and a large callee are what make compiling slow.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 def _jit(function: Function, **options: Any) -> Function:

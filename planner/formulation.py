@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planner.flight import Situation
+from planner.flight import Flight, Situation
 from planner.network import Network
 from planner.operation import Drone, SiteKind
 from planner.order import Order
-from planner.search.problem import DRONE, NOBODY, NODE, Problem, Records
+from planner.search.problem import DRONE, NOBODY, NODE, PLENTY, Problem, Records, Terms
 from planner.search.routes import Routes
 
 # Prizes rank the aims: any urgent order above all others, and any order above energy.
@@ -32,15 +32,26 @@ class Hop:
     takeoff_s: float
 
 
-def formulate(network: Network, situation: Situation, drones: Sequence[Drone]) -> Problem:
+def formulate(
+    network: Network, situation: Situation, drones: Sequence[Drone], previous: Iterable[Flight] = ()
+) -> Problem:
+    """Taking an order away from the drone that had it in the `previous` flights has a price."""
+    rules, nodes = network.airways.operation.rules, _nodes(network, situation, drones)
+    number = {drone: d for d, drone in enumerate(drones)}
+    for flight in previous:
+        for order, _ in flight.deliveries:
+            if flight.drone in number and order.id in network.node_of:
+                node = nodes[network.node_of[order.id]]
+                node["drone"], node["change_wh"] = number[flight.drone], rules.change_wh
     return Problem(
         len(network.sites),
-        _nodes(network, situation, drones),
+        nodes,
         _drones(network, situation, drones),
         network.leg_between,
         network.legs,
         network.airways.band_edges_s,
         network.neighbours,
+        Terms(most_airborne=rules.most_airborne or PLENTY),
     )
 
 
@@ -55,6 +66,8 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
         node["loads"] = site.kind is SiteKind.HUB
         node["spare_pads"] = len(site.pads) - kept_at[site.id]
         node["charge_wh_per_s"] = site.charger_w / 3600
+        node["swaps"], node["swap_s"] = site.swap_s is not None, site.swap_s or 0
+        node["loading_s"] = site.loading_s
 
     def enter(order: Order) -> np.void:
         node: np.void = nodes[network.node_of[order.id]]
@@ -74,6 +87,7 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
         node["ready_s"], node["due_s"] = order.ready_s, order.due_s
         node["prize"] = LEAST_PRIZE_WH + MOST_PRIZE_WH * order.value / most_value
         node["prize"] += URGENT_PRIZE_WH * order.urgent
+        node["most_aboard_s"] = order.most_aboard_s if order.most_aboard_s < math.inf else 0
         if order.hub is not None:
             node["hub"] = list(operation.sites).index(order.hub)
     return nodes
@@ -89,6 +103,7 @@ def _drones(network: Network, situation: Situation, drones: Sequence[Drone]) -> 
         record["parcels"], record["battery_wh"] = aircraft.parcels, aircraft.battery_wh
         record["payload_kg"] = aircraft.payload_kg + 1e-9  # sums of decimal weights round up
         record["reserve_wh"] = (rules.reserve + SPARE_CHARGE) * aircraft.battery_wh
+        record["taper_wh"] = (1 - aircraft.taper_from) * aircraft.battery_wh
         record["turnaround_s"], record["earliest_s"] = rules.turnaround_s, situation.now_s
         record["landed_s"], record["landed_wh"] = stand.landed_s, stand.battery_wh
     return records

@@ -52,6 +52,7 @@ class Aircraft:
     rain_limit_mm_h: float = 0.1  # a trace: few multicopters are sealed
     coldest_c: float = -10.0
     battery_health: float = 1.0  # the share of `battery_wh` that the packs still hold
+    taper_from: float = 0.8  # above this share of the battery, it charges at half power
     calibration: Calibration | None = None
 
     @property
@@ -82,6 +83,12 @@ class Site:
     kind: SiteKind
     pads: tuple[tuple[float, float], ...]
     charger_w: float = 0.0
+    swap_s: float | None = None  # how long a crew takes to fit a full pack, where there is one
+    loading_s: float = 0.0  # for each parcel
+
+    @property
+    def replenishes(self) -> bool:
+        return self.charger_w > 0 or self.swap_s is not None
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,9 @@ class Rules:
     reserve: float = 0.25
     emergency_reserve: float = 0.10
     energy_margin: float = 0.03  # added to every prediction of energy
-    turnaround_s: float = 60.0  # least time on the ground between flights, loading included
+    turnaround_s: float = 60.0  # least time on the ground between flights
+    most_airborne: int | None = None
+    change_wh: float = 10.0  # what a replan must save to give an order to another drone
     wait_wh_per_min: float = 1.0  # energy worth spending to deliver one order a minute sooner
 
 

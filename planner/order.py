@@ -20,6 +20,7 @@ class Order:
     urgent: bool = False
     value: float = 1.0
     hub: str | None = None  # any hub when None
+    most_aboard_s: float = math.inf  # from leaving the hub to the release
     source: str = ""  # the file or feed that it came from
     source_id: str = ""  # its id there, if another source had taken that name
 

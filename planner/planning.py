@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +17,11 @@ from planner.operation import Drone, Operation, SiteKind
 from planner.order import Order
 from planner.reasons import Reasons
 from planner.scheduler import Schedule, Scheduler, Tracks
+from planner.search.budget import Budget
 from planner.search.problem import Problem
-from planner.search.recreate import solo_costs
 from planner.search.routes import Routes
-from planner.search.solve import Budget, adopt, homeward_routes, solve
+from planner.search.solve import solve
+from planner.search.starts import adopt, homeward_routes, solo_costs
 from planner.validator import validate
 
 HORIZON_S = 24 * 3600.0
@@ -59,7 +61,7 @@ class Planner:
         self, situation: Situation, budget: Budget, seed: int, previous: Sequence[Flight] = ()
     ) -> Plan:
         """Start from the `previous` flights if there are any, and else from the route model."""
-        drones, problem = self._formulate(situation)
+        drones, problem = self._formulate(situation, previous)
         solo_wh = solo_costs(problem)
         backend, model_ms = "none", 0.0
         if previous:
@@ -81,12 +83,14 @@ class Planner:
         }
         return Plan(situation.now_s, flights, unserved, backend, model_ms)
 
-    def _formulate(self, situation: Situation) -> tuple[list[Drone], Problem]:
+    def _formulate(
+        self, situation: Situation, previous: Sequence[Flight]
+    ) -> tuple[list[Drone], Problem]:
         """The problem for the drones that are in service and can get home."""
         stands = situation.stands
         drones = [self.operation.drones[name] for name in stands if stands[name].in_service]
         while True:
-            problem = formulate(self._network, situation, drones)
+            problem = formulate(self._network, situation, drones, previous)
             # Each alone, as drones that are out may have to wait for each other's pads.
             able = [
                 drone
@@ -138,7 +142,7 @@ class Planner:
         """Schedule the routes. Orders that delays make late are due sooner in another search."""
         problem = problem._replace(nodes=problem.nodes.copy())
         tracks: Tracks = {}
-        schedules = []
+        schedules, repair = [], replace(budget.share(REPAIR_SHARE), report=None)
         while True:
             hops = {drone.id: read_hops(self._network, routes, d) for d, drone in enumerate(drones)}
             schedules.append(Scheduler(self.airways, situation, tracks).schedule(hops))
@@ -148,7 +152,7 @@ class Planner:
                 problem.nodes["due_s"][self._network.node_of[order_id]] -= late_s + LATE_MARGIN_S
             suggested = [self._itinerary(drone, schedules[-1].flights) for drone in drones]
             start = self._start(problem, situation, drones, suggested)
-            routes = solve(problem, solo_wh, start, budget.share(REPAIR_SHARE), seed, WARM_HEAT)
+            routes = solve(problem, solo_wh, start, repair, seed, WARM_HEAT)
 
     def _prizes(self, problem: Problem, schedule: Schedule) -> float:
         served = (order for flight in schedule.flights for order, _ in flight.deliveries)

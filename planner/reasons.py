@@ -10,7 +10,7 @@ from planner.hazards import Hazard, describe
 from planner.network import Network
 from planner.order import Order
 from planner.search.problem import CLOSED, NOBODY, Problem
-from planner.search.recreate import solo_costs
+from planner.search.starts import solo_costs
 
 DATED = "%Y-%m-%d %H:%M"
 
@@ -20,11 +20,13 @@ class Reasons:
         self._network, self._problem = network, problem
         self._operation = network.airways.operation
         self._in_time = solo_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED
-        untimed = problem.nodes.copy()
-        untimed["prize"][self._in_time] = 0
-        untimed["due_s"], untimed["ready_s"], untimed["not_before_s"] = math.inf, 0, 0
-        untimed_wh = solo_costs(problem._replace(nodes=untimed))
-        self._in_range = self._in_time | (untimed_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED)
+        # What stands in an order's way shows when its limits are lifted, one kind at a time.
+        eased = problem._replace(nodes=problem.nodes.copy())
+        eased.nodes["prize"][self._in_time] = eased.nodes["most_aboard_s"] = 0
+        self._too_long_aboard = solo_costs(eased).min(axis=(0, 1), initial=CLOSED) < CLOSED
+        eased.nodes["due_s"], eased.nodes["ready_s"], eased.nodes["not_before_s"] = math.inf, 0, 0
+        self._in_range = solo_costs(eased).min(axis=(0, 1), initial=CLOSED) < CLOSED
+        self._in_range |= self._in_time
 
     def explain(self, order: Order, now_s: float) -> str:
         node, clock = self._network.node_of[order.id], self._operation.clock
@@ -49,6 +51,8 @@ class Reasons:
             return f"was due at {clock(order.due_s, DATED)}, which has passed"
         if throughout:
             return weather
+        if self._too_long_aboard[node]:
+            return f"cannot be reached within {order.most_aboard_s / 60:g} min of leaving a hub"
         if cut_short:
             return horizon
         if opens_s > end_s or order.due_s == math.inf:
@@ -114,7 +118,7 @@ class Reasons:
 
     def _out_of_range(self, node: int) -> str:
         network = self._network
-        powered = [i for i, site in enumerate(network.sites) if site.charger_w] or [0]
+        powered = [i for i, site in enumerate(network.sites) if site.replenishes] or [0]
         distances_km = np.linalg.norm(network.xy[powered] - network.xy[node], axis=1) / 1000
         site = network.sites[powered[distances_km.argmin()]]
         gap = f"{distances_km.min():.1f} km"

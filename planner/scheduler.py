@@ -14,10 +14,11 @@ import numpy as np
 from planner.airways import Airways, Slot
 from planner.flight import Flight, Situation, Stand, Track
 from planner.formulation import SPARE_CHARGE, Hop
+from planner.ground import charged_wh, charging_s
 from planner.operation import Drone, Pad, SiteKind
 from planner.order import Order
 from planner.pad_book import PadBook
-from planner.search.day import PAD_CLEARING_S
+from planner.search.bookings import PAD_CLEARING_S
 from planner.traffic import Traffic
 
 Tour = list[Hop]
@@ -83,12 +84,7 @@ class Scheduler:
     def _place_in_time(self, drone: Drone, tour: Tour) -> bool:
         late_s: dict[str, float] = {}
         while flights := self._place(drone, tour):
-            lateness = [
-                (at_s - order.due_s, order.id)
-                for flight in flights
-                for order, at_s in flight.deliveries
-                if at_s > order.due_s and order.id not in self._committed
-            ]
+            lateness = [(late, name) for late, name in self._lateness(flights) if late > 0]
             if not lateness:
                 self._commit(flights)
                 break
@@ -100,6 +96,16 @@ class Scheduler:
                 break
         self._late_s |= late_s
         return bool(flights)
+
+    def _lateness(self, flights: list[Flight]) -> Iterator[tuple[float, str]]:
+        """Seconds past its deadline for each order that is not aboard already."""
+        loaded_s: dict[Order, float] = {}
+        for flight in flights:
+            for order in flight.aboard:
+                loaded_s.setdefault(order, flight.start_s)
+            for order, at_s in flight.deliveries:
+                if order.id not in self._committed:
+                    yield at_s - min(order.due_s, loaded_s[order] + order.most_aboard_s), order.id
 
     def _place(self, drone: Drone, tour: Tour) -> list[Flight]:
         """The tour's flights at the first time that they all have pads; empty if there is none."""
@@ -125,10 +131,12 @@ class Scheduler:
         self, drone: Drone, stand: Stand, hop: Hop, earliest_s: float, stay_s: float
     ) -> Flight | None:
         aircraft, rules = drone.aircraft, self._operation.rules
-        rate = self._operation.sites[stand.pad.site].charger_w / 3600
-        takeoff_s = max(earliest_s, self._now_s, stand.landed_s + rules.turnaround_s)
-        if self._operation.sites[stand.pad.site].kind is SiteKind.HUB:
-            takeoff_s = max([takeoff_s, *(order.ready_s for order in hop.aboard)])
+        site = self._operation.sites[stand.pad.site]
+        ready_s = max(self._now_s, stand.landed_s + rules.turnaround_s)
+        if site.kind is SiteKind.HUB:
+            ready_s = max([ready_s, *(order.ready_s for order in hop.aboard)])
+            ready_s += site.loading_s * len(hop.aboard)
+        takeoff_s = max(earliest_s, ready_s)
         while True:
             free_s, pad = self._pads.first_free(
                 hop.destination, drone, takeoff_s, stay_s + PAD_CLEARING_S
@@ -143,18 +151,17 @@ class Scheduler:
                 takeoff_s = slot.until_s  # the weather may have passed by then
                 continue
             needed_wh = track.energy_wh + (rules.reserve + SPARE_CHARGE / 2) * aircraft.battery_wh
-            if needed_wh > (aircraft.battery_wh if rate else stand.battery_wh):
+            charged_s = stand.landed_s + charging_s(site, aircraft, stand.battery_wh, needed_wh)
+            if charged_s == math.inf:
                 return None
-            waits_s = [
-                free_s,
-                stand.landed_s + (needed_wh - stand.battery_wh) / rate if rate else 0,
-            ]
+            waits_s = [free_s, charged_s]
             for order, drop in zip(hop.aboard, track.drops, strict=False):
                 waits_s.append(order.not_before_s - float(track.elapsed_s[drop]))
             clear_s = self._traffic.first_gap_s(drone.id, track, max(waits_s))
             if clear_s == takeoff_s:
-                charged_wh = stand.battery_wh + rate * (takeoff_s - stand.landed_s)
-                battery_wh = min(aircraft.battery_wh, charged_wh)
+                battery_wh = charged_wh(
+                    site, aircraft, stand.battery_wh, takeoff_s - stand.landed_s
+                )
                 return Flight(drone, stand.pad, pad, hop.aboard, track, takeoff_s, battery_wh)
             takeoff_s = clear_s
 

@@ -25,6 +25,7 @@ class Traffic:
         self._apart_m = rules.separation_m + POSITION_ALLOWANCE_M
         self._above_m = rules.vertical_separation_m + ALTITUDE_ALLOWANCE_M
         self._fastest_ms = float(fastest_ms)
+        self._most_airborne = rules.most_airborne
         self._flights: list[tuple[float, float, Flight]] = []
         nowhere = np.empty((0, 3))
         _too_close(nowhere, nowhere, 0.0, 0.0, 0.0, 0.0)  # compile now, not in a later replan
@@ -41,6 +42,22 @@ class Traffic:
                 if until_s > takeoff_s and from_s < end_s and other.drone.id != drone:
                     while self._conflict(track, takeoff_s, other):
                         takeoff_s, clear = takeoff_s + RETRY_S, False
+            if (room_s := self._room_from_s(drone, takeoff_s, track.duration_s)) > takeoff_s:
+                takeoff_s, clear = room_s, False
+        return takeoff_s
+
+    def _room_from_s(self, drone: str, takeoff_s: float, duration_s: float) -> float:
+        """`takeoff_s` if the sky has room for the whole flight, or else when it next might."""
+        if self._most_airborne is not None:
+            others = [each for *_, each in self._flights if each.drone.id != drone]
+            spans_s = [(f.start_s, f.end_s + TIMING_ALLOWANCE_S) for f in others]
+            spans_s = [(a, b) for a, b in spans_s if b > takeoff_s and a < takeoff_s + duration_s]
+            for moment_s in sorted(max(from_s, takeoff_s) for from_s, _ in spans_s):
+                landings_s = [
+                    until_s for from_s, until_s in spans_s if from_s <= moment_s < until_s
+                ]
+                if len(landings_s) >= self._most_airborne:
+                    return min(landings_s)
         return takeoff_s
 
     def _conflict(self, track: Track, takeoff_s: float, other: Flight) -> bool:

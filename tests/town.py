@@ -15,7 +15,7 @@ from maps.zones import Zone, Zones
 from planner.operation import Aircraft, Drone, Operation, Pad, Rules, Site, SiteKind
 from planner.order import Order
 from planner.planning import Planner, morning
-from planner.search.solve import Budget
+from planner.search.budget import Budget
 
 NOON = datetime(2027, 6, 1, 12, tzinfo=timezone.utc).timestamp()
 PROJECTION = Projection(50.0, 10.0)

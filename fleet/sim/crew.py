@@ -1,12 +1,13 @@
-"""Simulated people at the pads, who load, plug in and repair. They see the true state."""
+"""Simulated people at the pads, who load, plug in, swap and repair. They see the true state."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from firmware_bridge.sim.fleet import SimulatedCopter
 from fleet.arrivals import ON_PAD_M
 from fleet.station import Station
-from planner.operation import Drone, Operation, Pad
+from planner.operation import Drone, Operation
 from planner.order import Order
 
 REPAIR_S = 20 * 60.0  # to reach a grounded drone, check it and fit a full pack
@@ -15,7 +16,7 @@ REPAIR_S = 20 * 60.0  # to reach a grounded drone, check it and fit a full pack
 class SimulatedCrew:
     def __init__(self, operation: Operation, copters: Mapping[str, SimulatedCopter]) -> None:
         self._operation, self._copters = operation, copters
-        self._pads: dict[str, Pad | None] = {}  # of the copters on the ground
+        self._swapped_s: dict[str, float] = {}  # when each copter on the ground gets a full pack
         self._repaired_s: dict[str, float] = {}
         self._loaded: dict[str, list[Order]] = defaultdict(list)  # released, or still aboard
 
@@ -37,19 +38,23 @@ class SimulatedCrew:
     def tick(self, station: Station) -> None:
         for name, copter in self._copters.items():
             if copter.airborne:
-                self._pads.pop(name, None)
+                self._swapped_s.pop(name, None)
                 continue
-            if name not in self._pads:
-                self._plug_in(name, copter)
             unit, now_s = station.desk.units[name], station.desk.now_s
+            if name not in self._swapped_s:
+                self._meet(name, copter, now_s)
+            if now_s >= self._swapped_s[name] and unit.flight is None:
+                copter.energy_wh, self._swapped_s[name] = copter.airframe.battery_wh, math.inf
             repairable = unit.defect and unit.pad and not copter.crashed
             if repairable and now_s >= self._repaired_s.setdefault(name, now_s + REPAIR_S):
                 self._repair(station, name, copter)
 
-    def _plug_in(self, name: str, copter: SimulatedCopter) -> None:
+    def _meet(self, name: str, copter: SimulatedCopter, now_s: float) -> None:
         xy = self._operation.world.projection.to_xy(copter.lat, copter.lon)
-        pad = self._pads[name] = self._operation.pad_near(xy, ON_PAD_M)
-        copter.charger_w = self._operation.sites[pad.site].charger_w if pad else 0.0
+        pad = self._operation.pad_near(xy, ON_PAD_M)
+        site = self._operation.sites[pad.site] if pad else None
+        copter.charger_w = site.charger_w if site else 0.0
+        self._swapped_s[name] = now_s + (site.swap_s if site and site.swap_s else math.inf)
 
     def _repair(self, station: Station, name: str, copter: SimulatedCopter) -> None:
         """Sign off only once the station has heard that all is well."""

@@ -21,7 +21,7 @@ from fleet.store.store import Store
 from maps.errors import MapError
 from planner.operation import Drone, Operation
 from planner.order import Order
-from planner.search.solve import Budget
+from planner.search.budget import Budget
 
 TICKS_PER_SECOND = 4
 BOOT_S = 5  # for the aircraft to be heard before the day starts

@@ -16,6 +16,7 @@ class OrderRow(SQLModel, table=True):
     ready_s: float | None
     not_before_s: float | None
     due_s: float | None
+    most_aboard_s: float | None
     urgent: bool
     value: float
     hub: str | None

@@ -14,7 +14,7 @@ from planner.model.backend import Backend, OnnxRuntime
 from planner.model.decoding import decode
 from planner.model.scene import Cluster
 from planner.search.problem import CLOSED, Problem
-from planner.search.solve import homeward_routes
+from planner.search.starts import homeward_routes
 
 MOST_ORDERS = 32  # in one cluster: the most that the model is trained on
 ATTEMPTS = 8

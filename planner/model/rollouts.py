@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from maps.arrays import Bools, Floats, Ints
-from maps.compiler import kernel
+from maps.compiler import inner, kernel, spliced
 from planner.model.scene import HOME, UNIT_S, Features, squash, start_s, unit_wh
 from planner.search.charging import may_land
-from planner.search.day import fly_day
+from planner.search.day import fly_within
 from planner.search.problem import NOBODY, Problem, Records, Stops
 from planner.search.routes import Routes, empty_routes
 from planner.search.step import band_at, step
@@ -120,7 +120,7 @@ def _advance(
             _describe_state(alone, progress, stops, view.state[c, r])
 
 
-@kernel
+@spliced
 def _take(alone: Problem, scratch: Routes, progress: np.void, stops: Stops, node: int) -> None:
     drone, day = alone.drones[0], scratch.days[0]
     progress["tour_cost"] = _fly_with(alone, scratch, progress, stops, NOBODY, node)
@@ -141,7 +141,7 @@ def _take(alone: Problem, scratch: Routes, progress: np.void, stops: Stops, node
         progress["tour_cost"], progress["charges"] = 0.0, 0
 
 
-@kernel
+@spliced
 def _fly_with(
     alone: Problem, scratch: Routes, progress: np.void, stops: Stops, hub: int, node: int
 ) -> float:
@@ -155,17 +155,17 @@ def _fly_with(
         length += 1
     trial[length], trial[length + 1] = node, home
     scratch.days[0]["stops"] = length + 1 + (node != home)
-    cost = fly_day(alone, scratch, 0, 0)
+    cost = fly_within(alone, scratch, 0, 0, math.inf)
     loaded_at = stops[progress["sortie"]] if hub == NOBODY else hub
     if cost == math.inf and node >= alone.sites and loaded_at != home:
         # Home may be out of reach except by way of the hub that the sortie left.
         trial[length + 1], trial[length + 2] = loaded_at, home
         scratch.days[0]["stops"] = length + 3
-        cost = fly_day(alone, scratch, 0, 0)
+        cost = fly_within(alone, scratch, 0, 0, math.inf)
     return cost
 
 
-@kernel
+@spliced
 def _survey(
     alone: Problem,
     scratch: Routes,
@@ -191,7 +191,7 @@ def _survey(
             _describe_outcome(alone, scratch, progress, choices[slot])
 
 
-@kernel
+@spliced
 def _is_action(
     alone: Problem,
     scratch: Routes,
@@ -222,7 +222,7 @@ def _is_action(
     return False
 
 
-@kernel
+@inner
 def _describe_approach(
     alone: Problem, progress: np.void, here: int, there: int, out: Features
 ) -> None:
@@ -234,7 +234,7 @@ def _describe_approach(
         out[3] = squash((node["due_s"] - clock_s) / UNIT_S)
 
 
-@kernel
+@inner
 def _describe_outcome(alone: Problem, scratch: Routes, progress: np.void, out: Features) -> None:
     """Read the log of the action just flown."""
     drone, day, sortie = alone.drones[0], scratch.days[0], scratch.sorties[0, progress["sorties"]]
@@ -250,7 +250,7 @@ def _describe_outcome(alone: Problem, scratch: Routes, progress: np.void, out: F
     out[13] = squash(day["flights"] - day["sorties"] - progress["charges"])
 
 
-@kernel
+@inner
 def _describe_state(alone: Problem, progress: np.void, stops: Stops, out: Features) -> None:
     drone, parcels = alone.drones[0], progress["stops"] - 1 - progress["sortie"]
     out[0] = progress["battery_wh"] / drone["battery_wh"]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Bools, Floats
-from maps.compiler import kernel
+from maps.compiler import inline, inner, kernel
 from planner.search.charging import may_land
 from planner.search.problem import NOBODY, Problem, Stops
 from planner.search.step import band_at, step
@@ -67,18 +67,18 @@ def describe(problem: Problem, xy: Floats, drones: Stops, members: Stops) -> Sce
     return Scene(nodes, legs, present)
 
 
-@kernel
+@inline
 def squash(value: float) -> float:
     """Linear near 0, logarithmic beyond 1, and bounded."""
     return max(-LARGEST, min(LARGEST, math.asinh(value)))
 
 
-@kernel
+@inline
 def unit_wh(drone: np.void) -> float:
     return float(drone["battery_wh"] - drone["reserve_wh"]) / UNITS_PER_BATTERY
 
 
-@kernel
+@inline
 def start_s(drone: np.void) -> float:
     return float(max(drone["earliest_s"], drone["landed_s"]))
 
@@ -97,7 +97,7 @@ def _describe(
                     _describe_leg(problem, d, here, there, legs[c, i, j])
 
 
-@kernel
+@inner
 def _describe_node(problem: Problem, d: int, index: int, out: Features) -> None:
     """Features 0 and 1 are left for the node's place."""
     drone, node = problem.drones[d], problem.nodes[index]
@@ -117,7 +117,7 @@ def _describe_node(problem: Problem, d: int, index: int, out: Features) -> None:
         out[13] = 2 / drone["parcels"]
 
 
-@kernel
+@inner
 def _describe_leg(problem: Problem, d: int, here: int, there: int, out: Features) -> None:
     drone, one, other = problem.drones[d], problem.nodes[here], problem.nodes[there]
     aircraft, home, unit = drone["aircraft"], drone["home"], unit_wh(drone)

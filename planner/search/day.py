@@ -1,147 +1,175 @@
-"""Fly an itinerary on paper: its charging stops, its times and its cost.
+"""Fly an itinerary on paper, exactly: its charging stops, its times and its cost.
 
-A tour runs from leaving home to landing there again. A drone keeps its home pad, and
-holds a spare pad elsewhere from its take-off for that site until it has left it again.
-It waits at home until its whole tour has pads, so drones cannot deadlock on them.
+A tour runs from leaving home to landing there again. A drone waits at home until its whole
+tour has pads, so drones cannot deadlock on them.
 """
 
 import math
 
-from maps.compiler import kernel
-from planner.search.charging import split_sortie
+import numpy as np
+
+from maps.compiler import inline, inner, kernel, spliced
+from planner.search.bookings import PAD_CLEARING_S, book, pad_free_s
+from planner.search.charging import FLYING, split_sortie
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
-from planner.search.step import FLOWN, OUT_OF_REACH, REFUSED, band_at, fly
-
-PAD_CLEARING_S = 60.0  # from a take-off until the pad may be promised to another drone
+from planner.search.step import (
+    FLOWN,
+    OUT_OF_REACH,
+    advance,
+    band_at,
+    fix_takeoff,
+    land,
+    open_flight,
+    step,
+)
+from planner.search.survey import survey
 
 
 @kernel
 def fly_day(problem: Problem, routes: Routes, d: int, row: int) -> float:
     """Fly the itinerary in `row` with drone `d`, log it, and return its cost or infinity."""
-    drone, day = problem.drones[d], routes.days[row]
-    day["sorties"], day["flights"], day["visits"], day["cost"] = 0, 0, 0, 0.0
-    day["landed_s"], day["battery_wh"] = drone["landed_s"], drone["landed_wh"]
-    position = 0
-    while position < day["stops"] - 1:
-        position = _fly_tour(problem, routes, d, row, position)
-        if position == NOBODY:
-            day["cost"] = math.inf
-            break
+    return fly_within(problem, routes, d, row, math.inf)
+
+
+@inner
+def fly_within(problem: Problem, routes: Routes, d: int, row: int, most_wh: float) -> float:
+    """Like `fly_day`, but it may give up on a day that costs over `most_wh`."""
+    drone, day, booked = problem.drones[d], routes.days[row], routes.days[d]["booked"]
+    book(problem, routes, d, False)  # a drone is not in its own way
+    least_wh = survey(problem, routes, d, row)
+    day["flights"], day["landed_s"], day["battery_wh"] = 0, drone["landed_s"], drone["landed_wh"]
+    for number in range(day["sorties"]):
+        day["cost"] -= routes.sorties[row, number]["direct_wh"]
+    number = 0 if least_wh <= most_wh and least_wh < math.inf else NOBODY
+    while 0 <= number < day["sorties"]:
+        number = _fly_tour(problem, routes, d, row, number, most_wh)
+    if number == NOBODY:
+        day["cost"], day["flights"] = math.inf, 0
+    book(problem, routes, d, booked and row != d)
     return float(day["cost"])
 
 
-@kernel
-def _fly_tour(problem: Problem, routes: Routes, d: int, row: int, start: int) -> int:
-    """Fly the tour from a position as early as it can be; return where it ends, or NOBODY."""
-    day = routes.days[row]
-    before = day["sorties"], day["flights"], day["landed_s"], day["battery_wh"], day["cost"]
-    first_flight, hold_s = day["flights"], problem.drones[d]["earliest_s"]
+@spliced
+def _fly_tour(
+    problem: Problem, routes: Routes, d: int, row: int, first: int, most_wh: float
+) -> int:
+    """Fly sorties from the `first` until home; return the number of the next, or NOBODY."""
+    day, hold_s = routes.days[row], -math.inf
+    before = day["flights"], day["landed_s"], day["battery_wh"], day["cost"]
     while True:
-        position, outcome = start, FLOWN
-        while outcome == FLOWN and position < day["stops"] - 1:
-            outcome = _fly_sortie(problem, routes, d, row, position, hold_s)
-            position = routes.sorties[row, day["sorties"]]["end"]
-            day["sorties"] += 1
-            if routes.stops[row, position] == problem.drones[d]["home"]:
-                break
+        number, outcome, home = first, FLOWN, False
+        while outcome == FLOWN and number < day["sorties"] and not home:
+            sortie, number = routes.sorties[row, number], number + 1
+            outcome = _fly_sortie(problem, routes, d, row, sortie, hold_s, most_wh)
+            home = routes.stops[row, sortie["end"]] == problem.drones[d]["home"]
         if outcome == FLOWN:
-            wait_s = _wait_for_pads(problem, routes, d, row, first_flight)
+            wait_s = _wait_for_pads(problem, routes, d, row, before[0])
             if wait_s == 0:
-                day["visits"] += day["flights"] - first_flight - 1
-                return position
-            hold_s = routes.flights[row, first_flight]["takeoff_s"] + wait_s
+                return number
+            hold_s = routes.flights[row, before[0]]["takeoff_s"] + wait_s
         elif outcome == OUT_OF_REACH:
             # A zone may have ended, or the wind dropped, by the next band.
-            band = band_at(problem, routes.flights[row, day["flights"]]["takeoff_s"])
-            hold_s = problem.band_edges_s[band + 1]
+            hold_s = problem.band_edges_s[routes.labels[FLYING, 0]["band"] + 1]
         else:
             return NOBODY
         if hold_s >= problem.band_edges_s[-1]:
             return NOBODY
-        day["sorties"], day["flights"], day["landed_s"], day["battery_wh"], day["cost"] = before
+        day["flights"], day["landed_s"], day["battery_wh"], day["cost"] = before
 
 
-@kernel
+@spliced
 def _fly_sortie(
-    problem: Problem, routes: Routes, d: int, row: int, start: int, hold_s: float
+    problem: Problem,
+    routes: Routes,
+    d: int,
+    row: int,
+    sortie: np.void,
+    hold_s: float,
+    most_wh: float,
 ) -> int:
-    drone, day = problem.drones[d], routes.days[row]
-    sortie, site = routes.sorties[row, day["sorties"]], routes.stops[row, start]
-    sortie["start"], sortie["load_kg"], sortie["wait_wh_per_s"] = start, 0.0, 0.0
-    sortie["wh"], sortie["slack_s"] = 0.0, math.inf
-    end, allowed = start + 1, day["flights"] + 1 < routes.flights.shape[1]
-    while routes.stops[row, end] >= problem.sites:
-        order = problem.nodes[routes.stops[row, end]]
-        sortie["load_kg"] += order["weight_kg"]
-        sortie["wait_wh_per_s"] += order["wait_wh_per_s"]
-        hold_s = max(hold_s, order["ready_s"])
-        allowed &= order["hub"] == NOBODY or order["hub"] == site
-        allowed &= problem.nodes[site]["loads"] or order["prize"] == 0  # or it is aboard already
-        end += 1
-    sortie["end"] = end
-    overloaded = end - start - 1 > drone["parcels"] or sortie["load_kg"] > drone["payload_kg"]
-    if overloaded or not allowed:
-        return REFUSED
+    drone, day, label = problem.drones[d], routes.days[row], routes.labels[FLYING, 0]
+    site, first = routes.stops[row, sortie["start"]], day["flights"]
+    label["site"], label["landed_s"], label["landed_wh"] = site, day["landed_s"], day["battery_wh"]
+    label["loaded_s"], label["cost"] = math.inf, day["cost"]
+    loading_s = problem.nodes[site]["loading_s"] * (sortie["end"] - sortie["start"] - 1)
+    hold_s = max(hold_s, sortie["ready_s"], day["landed_s"] + drone["turnaround_s"] + loading_s)
+    open_flight(problem, drone, label, hold_s)
 
-    first_flight = day["flights"]
-    hold_s = max(hold_s, day["landed_s"] + drone["turnaround_s"])
-    routes.flights[row, first_flight]["takeoff_s"] = hold_s
-    start_wh = drone["battery_wh"] if problem.nodes[site]["charge_wh_per_s"] else day["battery_wh"]
-    flights = split_sortie(problem, routes, d, row, band_at(problem, hold_s), start_wh)
-    if flights == 0:
+    flights, flight = 1, routes.flights[row, first]
+    flight["origin"], flight["destination"] = site, routes.stops[row, sortie["end"]]
+    flight["first"], flight["last"] = sortie["start"] + 1, sortie["end"]
+    if not _fits(problem, routes, drone, row, sortie, label):
+        flights = split_sortie(problem, routes, d, row, sortie, most_wh)
+    if flights == 0 or first + flights >= routes.flights.shape[1]:
         return OUT_OF_REACH
-    aboard_kg = sortie["load_kg"]
-    for number in range(first_flight, first_flight + flights):
-        outcome = fly(problem, routes, d, row, aboard_kg, hold_s)
+
+    sortie["wh"], sortie["slack_s"] = 0.0, math.inf
+    for number in range(first, first + flights):
+        outcome = _fly(problem, routes, d, row, routes.flights[row, number], hold_s)
         if outcome != FLOWN:
             return outcome
-        flight = routes.flights[row, number]
-        for position in range(flight["first"], flight["last"]):
-            aboard_kg -= problem.nodes[routes.stops[row, position]]["weight_kg"]
-        hold_s = day["landed_s"] + drone["turnaround_s"]
-    sortie["takeoff_s"] = routes.flights[row, first_flight]["takeoff_s"]
-    sortie["landed_s"], sortie["landed_wh"] = day["landed_s"], day["battery_wh"]
+        sortie["wh"] += label["wh"]
+        sortie["slack_s"] = min(sortie["slack_s"], label["latest_s"] - label["earliest_s"])
+    day["flights"], day["cost"] = first + flights, label["cost"]
+    sortie["takeoff_s"] = routes.flights[row, first]["takeoff_s"]
+    sortie["landed_s"] = day["landed_s"] = label["landed_s"]
+    sortie["landed_wh"] = day["battery_wh"] = label["landed_wh"]
     return FLOWN
 
 
-@kernel
-def _wait_for_pads(problem: Problem, routes: Routes, d: int, row: int, first_flight: int) -> float:
-    """How much later the tour just flown must be for a pad to be spare at each stop."""
-    for number in range(first_flight, routes.days[row]["flights"] - 1):
-        visit = routes.flights[row, number]
-        visit["vacated_s"] = routes.flights[row, number + 1]["takeoff_s"] + PAD_CLEARING_S
-        site = visit["destination"]
-        if site == problem.drones[d]["home"]:
-            continue
-        taken, freed_s = 0, math.inf
-        for other in range(len(problem.drones)):
-            if other == d or problem.drones[other]["home"] == site:
-                continue
-            vacated_s = _holds_pad(
-                problem, routes, other, site, visit["takeoff_s"], visit["vacated_s"]
-            )
-            if vacated_s < math.inf:
-                taken, freed_s = taken + 1, min(freed_s, vacated_s)
-        if taken >= problem.nodes[site]["spare_pads"]:
-            return float(freed_s - visit["takeoff_s"]) + 1.0
-    return 0.0
+@inline
+def _fits(
+    problem: Problem, routes: Routes, drone: np.void, row: int, sortie: np.void, label: np.void
+) -> bool:
+    """Whether a sortie fits one battery, in the band in which it would take off."""
+    if len(problem.band_edges_s) == 2:
+        return bool(sortie["direct_wh"] <= label["range_wh"])
+    wh = 0.0
+    for position in range(sortie["start"], sortie["end"]):
+        here, there = routes.stops[row, position], routes.stops[row, position + 1]
+        aboard_kg = routes.marks[row, position]["aboard_kg"]
+        wh += step(problem, drone["aircraft"], label["band"], here, there, aboard_kg)[1]
+    return bool(wh <= label["range_wh"])
 
 
-@kernel
-def _holds_pad(
-    problem: Problem, routes: Routes, d: int, site: int, from_s: float, until_s: float
-) -> float:
-    """When a drone gives up a pad that it holds at a site during a span; infinite if none."""
-    day = routes.days[d]
-    if problem.drones[d]["origin"] == site and day["flights"] > 0:
-        vacated_s: float = routes.flights[d, 0]["takeoff_s"] + PAD_CLEARING_S
-        if vacated_s > from_s:
-            return vacated_s
-    for number in range(day["flights"] - 1 if day["visits"] else 0):
-        visit = routes.flights[d, number]
-        if visit["takeoff_s"] >= until_s:
+@spliced
+def _fly(problem: Problem, routes: Routes, d: int, row: int, flight: np.void, hold_s: float) -> int:
+    """Take the FLYING label through a flight, priced in the band in which it takes off."""
+    drone, label = problem.drones[d], routes.labels[FLYING, 0]
+    cost = label["cost"]
+    while True:
+        label["cost"], here = cost, flight["origin"]
+        open_flight(problem, drone, label, hold_s)
+        for position in range(flight["first"], flight["last"] + 1):
+            landing = position == flight["last"]
+            there = flight["destination"] if landing else routes.stops[row, position]
+            aboard_kg = routes.marks[row, position - 1]["aboard_kg"]
+            outcome = advance(problem, drone, label, here, there, aboard_kg)
+            if outcome != FLOWN:
+                return outcome
+            here = there
+        outcome = fix_takeoff(problem, routes, d, label, here)
+        if outcome != FLOWN:
+            return outcome
+        band = band_at(problem, label["earliest_s"])
+        if band == label["band"]:
             break
-        if visit["destination"] == site and visit["vacated_s"] > from_s:
-            return float(visit["vacated_s"])
-    return math.inf
+        hold_s = problem.band_edges_s[band]
+    land(problem, drone, label, here)
+    flight["takeoff_s"], flight["landed_s"] = label["earliest_s"], label["landed_s"]
+    return FLOWN
+
+
+@inline
+def _wait_for_pads(problem: Problem, routes: Routes, d: int, row: int, first_flight: int) -> float:
+    """How much later the tour just flown must be, for each pad to be free for the whole stay."""
+    for number in range(first_flight, routes.days[row]["flights"] - 1):
+        visit, onward = routes.flights[row, number], routes.flights[row, number + 1]
+        from_s, stay_s = visit["takeoff_s"], onward["takeoff_s"] - visit["takeoff_s"]
+        free_s = pad_free_s(
+            problem, routes, d, visit["destination"], from_s, stay_s + PAD_CLEARING_S
+        )
+        if free_s > from_s:
+            return float(free_s - from_s)
+    return 0.0

@@ -6,6 +6,7 @@ at another, so its time ends at the release or the touchdown. It uses
 its flight takes off. Leg 0 is closed, and stands for every pair that has no leg.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ Stops = NDArray[np.int32]
 
 CLOSED = 1e9  # finite, so that sums and products of closed legs stay comparable
 NOBODY = -1
+PLENTY = 1_000_000  # of pads, sorties or room in the air: no limit
 
 LEG = np.dtype([("seconds", "f4"), ("wh", "f4"), ("wh_per_kg", "f4")])
 
@@ -30,10 +32,16 @@ NODE = np.dtype(
         ("due_s", "f8"),
         ("prize", "f8"),  # the cost of leaving it unserved; 0 if it is not to be planned
         ("wait_wh_per_s", "f8"),
+        ("most_aboard_s", "f8"),  # from leaving the hub to the release; 0 for no limit
+        ("change_wh", "f8"),  # the price of giving it to any drone but `drone`
+        ("drone", "i4"),
         ("hub", "i4"),  # NOBODY if any hub may load it
         # Sites
-        ("spare_pads", "i4"),  # for drones whose home is elsewhere
         ("charge_wh_per_s", "f8"),
+        ("swap_s", "f8"),
+        ("loading_s", "f8"),  # for each parcel
+        ("spare_pads", "i4"),  # for drones whose home is elsewhere
+        ("swaps", "?"),
         ("loads", "?"),
     ],
     align=True,
@@ -48,6 +56,7 @@ DRONE = np.dtype(
         ("payload_kg", "f8"),
         ("battery_wh", "f8"),
         ("reserve_wh", "f8"),
+        ("taper_wh", "f8"),  # the top of the battery, which charges slowly
         ("turnaround_s", "f8"),
         ("landed_s", "f8"),  # when it is on the ground at its origin
         ("landed_wh", "f8"),  # and what its battery then holds
@@ -55,6 +64,23 @@ DRONE = np.dtype(
     ],
     align=True,
 )
+
+
+class Terms(NamedTuple):
+    """What holds for the whole fleet. The defaults are those of drones."""
+
+    most_airborne: int = PLENTY
+    most_sorties: int = PLENTY  # for one drone
+    home_by_s: float = math.inf
+    # Separation holds flights back a little, so a plan pays for each second of slack under this.
+    comfortable_slack_s: float = 600.0
+    waits_at_stops: bool = False  # for `not_before_s`; otherwise only on the ground
+    always_fills: bool = False  # no partial charges
+
+    # What the search may assume, to go faster. Routes are flown exactly before they count.
+    timed: bool = True
+    reversible: bool = False  # every leg costs the same both ways, and nothing is timed
+    coupled: bool = True  # charging, pads or waiting bear on whether an order can be on time
 
 
 class Problem(NamedTuple):
@@ -65,3 +91,4 @@ class Problem(NamedTuple):
     legs: Records  # LEG, as [aircraft, band, leg]
     band_edges_s: Floats  # one more than there are bands; nothing takes off after the last
     neighbours: NDArray[np.int32]  # [node, rank] -> order: itself, then the nearest
+    terms: Terms = Terms()

@@ -1,88 +1,121 @@
 """Take strings of orders out of neighbouring sorties (Christiaens and Vanden Berghe 2020)."""
 
-import math
-
-from maps.compiler import kernel
-from planner.search.day import fly_day
+from maps.compiler import inline, inner
 from planner.search.dice import below, uniform
 from planner.search.problem import NOBODY, Problem
-from planner.search.recreate import Workbench
-from planner.search.routes import Routes, copy_day
+from planner.search.routes import Routes
+from planner.search.workbench import Workbench, add_pending, touch
 
-MOST_STRINGS = 5
+MEAN_REMOVED = 10.0
+LONGEST_STRING = 10.0
+SPLIT = 0.5  # the chance of leaving some orders in the middle of a string
+KEEP_ONE_MORE = 0.9
 MOST_UNSERVED = 3  # retried in one iteration
-WHOLE_SORTIE = 0.3  # the chance of emptying a sortie, so that its orders can change drone together
+REVERSAL = 0.3  # the chance of a 2-opt move first, where routes can be flown either way
+REVERSAL_NEIGHBOURS = 8
 
 
-@kernel
-def ruin(problem: Problem, routes: Routes, bench: Workbench, centre: int) -> int:
-    """Fill `bench.pending` with orders near `centre`, unserved or taken out; return how many."""
-    count, unserved, strings = 0, 0, 1 + below(bench.dice, MOST_STRINGS)
+@inner
+def ruin(
+    problem: Problem, routes: Routes, bench: Workbench, centre: int, sortie_length: float
+) -> None:
+    """Add orders near `centre` to the pending ones. The days that they leave need a new log."""
+    dice, stamp = bench.dice, bench.counts[0]["stamp"]
+    if problem.terms.reversible and uniform(dice) < REVERSAL:
+        _reverse(problem, routes, bench, centre)
+    longest = min(LONGEST_STRING, max(sortie_length, 2.0))
+    strings = 1 + below(dice, 4 * min(MEAN_REMOVED, 2 * longest) / (1 + longest) - 1)
+    retries = MOST_UNSERVED
     for order in problem.neighbours[centre]:
-        if strings == 0:
-            break
-        if problem.nodes[order]["prize"] == 0:
+        d = routes.drone_of[order]
+        if problem.nodes[order]["prize"] == 0 or bench.tickets[order]["spared"] == stamp:
             continue
-        if routes.drone_of[order] != NOBODY:
-            count = _remove_string(problem, routes, bench, order, count)
+        if d == NOBODY:
+            if retries and _is_listed_unserved(bench, order):
+                add_pending(bench, order)
+                retries -= 1
+        elif bench.crews[d]["mine"]:
+            _remove_string(problem, routes, bench, order, longest)
             strings -= 1
-        elif unserved < MOST_UNSERVED and not _is_pending(bench, order, count):
-            bench.pending[count] = order
-            count, unserved = count + 1, unserved + 1
-    return count
+            if strings == 0:
+                break
+    for d in bench.touched[: bench.counts[0]["touched"]]:
+        _close_gaps(problem, routes, d)
 
 
-@kernel
-def _is_pending(bench: Workbench, order: int, count: int) -> bool:
-    found = False
-    for index in range(count):
-        found |= bench.pending[index] == order
-    return found
+@inline
+def _is_listed_unserved(bench: Workbench, order: int) -> bool:
+    listed = False
+    for other in bench.unserved[: bench.counts[0]["unserved"]]:
+        listed |= other == order
+    return listed
 
 
-@kernel
-def _remove_string(
-    problem: Problem, routes: Routes, bench: Workbench, order: int, count: int
-) -> int:
-    """Remove a string around an order, unless what is left of the day could not be flown."""
-    d, scratch = routes.drone_of[order], len(problem.drones)
-    stops, position = routes.stops[d], 1
-    while stops[position] != order:
+@inline
+def _locate(routes: Routes, order: int) -> tuple[int, int, int]:
+    """An order's position, and those of the first order and the last site of its sortie."""
+    d, position, number = routes.drone_of[order], 1, 0
+    while routes.stops[d, position] != order:
         position += 1
-    first, last = position, position + 1
-    while stops[first - 1] >= problem.sites:
-        first -= 1
-    while stops[last] >= problem.sites:
-        last += 1
-    if uniform(bench.dice) > WHOLE_SORTIE:
-        length = 1 + below(bench.dice, last - first)
-        first = min(max(first, position - below(bench.dice, length)), last - length)
-        last = first + length
-
-    _copy_without(problem, routes, d, first, last)
-    if fly_day(problem, routes, d, scratch) == math.inf:
-        return count
-    for position in range(first, last):
-        bench.pending[count] = stops[position]
-        count += 1
-    copy_day(routes, scratch, routes, d)
-    bench.touched[d] = True
-    return count
+    while routes.sorties[d, number]["end"] < position:
+        number += 1
+    return position, routes.sorties[d, number]["start"] + 1, routes.sorties[d, number]["end"]
 
 
-@kernel
-def _copy_without(problem: Problem, routes: Routes, d: int, first: int, last: int) -> None:
-    """Copy an itinerary to the scratch row, less a string and the calls that it leaves idle."""
-    scratch = len(problem.drones)
-    stops, trial, length = routes.stops[d], routes.stops[scratch], 1
-    trial[0] = stops[0]
+@inline
+def _reverse(problem: Problem, routes: Routes, bench: Workbench, order: int) -> None:
+    """Make an order adjacent to a neighbour in its sortie: no string is long enough for that."""
+    d, nearest = routes.drone_of[order], min(REVERSAL_NEIGHBOURS, problem.neighbours.shape[1])
+    other = problem.neighbours[order, below(bench.dice, nearest)]
+    if d == NOBODY or routes.drone_of[other] != d:
+        return
+    (one, first, _), (two, other_first, _) = _locate(routes, order), _locate(routes, other)
+    if first == other_first:
+        shift = below(bench.dice, 2)
+        low, high = min(one, two) + shift, max(one, two) + shift - 1
+        for step in range((high - low + 1) // 2):
+            stops = routes.stops[d]
+            stops[low + step], stops[high - step] = stops[high - step], stops[low + step]
+        touch(bench, d)
+
+
+@inline
+def _remove_string(
+    problem: Problem, routes: Routes, bench: Workbench, order: int, longest: float
+) -> None:
+    """Mark a string around an order as unserved, and its surroundings as spared."""
+    d, dice = routes.drone_of[order], bench.dice
+    position, first, end = _locate(routes, order)
+    length, kept = 1 + below(dice, min(end - first, longest)), 0
+    if 1 < length < end - first and uniform(dice) < SPLIT:
+        kept = 1
+        while length + kept < end - first and uniform(dice) < KEEP_ONE_MORE:
+            kept += 1
+    lowest, highest = max(first, position - length - kept + 1), min(position, end - length - kept)
+    start = lowest + below(dice, highest - lowest + 1)
+    gap = start + 1 + below(dice, length - 1)
+    reach = int(LONGEST_STRING)
+    for index in range(max(first, start - reach), min(end, start + length + kept + reach)):
+        node = routes.stops[d, index]
+        bench.tickets[node]["spared"] = bench.counts[0]["stamp"]
+        inside = start <= index < start + length + kept and not gap <= index < gap + kept
+        if inside and routes.drone_of[node] != NOBODY:
+            routes.drone_of[node] = NOBODY
+            add_pending(bench, node)
+    touch(bench, d)
+
+
+@inline
+def _close_gaps(problem: Problem, routes: Routes, d: int) -> None:
+    """Drop the unserved orders from an itinerary, and the calls at sites that they leave idle."""
+    stops, length = routes.stops[d], 1
     for position in range(1, routes.days[d]["stops"]):
-        if first <= position < last:
-            continue
         node = stops[position]
-        if length > 1 and max(trial[length - 2], trial[length - 1], node) < problem.sites:
+        if node >= problem.sites and routes.drone_of[node] == NOBODY:
+            continue
+        if length > 1 and max(stops[length - 2], stops[length - 1], node) < problem.sites:
             length -= 1
-        if node != trial[length - 1]:
-            trial[length] = node
+        if node != stops[length - 1]:
+            stops[length] = node
             length += 1
-    routes.days[scratch]["stops"] = length
+    routes.days[d]["stops"] = length

@@ -1,47 +1,33 @@
-"""The search's one entry: a problem and a warm start in, the best routes found out."""
+"""The search's one entry: a problem and a warm start in, the best routes found out.
 
-import math
-import os
+The run is cut into epochs. In each, every core anneals a chain of its own. On a small day the
+chains race over the whole problem and all go on from the winner. On a large one each takes a
+balanced share of the fleet, and the borders between the shares move from epoch to epoch.
+"""
+
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.search.anneal import anneal, recreate
-from planner.search.day import fly_day
+from maps.arrays import Floats
+from planner.search.anneal import FILL, IMPROVE, PRESS, Chain, anneal, total_cost
+from planner.search.budget import Budget, Progress
+from planner.search.changes import copy_routes
 from planner.search.problem import CLOSED, NOBODY, Problem, Stops
-from planner.search.recreate import Workbench, new_workbench
-from planner.search.routes import Routes, copy_day, empty_routes, total_cost
+from planner.search.routes import Routes, empty_routes
+from planner.search.shares import merge, share_out
+from planner.search.workbench import new_workbench
 
-EPOCHS = 8  # after each, all chains go on from the best one
-COOLING_STEPS = 16  # in an epoch
-FIRST_TEMPERATURE = 0.12  # as a share of a typical order's energy on its own
-LAST_TEMPERATURE = 0.003
-BURST = 20  # iterations between looks at the clock
-
-
-@dataclass(frozen=True)
-class Budget:
-    """Seconds, or else iterations for each chain. With iterations, a seed replays exactly."""
-
-    seconds: float = 0.0
-    iterations: int = 0
-    chains: int = os.cpu_count() or 1
-
-    def share(self, fraction: float) -> "Budget":
-        return Budget(self.seconds * fraction, math.ceil(self.iterations * fraction), self.chains)
-
-
-@dataclass
-class _Chain:
-    current: Routes
-    best: Routes
-    bench: Workbench
+EPOCHS = 16
+COOLING_STEPS = 6  # in an epoch
+FIRST_TEMPERATURE = 1.0  # as a share of a typical leg between two orders
+LAST_TEMPERATURE = 0.03
+PRESSING_SHARE = 0.75  # of the run, at the most, goes to fitting unserved orders in
+LARGE_DAY = 300  # orders
+LONGEST_BURST_S = 0.2  # between looks at the clock
 
 
 def solve(
@@ -53,81 +39,122 @@ def solve(
     heat: float = 1.0,
 ) -> Routes:
     """Insert what `start` leaves out, then improve it. Less `heat` stays closer to it."""
-    least_wh = solo_wh.min(axis=(0, 1), initial=CLOSED)
-    orders = np.flatnonzero(least_wh < CLOSED).astype(np.int32)
-    if not len(orders):
+    search = _Search(problem, solo_wh, budget, seed)
+    if not len(search.orders):
         return start
-    benches = [new_workbench(problem, solo_wh, seed, chain) for chain in range(budget.chains)]
-    best = start.clone()
-    missing = orders[best.drone_of[orders] == NOBODY]
-    benches[0].pending[: len(missing)] = missing
-    recreate(problem, best, benches[0], len(missing))
-
-    temperatures_wh = float(np.median(least_wh[orders])) * np.geomspace(
-        FIRST_TEMPERATURE * heat, LAST_TEMPERATURE, EPOCHS * COOLING_STEPS
-    )
-    cost, current = partial(total_cost, problem), best
+    search.begin(start)
+    search.report(0.0)
+    scale_wh, cooling_from, mode = search.typical_leg_wh(), 0.0, IMPROVE
+    first_wh, last_wh = scale_wh * FIRST_TEMPERATURE * heat, scale_wh * LAST_TEMPERATURE
+    shares = np.linspace(0, 1, EPOCHS * COOLING_STEPS + 1)[1:]
     with ThreadPoolExecutor(budget.chains) as pool:
-        for epoch in np.split(temperatures_wh, EPOCHS):
-            chains = [_Chain(current.clone(), best.clone(), bench) for bench in benches]
-            list(pool.map(partial(_cool, problem, orders, epoch, budget.share(1 / EPOCHS)), chains))
-            current = min((chain.current for chain in chains), key=cost)
-            best = min((chain.best for chain in chains), key=cost)
-    return best
+        for epoch in np.split(shares, EPOCHS):
+            if epoch[0] < PRESSING_SHARE and search.served < len(search.orders):
+                mode, cooling_from = PRESS, epoch[0] / 2  # keep heat in hand for afterwards
+            elif mode == PRESS:
+                mode = IMPROVE
+                copy_routes(problem, search.best, search.current)
+            cooled = (epoch - cooling_from) / (1 - cooling_from)
+            search.run_epoch(pool, epoch, first_wh * (last_wh / first_wh) ** cooled, mode)
+            search.report(float(epoch[-1]))
+            if budget.cancelled:
+                break
+    return search.best
 
 
-def _cool(
-    problem: Problem,
-    orders: Stops,
-    temperatures_wh: NDArray[np.float64],
-    budget: Budget,
-    chain: _Chain,
-) -> None:
-    advance = partial(
-        anneal, problem, chain.current, chain.current.clone(), chain.best, chain.bench
-    )
-    advance(orders, 0, 0.0)  # compiling, or loading the compiled code, is not search time
-    each, deadline_s = budget.share(1 / len(temperatures_wh)), time.perf_counter()
-    for temperature_wh in temperatures_wh:
-        advance(orders, each.iterations, temperature_wh)
-        deadline_s += each.seconds
-        while time.perf_counter() < deadline_s:
-            advance(orders, BURST, temperature_wh)
+class _Search:
+    def __init__(
+        self, problem: Problem, solo_wh: NDArray[np.float32], budget: Budget, seed: int
+    ) -> None:
+        self._problem, self._budget, self._dice = problem, budget, np.random.default_rng(seed)
+        fresh = partial(empty_routes, problem)
+        self._chains = [
+            Chain(fresh(), fresh(), fresh(), new_workbench(problem, solo_wh, seed, number))
+            for number in range(budget.chains)
+        ]
+        self._solo_wh = self._chains[0].bench.tickets["solo_wh"]
+        self.orders = np.flatnonzero(self._solo_wh < CLOSED).astype(np.int32)
+        self.current, self.best, self.iterations = fresh(), fresh(), 0
+        self._began_s, self._per_second = 0.0, 2000.0
 
+    @property
+    def served(self) -> int:
+        return int(np.count_nonzero(self.best.drone_of[self.orders] != NOBODY))
 
-def adopt(problem: Problem, itineraries: Sequence[Sequence[int]], routes: Routes) -> Routes:
-    """Append suggested tours to each drone's day, skipping those that cannot be flown.
+    def begin(self, start: Routes) -> None:
+        anneal(self._problem, self._chains[0], self.orders, 0, 0.0, FILL)
+        copy_routes(self._problem, start, self.best)
+        self._keep_best()
+        self._began_s = time.perf_counter()  # all is compiled by now, and that is not search time
+        self._fill(start)
+        self._keep_best(self.current)
 
-    Each itinerary runs from the drone's home to its home. Nothing in it is trusted.
-    """
-    scratch = len(problem.drones)
-    for d, itinerary in enumerate(itineraries):
-        homes = [i for i, node in enumerate(itinerary) if node == problem.drones[d]["home"]]
-        for start, end in pairwise(homes):
-            tour = itinerary[start + 1 : end + 1]
-            orders = [node for node in tour if node >= problem.sites]
-            longer = [*routes.itinerary(d), *tour]
-            if (
-                orders
-                and len(set(orders)) == len(orders)
-                and len(longer) <= routes.stops.shape[1]
-                and problem.nodes["prize"][orders].all()
-                and (routes.drone_of[orders] == NOBODY).all()
-            ):
-                routes.write(scratch, longer)
-                if fly_day(problem, routes, d, scratch) < math.inf:
-                    copy_day(routes, scratch, routes, d)
-    return routes
+    def report(self, done: float) -> None:
+        if self._budget.report:
+            cost_wh = float(self.best.days["cost"][:-1].sum())
+            self._budget.report(Progress(done, self.iterations, self.served, cost_wh))
 
+    def typical_leg_wh(self) -> float:
+        stops, sites = self.current.stops[:-1], self._problem.sites
+        flown = np.arange(1, stops.shape[1]) < self.current.days["stops"][:-1, None]
+        between_orders = flown & (stops[:, :-1] >= sites) & (stops[:, 1:] >= sites)
+        legs_wh = self.current.marks["leg_wh"][:-1, :-1][between_orders]
+        if len(legs_wh) < 5 or not legs_wh.any():
+            legs_wh = self._solo_wh[self.orders] / 4
+        return float(legs_wh.mean()) + 1e-9
 
-def homeward_routes(problem: Problem, aboard: Sequence[Sequence[int]]) -> Routes:
-    """Each drone delivers what it has aboard and goes home. One that cannot costs infinity."""
-    routes, scratch = empty_routes(problem), len(problem.drones)
-    for d, drone in enumerate(problem.drones):
-        away = aboard[d] or drone["origin"] != drone["home"]
-        routes.write(
-            scratch, [drone["origin"], *aboard[d], drone["home"]] if away else [drone["home"]]
-        )
-        fly_day(problem, routes, d, scratch)
-        copy_day(routes, scratch, routes, d)
-    return routes
+    def run_epoch(
+        self, pool: ThreadPoolExecutor, shares: Floats, temperatures_wh: Floats, mode: int
+    ) -> None:
+        problem, chains, orders = self._problem, self._chains, [self.orders] * len(self._chains)
+        large = len(self.orders) >= LARGE_DAY and len(problem.drones) >= 4 * len(chains) > 4
+        if large:
+            orders = share_out(problem, self.current, self.orders, chains, self._dice)
+        cool = partial(self._cool, shares, temperatures_wh, mode)
+        self.iterations += sum(pool.map(cool, chains, orders))
+        if large:
+            self._fill(merge(problem, chains))
+        else:
+            winner = min((chain.current for chain in chains), key=partial(total_cost, problem))
+            copy_routes(problem, winner, self.current)
+        self._keep_best(self.current, *(chain.best for chain in chains))
+
+    def _fill(self, routes: Routes) -> None:
+        chain = self._chains[0]
+        self._reset(chain, routes)
+        anneal(self._problem, chain, self.orders, 1, 0.0, FILL)
+        copy_routes(self._problem, chain.current, self.current)
+
+    def _reset(self, chain: Chain, routes: Routes) -> None:
+        for source, target in (
+            (routes, chain.current),
+            (routes, chain.trial),
+            (self.best, chain.best),
+        ):
+            copy_routes(self._problem, source, target)
+
+    def _keep_best(self, *candidates: Routes) -> None:
+        winner = min([self.best, *candidates], key=partial(total_cost, self._problem))
+        if winner is not self.best:
+            copy_routes(self._problem, winner, self.best)
+
+    def _cool(
+        self, shares: Floats, temperatures_wh: Floats, mode: int, chain: Chain, orders: Stops
+    ) -> int:
+        """Anneal until each share of the budget is spent; return the iterations made."""
+        self._reset(chain, self.current)
+        done, budget = 0, self._budget
+        each = budget.share(1 / (EPOCHS * COOLING_STEPS)).iterations
+        for share, temperature_wh in zip(shares, temperatures_wh, strict=True):
+            while len(orders) and not budget.cancelled:
+                began_s = time.perf_counter()
+                left_s = self._began_s + share * budget.seconds - began_s
+                iterations = each or round(min(left_s, LONGEST_BURST_S) * self._per_second)
+                if iterations < 1:
+                    break
+                anneal(self._problem, chain, orders, iterations, temperature_wh, mode)
+                pace = iterations / (time.perf_counter() - began_s)
+                self._per_second, done = min(8 * self._per_second, pace), done + iterations
+                if each or left_s < LONGEST_BURST_S:
+                    break
+        return done

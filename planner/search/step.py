@@ -1,17 +1,25 @@
-"""What one leg and one flight cost. Everything that asks whether a route is flyable ends here."""
+"""One step of a flight: what a leg does to its load, time and battery.
 
-from maps.compiler import kernel
+Everything that asks whether a route is flyable ends here. A flight is a label that is
+opened at a site, advanced over each leg, and closed at its landing.
+"""
+
+import math
+
+import numpy as np
+
+from maps.compiler import inline
+from planner.search.battery import charged_wh, charging_s
+from planner.search.bookings import PAD_CLEARING_S, pad_free_s, sky_free_s
 from planner.search.problem import Problem
 from planner.search.routes import Routes
 
-# Separation holds flights back by a few minutes, so plans pay for cutting it finer than this.
-COMFORTABLE_SLACK_S = 600.0
-TIGHT_WH_PER_S = 0.1
+TIGHT_WH_PER_S = 0.1  # the price of slack short of `comfortable_slack_s`
 
-FLOWN, LATE, OUT_OF_REACH, REFUSED = range(4)
+FLOWN, LATE, OUT_OF_REACH = range(3)
 
 
-@kernel
+@inline
 def band_at(problem: Problem, time_s: float) -> int:
     """The band of a time, which is the last one from its start onwards."""
     band = 0
@@ -20,7 +28,7 @@ def band_at(problem: Problem, time_s: float) -> int:
     return band
 
 
-@kernel
+@inline
 def step(
     problem: Problem, aircraft: int, band: int, here: int, there: int, payload_kg: float
 ) -> tuple[float, float]:
@@ -29,55 +37,133 @@ def step(
     return leg["seconds"] + 0.0, leg["wh"] + leg["wh_per_kg"] * payload_kg
 
 
-@kernel
-def fly(
-    problem: Problem, routes: Routes, d: int, row: int, payload_kg: float, earliest_s: float
+@inline
+def replenishes(site: np.void) -> bool:
+    return bool(site["charge_wh_per_s"] > 0 or site["swaps"])
+
+
+@inline
+def seconds_to_charge(site: np.void, drone: np.void, have_wh: float, need_wh: float) -> float:
+    swap_s = site["swap_s"] if site["swaps"] else math.inf
+    knee_wh = drone["battery_wh"] - drone["taper_wh"]
+    return charging_s(site["charge_wh_per_s"], swap_s, knee_wh, have_wh, need_wh)
+
+
+@inline
+def _battery_wh(problem: Problem, drone: np.void, label: np.void, takeoff_s: float) -> float:
+    site, full_wh = problem.nodes[label["site"]], drone["battery_wh"]
+    swap_s = site["swap_s"] if site["swaps"] else math.inf
+    ground_s, knee_wh = takeoff_s - label["landed_s"], full_wh - drone["taper_wh"]
+    return charged_wh(
+        site["charge_wh_per_s"], swap_s, knee_wh, label["landed_wh"], ground_s, full_wh
+    )
+
+
+@inline
+def open_flight(problem: Problem, drone: np.void, label: np.void, hold_s: float) -> None:
+    """Start a flight from the label's site, landing time and charge, no sooner than `hold_s`."""
+    site, takeoff_s = problem.nodes[label["site"]], label["landed_s"] + drone["turnaround_s"]
+    if problem.terms.always_fills and replenishes(site):
+        filling_s = seconds_to_charge(site, drone, label["landed_wh"], drone["battery_wh"])
+        takeoff_s = max(takeoff_s, label["landed_s"] + filling_s)
+    label["earliest_s"], label["latest_s"] = max(takeoff_s, hold_s), problem.band_edges_s[-1]
+    label["band"] = band_at(problem, label["earliest_s"])
+    label["seconds"], label["wh"], label["wait_wh_per_s"] = 0.0, 0.0, 0.0
+    most_wh = drone["battery_wh"] if replenishes(site) else label["landed_wh"]
+    label["range_wh"] = most_wh - drone["reserve_wh"]
+
+
+@inline
+def advance(
+    problem: Problem, drone: np.void, label: np.void, here: int, there: int, payload_kg: float
 ) -> int:
-    """Time the row's next flight, charge for it, and advance the day to its landing."""
-    drone, day = problem.drones[d], routes.days[row]
-    flight, sortie = routes.flights[row, day["flights"]], routes.sorties[row, day["sorties"]]
-    rate = problem.nodes[flight["origin"]]["charge_wh_per_s"]
-    takeoff_s = earliest_s
-    while True:
-        band = band_at(problem, takeoff_s)
-        seconds, wh, wait_wh, wait_wh_per_s, latest_s = 0.0, 0.0, 0.0, 0.0, problem.band_edges_s[-1]
-        here, aboard_kg = flight["origin"], payload_kg
-        for position in range(flight["first"], flight["last"] + 1):
-            landing = position == flight["last"]
-            there = flight["destination"] if landing else routes.stops[row, position]
-            leg_s, leg_wh = step(problem, drone["aircraft"], band, here, there, aboard_kg)
-            seconds, wh, here = seconds + leg_s, wh + leg_wh, there
-            if not landing:
-                order = problem.nodes[there]
-                aboard_kg -= order["weight_kg"]
-                takeoff_s = max(takeoff_s, order["not_before_s"] - seconds)
-                latest_s = min(latest_s, order["due_s"] - seconds)
-                wait_wh += order["wait_wh_per_s"] * (seconds - order["not_before_s"])
-                wait_wh_per_s += order["wait_wh_per_s"]
+    """Fly on to an order or a site, narrowing the window in which the flight can take off."""
+    leg_s, leg_wh = step(problem, drone["aircraft"], label["band"], here, there, payload_kg)
+    if leg_wh > label["range_wh"]:
+        return OUT_OF_REACH
+    label["wh"] += leg_wh
+    label["range_wh"] -= leg_wh
+    label["cost"] += leg_wh
+    if not problem.terms.timed:
+        return FLOWN
 
-        short_wh = wh + drone["reserve_wh"] - day["battery_wh"]
-        if wh + drone["reserve_wh"] > drone["battery_wh"] or (short_wh > 0 and rate == 0):
-            flight["takeoff_s"] = takeoff_s
-            return OUT_OF_REACH
-        if short_wh > 0:
-            takeoff_s = max(takeoff_s, day["landed_s"] + short_wh / rate)
-        if rate > 0 and flight["origin"] == drone["home"] != flight["destination"]:
-            # Pads away from home are scarce: what is charged here need not be charged there.
-            full_s = day["landed_s"] + (drone["battery_wh"] - day["battery_wh"]) / rate
-            takeoff_s = max(takeoff_s, min(full_s, latest_s - COMFORTABLE_SLACK_S))
-        if takeoff_s > latest_s:
-            return LATE
-        if band_at(problem, takeoff_s) == band:
-            break
+    seconds, latest_s = label["seconds"] + leg_s, label["latest_s"]
+    site, need_wh = problem.nodes[label["site"]], label["wh"] + drone["reserve_wh"]
+    takeoff_s = label["landed_s"] + seconds_to_charge(site, drone, label["landed_wh"], need_wh)
+    if there < problem.sites:
+        latest_s = min(latest_s, problem.terms.home_by_s - seconds)
+    else:
+        order = problem.nodes[there]
+        latest_s = min(latest_s, order["due_s"] - seconds)
+        if problem.terms.waits_at_stops:
+            seconds = max(seconds, order["not_before_s"] - latest_s)
+            takeoff_s = max(takeoff_s, min(latest_s, order["not_before_s"] - seconds))
+        else:
+            takeoff_s = max(takeoff_s, order["not_before_s"] - seconds)
+        if order["most_aboard_s"]:
+            if seconds > order["most_aboard_s"]:
+                return LATE
+            latest_s = min(latest_s, label["loaded_s"] + order["most_aboard_s"] - seconds)
+        waited_s = label["earliest_s"] + seconds - order["not_before_s"]
+        label["cost"] += order["wait_wh_per_s"] * waited_s
+        label["wait_wh_per_s"] += order["wait_wh_per_s"]
+    label["seconds"], label["latest_s"] = seconds, latest_s
+    _hold_until(label, takeoff_s)
+    return FLOWN if label["earliest_s"] <= latest_s else LATE
 
-    charged_wh = day["battery_wh"] + rate * (takeoff_s - day["landed_s"])
-    slack_s = latest_s - takeoff_s
-    flight["takeoff_s"] = takeoff_s
-    sortie["wh"] += wh
-    sortie["slack_s"] = min(sortie["slack_s"], slack_s)
-    day["battery_wh"] = min(charged_wh, drone["battery_wh"]) - wh
-    day["landed_s"] = takeoff_s + seconds
-    day["cost"] += wh + wait_wh + wait_wh_per_s * takeoff_s
-    day["cost"] += TIGHT_WH_PER_S * max(0.0, COMFORTABLE_SLACK_S - slack_s)
-    day["flights"] += 1
-    return FLOWN
+
+@inline
+def _hold_until(label: np.void, takeoff_s: float) -> None:
+    if takeoff_s > label["earliest_s"]:
+        label["cost"] += label["wait_wh_per_s"] * (takeoff_s - label["earliest_s"])
+        label["earliest_s"] = takeoff_s
+
+
+@inline
+def appraise(problem: Problem, drone: np.void, label: np.void) -> None:
+    """Set the two figures by which labels at one stop are compared, beside cost and time."""
+    label["refilled_s"] = 0.0
+    if problem.terms.timed:
+        unused_wh = _battery_wh(problem, drone, label, label["latest_s"]) - label["wh"]
+        label["range_wh"] = min(label["range_wh"], unused_wh - drone["reserve_wh"] + 1e-9)
+        left_wh = _battery_wh(problem, drone, label, label["earliest_s"]) - label["wh"]
+        filling_s = seconds_to_charge(
+            problem.nodes[label["site"]], drone, left_wh, drone["battery_wh"]
+        )
+        label["refilled_s"] = label["earliest_s"] + label["seconds"] + filling_s
+
+
+@inline
+def fix_takeoff(problem: Problem, routes: Routes, d: int, label: np.void, site: int) -> int:
+    """Choose the take-off of a flight that has been advanced to its landing site."""
+    drone, comfortable_s = problem.drones[d], problem.terms.comfortable_slack_s
+    if not routes.busy.shape[1]:
+        return FLOWN
+    origin = problem.nodes[label["site"]]
+    if label["site"] == drone["home"] != site and replenishes(origin):
+        # Pads away from home are scarce: what is charged here need not be charged there.
+        knee_wh = drone["battery_wh"] - drone["taper_wh"]
+        filled_s = label["landed_s"] + seconds_to_charge(origin, drone, label["landed_wh"], knee_wh)
+        _hold_until(label, min(filled_s, label["latest_s"] - comfortable_s))
+    stay_s = label["seconds"] + drone["turnaround_s"] + PAD_CLEARING_S
+    while label["earliest_s"] <= label["latest_s"]:
+        takeoff_s = pad_free_s(problem, routes, d, site, label["earliest_s"], stay_s)
+        takeoff_s = sky_free_s(
+            problem, routes, min(takeoff_s, label["latest_s"] + 1), label["seconds"]
+        )
+        if takeoff_s == label["earliest_s"]:
+            label["cost"] += TIGHT_WH_PER_S * max(
+                0.0, takeoff_s + comfortable_s - label["latest_s"]
+            )
+            return FLOWN
+        _hold_until(label, takeoff_s)
+    return LATE
+
+
+@inline
+def land(problem: Problem, drone: np.void, label: np.void, site: int) -> None:
+    """Close a flight, leaving the label on the ground at `site`."""
+    takeoff_s = label["earliest_s"]
+    label["landed_wh"] = _battery_wh(problem, drone, label, takeoff_s) - label["wh"]
+    label["landed_s"], label["site"] = takeoff_s + label["seconds"], site
+    label["loaded_s"] = min(label["loaded_s"], takeoff_s)

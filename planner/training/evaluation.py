@@ -15,7 +15,7 @@ from planner.model.rollouts import DELAY, LEG_WH, View
 from planner.model.scene import Features, Scene
 from planner.search.problem import NOBODY
 from planner.search.routes import Routes
-from planner.search.solve import adopt, homeward_routes
+from planner.search.starts import adopt, homeward_routes
 from planner.training.labels import ITERATIONS_PER_ORDER, search
 from planner.training.network import RouteModel
 from planner.training.synthetic import Instance, instance

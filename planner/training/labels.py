@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from planner.search.budget import Budget
 from planner.search.problem import Problem
-from planner.search.recreate import solo_costs
 from planner.search.routes import Routes
-from planner.search.solve import Budget, homeward_routes, solve
+from planner.search.solve import solve
+from planner.search.starts import homeward_routes, solo_costs
 from planner.training.synthetic import instance
 
 ITERATIONS_PER_ORDER = 8  # many fair answers teach more than a few perfect ones

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from planner.flight import Flight, Situation
 from planner.operation import Operation
-from planner.validator.crowding import check_pads, check_separation
+from planner.validator.crowding import check_count, check_pads, check_separation
 from planner.validator.days import check_day, check_orders
 from planner.validator.tracks import check_track
 from planner.validator.violation import Rule, Violation
@@ -32,5 +32,6 @@ def validate(
         violations += check_day(operation, situation, day)
     violations += check_orders(situation, flights)
     violations += check_pads(operation, situation, days)
+    violations += check_count(operation.rules, situation.airborne, flights)
     violations += check_separation(operation.rules, situation.airborne, flights)
     return violations

@@ -48,6 +48,19 @@ def check_pads(
                 yield Violation(Rule.PAD, second.inbound, f"needs {pad}, held by {first.drone}")
 
 
+def check_count(
+    rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
+) -> Iterator[Violation]:
+    if rules.most_airborne is None:
+        return
+    everyone = [*airborne, *flights]
+    for flight in flights:
+        aloft = {each.drone.id for each in everyone if each.start_s <= flight.start_s < each.end_s}
+        if flight.origin is not None and len(aloft) > rules.most_airborne:
+            detail = f"would make {len(aloft)} in the air, over the limit of {rules.most_airborne}"
+            yield Violation(Rule.SEPARATION, flight, detail)
+
+
 def check_separation(
     rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
 ) -> Iterator[Violation]:

@@ -28,8 +28,13 @@ def _check_take_off(operation: Operation, stand: Stand, flight: Flight) -> Itera
     ground_s = flight.start_s - stand.landed_s
     if ground_s < -ROUNDING:
         yield Violation(Rule.FLYABLE, flight, "takes off before it has landed")
-    charged_wh = stand.battery_wh + operation.sites[stand.pad.site].charger_w * ground_s / 3600
-    if flight.battery_start_wh > min(charged_wh, flight.drone.aircraft.battery_wh) + ROUNDING:
+    aircraft, site = flight.drone.aircraft, operation.sites[stand.pad.site]
+    knee_wh = aircraft.taper_from * aircraft.battery_wh
+    tapered_wh = max(0.0, flight.battery_start_wh - max(knee_wh, stand.battery_wh))
+    drawn_wh = flight.battery_start_wh - stand.battery_wh + tapered_wh
+    swapped = site.swap_s is not None and ground_s >= site.swap_s - ROUNDING
+    charged = swapped or drawn_wh <= site.charger_w * ground_s / 3600 + ROUNDING
+    if not charged or flight.battery_start_wh > aircraft.battery_wh + ROUNDING:
         yield Violation(Rule.FLYABLE, flight, "counts on charge that it will not have")
 
 
@@ -47,7 +52,7 @@ def _check_load(operation: Operation, stand: Stand, flight: Flight) -> Iterator[
             yield Violation(Rule.ORDER, flight, f"changes its load at {site.id}, which is no hub")
         return
     for order in flight.aboard:
-        if order.ready_s > flight.start_s + ROUNDING:
+        if order.ready_s + site.loading_s * len(flight.aboard) > flight.start_s + ROUNDING:
             yield Violation(Rule.ORDER, flight, f"loads {order.id} before it is ready")
         if order.hub not in (None, site.id):
             yield Violation(Rule.ORDER, flight, f"loads {order.id} away from {order.hub}")
@@ -56,11 +61,16 @@ def _check_load(operation: Operation, stand: Stand, flight: Flight) -> Iterator[
 def check_orders(situation: Situation, flights: Sequence[Flight]) -> Iterator[Violation]:
     waiting = {order.id for order in situation.orders}
     carrier = {order.id: name for name, stand in situation.stands.items() for order in stand.aboard}
-    for flight in flights:
+    loaded_s: dict[str, float] = {}
+    for flight in sorted(flights, key=lambda each: each.start_s):
+        for order in flight.aboard:
+            loaded_s.setdefault(order.id, flight.start_s)
         for order, at_s in flight.deliveries if flight.origin else ():
             if order.id in waiting:
                 waiting.remove(order.id)
                 if at_s > order.due_s + ROUNDING:
                     yield Violation(Rule.ORDER, flight, f"delivers {order.id} late")
+                if at_s - loaded_s[order.id] > order.most_aboard_s + ROUNDING:
+                    yield Violation(Rule.ORDER, flight, f"keeps {order.id} aboard too long")
             elif carrier.pop(order.id, None) != flight.drone.id:
                 yield Violation(Rule.ORDER, flight, f"delivers {order.id}, which is not its own")

@@ -156,3 +156,11 @@ def test_size_limits(read, monkeypatch, limit, message):
     monkeypatch.setattr(f"fleet.{limit}", 0)
     with pytest.raises(InputError, match=message):
         read(CLEAN)
+
+
+def test_a_limit_aboard_is_read_in_minutes(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("id,lat,lon,kg,Max aboard (min)\na,47,8,1,20\nb,47,8,1,\nc,47,8,1,0\n")
+    found = read_orders(path, ZoneInfo("UTC"))
+    assert [order.most_aboard_s for order in found.orders] == [1200, float("inf")]
+    assert "above zero" in found.rejected[0].reason

@@ -3,7 +3,7 @@ import pytest
 
 from planner.clusters import cluster_orders
 from planner.search.problem import CLOSED
-from planner.search.recreate import solo_costs
+from planner.search.starts import solo_costs
 from planner.training.synthetic import instance
 
 

@@ -15,9 +15,8 @@ from planner.model.rollouts import Rollouts
 from planner.model.scene import LARGEST, Cluster, describe, seat
 from planner.search.day import fly_day
 from planner.search.problem import CLOSED
-from planner.search.recreate import solo_costs
 from planner.search.routes import empty_routes
-from planner.search.solve import adopt, homeward_routes
+from planner.search.starts import adopt, homeward_routes, solo_costs
 from planner.training.synthetic import instance
 
 FIRST_DRONE = np.zeros(1, np.int32)

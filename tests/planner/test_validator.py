@@ -80,6 +80,11 @@ def test_energy_is_not_taken_on_trust(flight):
     assert broken([flight], d1=Stand(Pad("depot", 0), NOON, 500.0)) == {Rule.FLYABLE}
 
 
+@pytest.mark.parametrize(("charging_s", "rules"), [(470, {Rule.FLYABLE}), (480, set())])
+def test_the_top_of_the_battery_charges_at_half_power(flight, charging_s, rules):
+    assert broken([flight], d1=Stand(Pad("depot", 0), NOON - charging_s, 640.0)) == rules
+
+
 def test_a_diversion_may_use_the_emergency_reserve_and_a_plan_may_not(flight):
     low = flight.starting(NOON, flight.track.energy_wh + 0.15 * 800)
     assert broken([low]) == {Rule.RESERVE}

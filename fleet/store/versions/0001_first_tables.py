@@ -17,6 +17,7 @@ def upgrade() -> None:
         Column("ready_s", Float),
         Column("not_before_s", Float),
         Column("due_s", Float),
+        Column("most_aboard_s", Float),
         Column("urgent", Boolean, nullable=False),
         Column("value", Float, nullable=False),
         Column("hub", String),

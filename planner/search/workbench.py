@@ -1,0 +1,98 @@
+"""One thread's scratch, and what it knows about the problem beforehand."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maps.compiler import inline
+from planner.search.dice import Dice, new_dice
+from planner.search.problem import CLOSED, Problem, Records, Stops
+
+SHORTLIST = 12
+
+PLACE = np.dtype(
+    [
+        ("estimate", "f8"),
+        ("drone", "i4"),
+        ("after", "i4"),  # position in the itinerary
+        ("hub", "i4"),  # where a new sortie loads; NOBODY to join an existing one
+    ],
+    align=True,
+)
+
+CREW = np.dtype(
+    [
+        ("twin", "i4"),  # the first drone that is just like it
+        ("seen", "i4"),  # stamp of the last insertion that looked at it
+        ("idle_seen", "i4"),  # and at an idle twin of it
+        ("mine", "?"),  # this thread may change its day
+        ("touched", "?"),  # in this iteration
+        ("dirty", "?"),  # since the best solution was copied
+    ],
+    align=True,
+)
+
+TICKET = np.dtype(
+    [
+        ("solo_wh", "f8"),  # the cheapest sortie for this order alone
+        ("absences", "f8"),  # iterations that it has spent unserved
+        ("key", "f8"),  # for sorting
+        ("spared", "i4"),  # stamp of the last ruin that took a string beside it
+    ],
+    align=True,
+)
+
+COUNTS = np.dtype([(name, "i4") for name in ("stamp", "pending", "touched", "unserved")])
+
+
+class Workbench(NamedTuple):
+    solo_wh: NDArray[np.float32]  # [drone, hub, order]
+    dice: Dice
+    counts: Records  # COUNTS: one record, mostly the lengths of the lists below
+    places: Records  # PLACE, best first
+    crews: Records  # CREW, by drone
+    tickets: Records  # TICKET, by node
+    pending: Stops  # orders to insert
+    touched: Stops  # drones whose day has changed
+    unserved: Stops
+
+
+def new_workbench(
+    problem: Problem, solo_wh: NDArray[np.float32], seed: int, stream: int
+) -> Workbench:
+    crews, tickets = np.zeros(len(problem.drones), CREW), np.zeros(len(problem.nodes), TICKET)
+    crews["twin"], crews["mine"] = twins(problem.drones), True
+    tickets["solo_wh"] = solo_wh[np.unique(crews["twin"])].min(axis=(0, 1), initial=CLOSED)
+    return Workbench(
+        solo_wh,
+        new_dice(seed, stream),
+        np.zeros(1, COUNTS),
+        np.zeros(SHORTLIST if problem.terms.coupled else 1, PLACE),
+        crews,
+        tickets,
+        np.zeros(len(problem.nodes), np.int32),
+        np.zeros(len(problem.drones), np.int32),
+        np.zeros(len(problem.nodes), np.int32),
+    )
+
+
+def twins(drones: Records) -> list[int]:
+    first: dict[object, int] = {}
+    return [first.setdefault(drone, d) for d, drone in enumerate(drones.tolist())]
+
+
+@inline
+def touch(bench: Workbench, d: int) -> None:
+    counts = bench.counts[0]
+    if not bench.crews[d]["touched"]:
+        bench.crews[d]["touched"], bench.touched[counts["touched"]] = True, d
+        counts["touched"] += 1
+
+
+@inline
+def add_pending(bench: Workbench, order: int) -> None:
+    counts = bench.counts[0]
+    bench.pending[counts["pending"]] = order
+    bench.tickets[order]["spared"] = counts["stamp"]
+    counts["pending"] += 1

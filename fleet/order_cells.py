@@ -23,8 +23,8 @@ KG_PER_UNIT = {
     **dict.fromkeys(["oz", "ounce", "ounces"], 0.028349523125),
 }
 URGENT = {
-    **dict.fromkeys(["urgent", "high", "express"], True),
-    **dict.fromkeys(["normal", "standard", "routine", "medium", "low"], False),
+    **dict.fromkeys(["urgent", "high", "express", "yes", "true"], True),
+    **dict.fromkeys(["normal", "standard", "routine", "medium", "low", "no", "false"], False),
 }
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -35,6 +35,7 @@ _ANGLE = re.compile(
 )
 _NUMERIC_DATE = re.compile(r"(?<![\d.:/-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 _DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))  # noqa: DTZ001
+_YEARS = range(1971, 3000)  # databases write "none" as 1900, 1970 or 9999
 _TIME_EXAMPLE = "write it like 2027-03-01 08:30"
 
 
@@ -74,13 +75,12 @@ def name(cell: str) -> str:
     return cell
 
 
-def number(cell: str, notation: Notation, *, whole: bool = False) -> float:
-    """`whole` says that the quantity has no use for three decimals, as with grams."""
+def number(cell: str, notation: Notation, *, grams: bool = False) -> float:
     grouped = _GROUPED.fullmatch(cell)
     if grouped and not isinstance(cell, Numeral):
         mark = grouped["mark"]
         could_be_decimal = mark in ".," and sum(not c.isdigit() for c in cell.lstrip("+-")) == 1
-        if whole or not could_be_decimal:
+        if not could_be_decimal or (grams and _is_thousands_of_grams(cell, mark, notation)):
             cell = cell.replace(mark, "")
         elif mark != notation.decimal_mark:
             raise ValueError(
@@ -88,6 +88,16 @@ def number(cell: str, notation: Notation, *, whole: bool = False) -> float:
                 f"use {notation.decimal_mark!r} for decimals, as the coordinates do"
             )
     return _decimal(cell)
+
+
+def _is_thousands_of_grams(cell: str, mark: str, notation: Notation) -> bool:
+    """No parcel weighs 1.250 grams, and none 453,592."""
+    leading = abs(int(cell.partition(mark)[0]))
+    if leading < 10 or mark != notation.decimal_mark:
+        return True
+    if leading < 100:
+        raise ValueError(f"could be {leading} g or {leading} kg; write whole grams, with no mark")
+    return False
 
 
 def weight_kg(cell: str, column_unit: str | None, notation: Notation) -> float:
@@ -99,7 +109,7 @@ def weight_kg(cell: str, column_unit: str | None, notation: Notation) -> float:
     if unit is None or unit not in KG_PER_UNIT:
         raise ValueError("has no unit; name the column weight_kg, weight_g or weight_lb")
     scale = KG_PER_UNIT[unit]
-    weight = number(amount, notation, whole=scale == KG_PER_UNIT["g"]) * scale
+    weight = number(amount, notation, grams=scale == KG_PER_UNIT["g"]) * scale
     if weight <= 0:
         raise ValueError("must be above zero")
     return round(weight, 9)
@@ -139,6 +149,8 @@ def time_s(cell: str, notation: Notation, *, deadline: bool = False) -> float:
     moment, other = (_parse(text, default, notation.timezone) for default in _DEFAULTS)
     if moment.date() != other.date():
         raise ValueError(f"lacks a full date; {_TIME_EXAMPLE}")
+    if moment.year not in _YEARS:
+        raise ValueError("is not a real date; leave it empty for no limit")
     if deadline and moment.hour != other.hour:
         moment += timedelta(days=1)
     if moment.tzinfo is None:

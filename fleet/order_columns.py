@@ -17,7 +17,10 @@ HEADINGS = {
     "id": ("id", "orderid order orderno ordernumber ordernr orderref", "reference ref parcelid"),
     "lat": ("lat", "latitude", "breite breitengrad latitud y"),
     "lon": ("lon", "lng long longitude", "längengrad longitud x"),
-    "weight": ("weight", "mass payload parcelweight packageweight grossweight gewicht poids peso"),
+    "weight": (
+        "weight",
+        "mass payload wt parcelweight packageweight grossweight totalweight gewicht poids peso",
+    ),
     "weight_unit": ("weightunit weightunits", "unit"),
     "ready": ("ready", "readyat readytime readyfrom readydate release releasetime"),
     "not_before": ("notbefore", "earliest deliverafter windowstart"),
@@ -29,6 +32,10 @@ HEADINGS = {
 }
 _COLUMN_OF = {word: name for name, groups in HEADINGS.items() for word in " ".join(groups).split()}
 _PLAIN_UNITS = {"in", "deg", "degrees", "decimal", "dd", "wgs84", "local", "chf", "eur", "usd"}
+_OF_THE_DROP = re.compile(r"^(delivery|destination|dest|dropoff|drop)(?=lat|lon|lng|due|deadline)")
+# A heading that is none of ours, but is too like one to ignore. Not so "amount due",
+# or the "maxweight" of a road in OpenStreetMap.
+_TELLTALES = {"weight": re.compile("(?<!max)weight|gewicht"), "due": re.compile("^due|deadline")}
 
 
 class Column(NamedTuple):
@@ -56,7 +63,9 @@ def place_columns(header: tuple[str, ...]) -> dict[str, Column]:
                 break
     for heading, (name, unit) in zip(header, headings, strict=True):
         if name not in _COLUMN_OF and (meant := _resembles(name, unit)) and meant not in columns:
-            raise ValueError(f"unknown column {heading!r}; did you mean {meant!r}?")
+            raise ValueError(
+                f"unknown column {heading!r}; did you mean {meant!r}? Rename or remove it"
+            )
     return columns
 
 
@@ -67,6 +76,7 @@ def _read_heading(heading: str) -> tuple[str, str | None]:
     words = re.findall(r"[^\W_]+", spaced.lower())
     units = [word for word in words if word in KG_PER_UNIT or word == "utc"]
     name = "".join(word for word in words if word not in units and word not in _PLAIN_UNITS)
+    name = _OF_THE_DROP.sub("", name)
     unit = units[0] if units else None
     return ("weight" if not name and unit in KG_PER_UNIT else name), unit
 
@@ -75,5 +85,6 @@ def _read_heading(heading: str) -> tuple[str, str | None]:
 def _resembles(name: str, unit: str | None) -> str | None:
     if unit in KG_PER_UNIT or sorted(name) == sorted("weight"):
         return "weight"
-    close = get_close_matches(name, HEADINGS, 1, cutoff=0.85)
+    close = [column for column, telltale in _TELLTALES.items() if telltale.search(name)]
+    close += get_close_matches(name, HEADINGS, 1, cutoff=0.85)
     return close[0] if close else None

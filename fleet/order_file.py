@@ -118,8 +118,11 @@ def _middle(rows: Sequence[Row]) -> LatLon:
     for row in rows:
         with suppress(ValueError):
             positions.append(_position(row))
-    lats, lons = zip(*positions or [(0.0, 0.0)], strict=True)
-    return median(lats), median(lons)
+    if not positions:
+        return 0.0, 0.0
+    # One of the places: between a place and its mirror image, neither would look swapped.
+    lat, lon = map(median, zip(*positions, strict=True))
+    return min(positions, key=lambda each: round(math.dist(each, (lat, lon)), 1))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ MAX_DEPTH = 32
 
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')  # which no title above a table has
 _PLACE_KEYS = {"location", "position", "coordinates", "address", "destination", "dropoff", "to"}
+_TERMS = {"weight", "weight_unit", "ready", "not_before", "due"}
+_NESTED_COLUMNS = {
+    **dict.fromkeys(_PLACE_KEYS | {"delivery"}, _TERMS.union(POSITION)),
+    **dict.fromkeys(["parcel", "package", "window", "timewindow", "deliverywindow"], _TERMS),
+}
 
 
 def is_json(text: str) -> bool:
@@ -75,7 +80,7 @@ def _row(number: int, record: Any) -> Row:
     fields = (record.get("properties") or {}) if is_feature else record
     if not isinstance(fields, dict):
         raise ValueError('is not an object; write it like {"id": "o1", "lat": 47.3, ...}')
-    fields = _nested_position(fields) | fields
+    fields = _nested(fields) | fields
     columns = place_columns(tuple(fields))
     cells = cells_of([_text(value) for value in fields.values()], columns)
     if is_feature and record.get("id") is not None:
@@ -85,14 +90,14 @@ def _row(number: int, record: Any) -> Row:
     return Row(number, dict.fromkeys(cells, Column(0, None)) | columns, cells)
 
 
-def _nested_position(fields: dict[str, Any]) -> dict[str, Any]:
-    """As in {"location": {"lat": 47.3, "lng": 8.5}}."""
+def _nested(fields: dict[str, Any]) -> dict[str, Any]:
+    """As in {"location": {"lat": 47.3, "lng": 8.5}, "parcel": {"weight_kg": 2}}."""
     return {
         key: value
-        for name, place in fields.items()
-        if name.lower() in _PLACE_KEYS and isinstance(place, dict)
-        for key, value in place.items()
-        if columns_named([key]).intersection(POSITION)
+        for name, part in fields.items()
+        if isinstance(part, dict)
+        for key, value in part.items()
+        if columns_named([key]) & _NESTED_COLUMNS.get(name.lower().replace("_", ""), set())
     }
 
 

@@ -22,6 +22,11 @@ _OVERFLOW = (
     "has more cells than the header; put quotes round a cell that holds the separator, "
     "such as a decimal comma"
 )
+_MISQUOTED = "has a stray quotation mark; put quotes round a whole cell, and double any inside it"
+
+
+class _Misquoted(list[str]):
+    """Stands for a line that cannot be split into cells."""
 
 
 @dataclass(frozen=True)
@@ -59,20 +64,19 @@ def table_rows(where: str, records: Iterator[list[str]]) -> list[Row]:
     columns = _columns(f"{where}, row {index + 1}", header)
     rows: list[Row] = []
     for number, record in enumerate(chain(opening[index + 1 :], records), start=index + 2):
-        if any(record) and record != header and not _is_comment(record):
+        if isinstance(record, _Misquoted):
+            rows.append(Row(number, fault=_MISQUOTED))
+        elif any(record) and record != header and not _is_comment(record):
             fault = _OVERFLOW if any(record[len(header) :]) else ""
             rows.append(Row(number, columns, cells_of(record, columns), fault))
-            check_count(where, len(rows))
+        check_count(where, len(rows))
     return rows
 
 
 def csv_rows(where: str, text: str) -> list[Row]:
     opening = text[: csv.field_size_limit()]
-    separator = max(
-        SEPARATORS,
-        key=lambda each: len(find_header(_records(where, opening, each, strict=False))[0]),
-    )
-    return table_rows(where, _records(where, text, separator, strict=True))
+    separator = max(SEPARATORS, key=lambda each: len(find_header(_records(opening, each))[0]))
+    return table_rows(where, _records(text, separator))
 
 
 def _columns(where: str, header: list[str]) -> dict[str, Column]:
@@ -93,11 +97,14 @@ def _is_comment(record: list[str]) -> bool:
     return record[0].startswith("# ") and sum(map(bool, record)) <= len(POSITION)
 
 
-def _records(where: str, text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    lines, number = io.StringIO(text, newline=""), 1
-    try:
-        for record in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
-            yield [tidy(cell) for cell in record]
-            number += 1
-    except csv.Error as error:
-        raise InputError(f"{where}, row {number}: {error}; check its quotation marks") from None
+def _records(text: str, separator: str) -> Iterator[list[str]]:
+    """A quote that never closes spoils its own line only, not those that it swallowed."""
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while (start := lines.tell()) < len(text):
+        try:
+            yield [tidy(cell) for cell in next(reader)]
+        except csv.Error:
+            lines.seek(start)
+            lines.readline()
+            yield _Misquoted()

@@ -99,6 +99,9 @@ def test_a_far_address_is_left_for_the_planner_to_explain(read_row):
         ({"weight_kg": "1e999"}, "not a number"),
         ({"weight_kg": "1,250"}, "could be 1250 or a decimal"),
         ({"due": "01/03/2027 10:00"}, "day first or month first"),
+        ({"weight_kg": "12.500 g"}, "12 g or 12 kg"),
+        ({"due": "9999-12-31"}, "not a real date"),
+        ({"ready": "0001-01-01T00:00+05:00"}, "not a real date"),
         ({"due": "10:00"}, "lacks a full date"),
         ({"due": "46447.35"}, "is a number"),
         ({"due": "2027-03-01 10:00 PST"}, "unknown zone"),
@@ -137,7 +140,9 @@ def test_a_weight_needs_a_unit(read):
         ("id,lat,weight_kg\n", "row 1: no column for lon"),
         ("id,lat,lon,weight_kg,priorty\n", "did you mean 'priority'"),
         ("id,lat,lon,weight_kg,weight_lb\n", "both give weight"),
-        ('id,lat,lon,weight_kg\n"a,47.3,8.5,1\nb,47.3,8.5,1\n', "row 2: .* quotation marks"),
+        ("id,lat,lon,weight_kg,Due (PST)\n", "did you mean 'due'"),
+        ("id,lat,lon,weight_kg,customer_deadline\n", "did you mean 'due'"),
+        ("id,lat,lon,shipping_weight\n", "did you mean 'weight'"),
         (b"\xd0\xcf\x11\xe0\x00\x00\x00\x08\x00\x81", "not a text file"),
         (b"PK\x03\x04\x14\x00", "not a readable XLSX"),
         ("id,lat,lon\na,47.3,8.5\n", "default_weight_kg"),
@@ -164,3 +169,25 @@ def test_a_limit_aboard_is_read_in_minutes(tmp_path):
     found = read_orders(path, ZoneInfo("UTC"))
     assert [order.most_aboard_s for order in found.orders] == [1200, float("inf")]
     assert "above zero" in found.rejected[0].reason
+
+
+@pytest.mark.parametrize(
+    ("grams", "kg"), [("453.592", 0.453592), ("1.250", 1.25), ("12,500", 12.5)]
+)
+def test_grams_with_three_decimals_are_not_kilograms(read_row, grams, kg):
+    assert read_row(weight_kg=f"{grams} g").orders[0].weight_kg == kg
+
+
+def test_a_stray_quote_costs_only_its_own_row(read):
+    found = read(
+        'id,lat,lon,kg,note\na,47.3,8.5,1,"two\nlines"\nb,47.3,8.5,1,"Big" box\n'
+        'c,47.3,8.5,1,"open\nd,47.3,8.5,1,\n'
+    )
+    assert [order.id for order in found.orders] == ["a", "d"]
+    assert [bad.row for bad in found.rejected if "quotation" in bad.reason] == [3, 4]
+
+
+def test_headings_may_speak_of_the_delivery(read):
+    header = "id,Delivery Latitude,dest_lng,total_weight_kg,delivery_deadline,amount_due"
+    (order,) = read(f"{header}\na,47.3,8.5,2,2027-03-01 09:00,12").orders
+    assert order == Order("a", 47.3, 8.5, 2, due_s=at(3, 1, 9))

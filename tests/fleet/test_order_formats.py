@@ -237,3 +237,15 @@ def test_published_maps_of_places(read, shared, kind, count):
         assert shapely.intersects_xy(
             shapely.geometry.shape(place["geometry"]), order.lon, order.lat
         )
+
+
+def test_a_nested_weight_or_deadline_is_not_lost(read):
+    terms = {"parcel": {"id": "box", "weight_kg": 2.5}, "time_window": {"due": "2027-03-01 09:00"}}
+    found = read([{"id": "a", "lat": 47.3, "lon": 8.5, **terms}], default_weight_kg=0.4)
+    assert found.orders == [Order("a", 47.3, 8.5, 2.5, due_s=at(3, 1, 9))]
+
+
+def test_a_swap_shows_even_beside_one_good_row_and_with_no_site(read):
+    found = read("id,lat,lon,kg\na,47.37,8.54,1\nb,8.55,47.38,1")
+    assert [order.id for order in found.orders] == ["a"]
+    assert "swapped" in found.rejected[0].reason

@@ -31,8 +31,8 @@ def table(*headings: str) -> Table:
 
 
 def printable(text: str) -> str:
-    """Text from a file or a feed, with nothing in it that a terminal would obey."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    """Text from a file or a feed, with nothing in it that a terminal would obey or refuse."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
 
 
 def say(console: Console, text: str, style: str | None = None) -> None:

@@ -27,7 +27,7 @@ _WORDS = {
     **dict.fromkeys(["gnd", "ground", "sfc", "surface"], GROUND),
     **dict.fromkeys(["unl", "unlimited"], UNLIMITED),
 }
-_RADII_M = {"radius": 1.0, "radiusm": 1.0, "radiuskm": 1e3, "radiusft": _FOOT_M, "radiusnm": 1852.0}
+_RADIUS_UNITS_M = {**_UNITS_M, "km": 1000.0, "nm": 1852.0, "mi": 1609.344, "miles": 1609.344}
 _NO_CEILING = 99_999
 
 _UNIT, _REFERENCE = "|".join(_UNITS_M), "|".join(_REFERENCES)
@@ -109,7 +109,15 @@ def _agreed(words: list[object], known: dict[str, _Meaning], what: str, choice: 
 def read_radius_m(extent: Json | None, attributes: Json) -> float | None:
     """The radius round a point, or `None` if none is stated."""
     fields = attributes if extent is None else {"radius": extent["radius"]}
-    radii = [float(fields[key]) * unit_m for key, unit_m in _RADII_M.items() if key in fields]
+    stated = [fields[column.string] for column in _columns(fields, "radius(?:uom|units?)")]
+    # A bare `unit` may be that of the heights, so it counts only as the larger reading.
+    bare = (str(fields[column.string]).lower() for column in _columns(fields, "uom|units?"))
+    usual_m = max([1.0, *(_RADIUS_UNITS_M.get(word, 1.0) for word in bare)])
+    radii = []
+    for column in _columns(fields, f"radius({'|'.join(_RADIUS_UNITS_M)})?"):
+        words = [column[1]] if column[1] else stated
+        unit_m = _agreed(words, _RADIUS_UNITS_M, "the radius's unit", "m") if words else usual_m
+        radii.append(float(fields[column.string]) * unit_m)
     if not all(0 < radius < math.inf for radius in radii):
         raise ValueError("its radius is not a positive number")
     return max(radii, default=None)

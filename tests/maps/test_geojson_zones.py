@@ -132,3 +132,17 @@ def test_a_world_sized_mask_leaves_its_country_open(read, reach):
     )
     assert (closing(file, 59, 25), closing(file, 61, 25)) == ([], ["A"])
     assert str(file.zones[0].ceiling) == "120 m AGL"
+
+
+@pytest.mark.parametrize(
+    "radius",
+    [
+        {"radius": 1, "radius_unit": "km"},
+        {"radius": 1, "unit": "KM"},
+        {"radius": 1000, "unit": "ft"},
+        {"Radius (meters)": 1000},
+    ],
+)
+def test_a_radius_is_never_read_in_too_small_a_unit(read, radius):
+    file = read(collection(feature("Point", [8.5, 47.5], **radius)))
+    assert (closing(file, 47.5089, 8.5), closing(file, 47.5091, 8.5)) == (["A"], [])

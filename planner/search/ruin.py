@@ -13,6 +13,7 @@ KEEP_ONE_MORE = 0.9
 MOST_UNSERVED = 3  # retried in one iteration
 REVERSAL = 0.3  # the chance of a 2-opt move first, where routes can be flown either way
 REVERSAL_NEIGHBOURS = 8
+CROSSOVER = 0.3  # the chance that the first two days to be cut swap their ends
 
 
 @inner
@@ -25,7 +26,8 @@ def ruin(
         _reverse(problem, routes, bench, centre)
     longest = min(LONGEST_STRING, max(sortie_length, 2.0))
     strings = 1 + below(dice, 4 * min(MEAN_REMOVED, 2 * longest) / (1 + longest) - 1)
-    retries = MOST_UNSERVED
+    retries, first_cut = MOST_UNSERVED, (NOBODY, 0)
+    cross = not problem.terms.coupled and uniform(dice) < CROSSOVER
     for order in problem.neighbours[centre]:
         d = routes.drone_of[order]
         if problem.nodes[order]["prize"] == 0 or bench.tickets[order]["spared"] == stamp:
@@ -35,9 +37,14 @@ def ruin(
                 add_pending(bench, order)
                 retries -= 1
         elif bench.crews[d]["mine"]:
-            _remove_string(problem, routes, bench, order, longest)
+            cut = d + 0, _remove_string(problem, routes, bench, order, longest)
             strings -= 1
-            if strings == 0:
+            if first_cut[0] == NOBODY:
+                first_cut = cut
+            elif cross and d != first_cut[0]:
+                _swap_tails(problem, routes, first_cut, cut)
+                break
+            if strings <= 0 and not cross:
                 break
     for d in bench.touched[: bench.counts[0]["touched"]]:
         _close_gaps(problem, routes, d)
@@ -82,8 +89,8 @@ def _reverse(problem: Problem, routes: Routes, bench: Workbench, order: int) -> 
 @inline
 def _remove_string(
     problem: Problem, routes: Routes, bench: Workbench, order: int, longest: float
-) -> None:
-    """Mark a string around an order as unserved, and its surroundings as spared."""
+) -> int:
+    """Mark a string as unserved, and its surroundings as spared; return the order's position."""
     d, dice = routes.drone_of[order], bench.dice
     position, first, end = _locate(routes, order)
     length, kept = 1 + below(dice, min(end - first, longest)), 0
@@ -103,6 +110,28 @@ def _remove_string(
             routes.drone_of[node] = NOBODY
             add_pending(bench, node)
     touch(bench, d)
+    return position
+
+
+@inline
+def _swap_tails(
+    problem: Problem, routes: Routes, one: tuple[int, int], other: tuple[int, int]
+) -> None:
+    """Exchange the rest of two drones' days, from a position in each, if they share a home."""
+    (d, cut), (e, other_cut) = one, other
+    tail, other_tail = routes.days[d]["stops"] - cut, routes.days[e]["stops"] - other_cut
+    longest = max(tail, other_tail)
+    fits = max(cut, other_cut) + longest <= routes.stops.shape[1]
+    if not fits or problem.drones[d]["home"] != problem.drones[e]["home"]:
+        return
+    for step in range(longest):
+        ours, theirs = routes.stops[d, cut + step], routes.stops[e, other_cut + step]
+        routes.stops[d, cut + step], routes.stops[e, other_cut + step] = theirs, ours
+        if step < tail and routes.drone_of[ours] != NOBODY:
+            routes.drone_of[ours] = e
+        if step < other_tail and routes.drone_of[theirs] != NOBODY:
+            routes.drone_of[theirs] = d
+    routes.days[d]["stops"], routes.days[e]["stops"] = cut + other_tail, other_cut + tail
 
 
 @inline

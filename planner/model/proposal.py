@@ -26,7 +26,10 @@ def propose(
     """Each drone's itinerary from home to home, the back end's name, and the model's milliseconds.
 
     An itinerary is empty if the drone has nothing to do. Orders may be left out.
+    The model knows only drones that reload and charge, and proposes nothing for other vehicles.
     """
+    if problem.terms.most_sorties == 1 or not problem.terms.coupled:
+        return [[] for _ in problem.drones], "none", 0.0
     at_home, stranded = _flown_home(problem)
     clusters = cluster_orders(at_home, xy, np.where(stranded[:, None, None], CLOSED, solo_wh))
     if not any(clusters):

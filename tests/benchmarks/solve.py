@@ -1,4 +1,4 @@
-"""Solve a public instance with the search that `roost plan` uses, and print one line of JSON."""
+"""Solve a public instance with the model and search that `roost plan` uses, and print one line of JSON."""
 
 import argparse
 import json
@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from planner.model.proposal import propose
 from planner.search.budget import Budget
 from planner.search.problem import DRONE, LEG, NOBODY, NODE, PLENTY, Problem, Terms
 from planner.search.solve import solve
-from planner.search.starts import homeward_routes, solo_costs
+from planner.search.starts import adopt, homeward_routes, solo_costs
 from tests.benchmarks.instances import Instance, read_instances
 from tests.benchmarks.scoring import score
 
@@ -28,6 +29,7 @@ def solve_instance(instance, seconds, seed=0, threads=1, iterations=0):
     nodes = np.array([0, *instance.chargers, *customers], int)
     problem = formulate(instance, nodes)
     solo_wh, start = solo_costs(problem), homeward_routes(problem, [[]] * len(problem.drones))
+    adopt(problem, propose(problem, instance.xy[nodes], solo_wh, seed)[0], start)
     budget = Budget(max(0.0, seconds - (time.perf_counter() - began_s)), iterations, threads)
     best = solve(problem, solo_wh, start, budget, seed)
     routes = [
@@ -138,6 +140,8 @@ def main():
     except (OSError, ValueError, KeyError, IndexError) as error:
         parser.exit(2, f"{args.file}: cannot be read as a routing instance: {error}\n")
     warm_up()
+    if instances and instances[0].drain_per_load:
+        solve_instance(instances[0], 0)  # the route model's start-up too
     for instance in instances:
         vehicles = args.vehicles or instance.vehicles
         instance = replace(instance, vehicles=vehicles, full_recharge=args.full_recharge)

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Hashable, Iterable, Iterator
 
+import shapely
+
 from fleet.errors import suggest
 from fleet.site_schema import SiteFile
+from maps.relief import FINE_M
 from maps.terrain import Terrain
-from planner.operation import Pad, Site, SiteKind
+from planner.operation import Pad, Rules, Site, SiteKind
 
 MAX_SPREAD_M = 200_000.0  # of pads from the first, beyond which one flat map distorts
+_FINER = f"use terrain with heights at most {FINE_M:.0f} m apart, such as SRTM"
 
 
 def repeats(uses: Iterable[tuple[Hashable, object]]) -> Iterator[tuple[Hashable, object, object]]:
@@ -66,3 +70,13 @@ def ground_faults(sites: Iterable[Site], terrain: Terrain) -> Iterator[str]:
                 f"{place}: the terrain has no height there; check that the pad is "
                 "[latitude, longitude], or add its tile to sources.terrain"
             )
+        elif terrain.unseen_m and not shapely.intersects_xy(terrain.coverage, *xy):
+            yield f"{place}: the terrain there is too coarse to assure ground clearance; {_FINER}"
+
+
+def clearance_faults(rules: Rules, terrain: Terrain) -> Iterator[str]:
+    if rules.ceiling_m - rules.clearance_m - terrain.unseen_m < rules.vertical_separation_m:
+        yield (
+            f"sources.terrain: so coarse that it adds {terrain.unseen_m:g} m to the clearance, "
+            f"which leaves no room under ceiling_m = {rules.ceiling_m:g}; {_FINER}"
+        )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fleet.errors import InputError
 from fleet.order_file import Rejection
-from fleet.site_checks import ground_faults, layout_faults, naming_faults
+from fleet.site_checks import clearance_faults, ground_faults, layout_faults, naming_faults
 from fleet.site_schema import IF_MISSING, SiteFile
 from fleet.site_sources import SiteSources
 from fleet.toml_tables import read_table
@@ -65,8 +65,10 @@ class SiteWatcher:
         except MapError as error:
             raise InputError(str(error)) from error
         self._refuse(sources.permit_faults())
-        self._refuse(ground_faults(self._sites.values(), sources.world.terrain))
-        rules = Rules(**file.rules.model_dump())
+        terrain, rules = sources.world.terrain, Rules(**file.rules.model_dump())
+        self._refuse(ground_faults(self._sites.values(), terrain))
+        self._refuse(clearance_faults(rules, terrain))
+        rules = replace(rules, clearance_m=rules.clearance_m + terrain.unseen_m)
         self._site = self._describe(
             Operation(file.name, file.timezone, sources.world, self._sites, _drones(file), rules)
         )

@@ -146,6 +146,8 @@ class SiteSources:
         try:
             terrain = load_world(self._projection, self._bounds, [], tiles, self._wind).terrain
             faults = list(ground_faults(self._sites, terrain))
+            if terrain.unseen_m > self.world.terrain.unseen_m:
+                faults.append("it is coarser, and needs more clearance; restart to fly on it")
         except MapError as error:
             faults = [str(error)]
         self._terrain_faults = [f"the new terrain is not used: {fault}" for fault in faults[:1]]

@@ -103,6 +103,8 @@ class Airspace:
             return "outside the area of operations"
         if np.isnan(ground_m):
             return "no terrain data there"
+        if self.world.terrain.unseen_m and not self.world.terrain.coverage.covers(point):
+            return "the terrain data there is too coarse"
         in_the_way = [
             self._zones[i]
             for i in self._near(point, self._reach_m)

@@ -41,7 +41,9 @@ class Grid(NamedTuple):
 class Terrain:
     grid: Grid
     coverage: BaseGeometry
-    """Where the source has data."""
+    """Where the source has data that can be flown on."""
+    unseen_m: float = 0.0
+    """How much higher the ground may be there, if the source is coarse."""
     remarks: tuple[str, ...] = ()
     """Where the source falls short, for the operator to see."""
 

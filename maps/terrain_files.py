@@ -2,10 +2,10 @@
 
 The finest file lends its grid to all. Files on that grid are copied into it unchanged, and others
 are interpolated. Where files overlap, the finest that has a height wins. Ground that none of them
-knows is NaN, and outside `Terrain.coverage`.
+knows is NaN, and outside `Terrain.coverage`, as is ground that they know too coarsely.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import shapely
 from scipy import ndimage
 from shapely.geometry.base import BaseGeometry
 
+from maps import relief
 from maps.arrays import Bools, Floats, Heights, Ints
 from maps.errors import MapError
 from maps.hgt import hgt_name, open_hgt
@@ -22,9 +23,6 @@ from maps.projection import Bounds, Projection
 from maps.terrain import MESH_M, Terrain, squares_where
 from maps.tile import Tile, check_size
 from maps.voids import fill_small_voids, mark_undeclared_voids
-
-COARSEST_M = 100.0
-"""Between samples further apart, a hill can rise unseen through the whole clearance."""
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ALIGNED = 1e-3  # of a cell
@@ -48,6 +46,19 @@ class _Piece(NamedTuple):
     def last(self) -> Ints:
         return np.array([self.rows.stop - 1, self.columns.stop - 1])
 
+    @property
+    def is_coarse(self) -> bool:
+        return bool(self.tile.spacing_m.max() > relief.FINE_M)
+
+    def heights_m(self) -> Heights:
+        check_size(self.tile.path, *(self.last - self.first + 1))
+        heights_m = self.tile.read(self.rows, self.columns)
+        mark_undeclared_voids(heights_m)
+        return heights_m
+
+    def unseen_m(self) -> Heights:
+        return relief.unseen_m(self.heights_m(), self.tile.spacing_m.max())
+
 
 def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) -> Terrain:
     """The terrain within `bounds`. Its `remarks` are for the operator to see."""
@@ -59,7 +70,10 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
             raise MapError(
                 f"{named}: no tile covers {area}; add {hgt_name(projection)} or a GeoTIFF of it"
             )
-        heights_m, first = _mosaic(pieces)
+        heights_m, first = _mosaic(pieces, _Piece.heights_m)
+        unseen_m = np.zeros((1, 1), np.float32)
+        if any(piece.is_coarse for piece in pieces):
+            unseen_m, _ = _mosaic(pieces, _Piece.unseen_m)
     except OSError as error:
         raise _unreadable(error) from error
     if np.isnan(heights_m).all():
@@ -67,9 +81,12 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
 
     base = pieces[0].tile
     fill_small_voids(heights_m, base.spacing_m)
-    known = _known_cells(np.isnan(heights_m)).segmentize(MESH_M / base.spacing_m.max())
+    unknown = np.isnan(heights_m) | (unseen_m > relief.MOST_UNSEEN_M)
+    known = _known_cells(unknown).segmentize(MESH_M / base.spacing_m.max())
     coverage = shapely.transform(known, lambda cells: base.to_xy(cells + first))
     terrain = Terrain.from_raster(heights_m, lambda xy: base.to_cell(xy) - first, bounds, coverage)
+    allowance_m = np.ceil(min(np.nanmax(unseen_m), relief.MOST_UNSEEN_M))
+    terrain = replace(terrain, unseen_m=float(allowance_m))
     return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds)))
 
 
@@ -102,17 +119,15 @@ def _pieces(tiles: list[Tile], bounds: Bounds) -> list[_Piece]:
     return sorted(pieces, key=lambda piece: round(piece.tile.spacing_m.prod(), 1))
 
 
-def _mosaic(pieces: list[_Piece]) -> tuple[Heights, Ints]:
-    """The heights on the grid of the first piece, and the cell of that grid where they start."""
+def _mosaic(pieces: list[_Piece], read: Callable[[_Piece], Heights]) -> tuple[Heights, Ints]:
+    """What is read, on the grid of the first piece, and the cell of that grid where it starts."""
     base = pieces[0].tile
     extents = np.array([_extent(piece, base) for piece in pieces])
     first, last = extents[:, 0].min(axis=0), extents[:, 1].max(axis=0)
     check_size(base.path, *(last - first + 1))
     mosaic = np.full(last - first + 1, np.nan, np.float32)
     for piece, (start, end) in zip(pieces, extents, strict=True):
-        check_size(piece.tile.path, *(piece.last - piece.first + 1))
-        heights_m = piece.tile.read(piece.rows, piece.columns)
-        mark_undeclared_voids(heights_m)
+        heights_m = read(piece)
         if not _is_aligned(piece, base, start, end):
             heights_m = _resampled(heights_m, piece, base, start, end)
         place = mosaic[tuple(map(slice, start - first, end - first + 1))]
@@ -170,16 +185,17 @@ def _known_cells(void: Bools) -> BaseGeometry:
 
 
 def _remarks(pieces: list[_Piece], terrain: Terrain, bounds: Bounds) -> Iterator[str]:
-    for tile, _, _ in pieces:
-        if tile.spacing_m.max() > COARSEST_M:
+    for piece in pieces:
+        if piece.is_coarse and terrain.unseen_m:
             yield (
-                f"{tile.path.name}: heights {tile.spacing_m.max():.0f} m apart are too coarse to "
-                f"assure ground clearance; fly only on terrain of {COARSEST_M:.0f} m or finer"
+                f"{piece.tile.path.name}: heights {piece.tile.spacing_m.max():.0f} m apart are too "
+                f"coarse to show every hill, so flights keep {terrain.unseen_m:g} m higher and "
+                "stay off ground that may hide more"
             )
     area = shapely.box(*bounds)
     unknown = area.difference(terrain.coverage).area / area.area
     if unknown >= 0.01:
-        yield f"the terrain has no heights for {unknown:.0%} of the area, which is not flown over"
+        yield f"{unknown:.0%} of the area has no usable terrain, and is not flown over"
     if terrain.extremes_m[0] < _LOWEST_POLDER_M:
         yield (
             f"the terrain goes down to {terrain.extremes_m[0]:.0f} m; "

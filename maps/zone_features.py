@@ -222,16 +222,16 @@ def _area(parts: list[_Part], keep_in: bool) -> tuple[BaseGeometry, list[str]]:
 
 def _with_rules(closed: Zone, layer: Any, attributes: Json, standard: bool) -> Zone:
     """The zone opened at the heights and times that its publisher clearly leaves free."""
-    remarks = closed.remarks
+    remarks = list(closed.remarks)
     try:
         limits = read_limits(attributes if layer is None else attributes_of(layer))
         if limits is None and (standard or layer is not None):
             raise ValueError("it states no heights")
-        periods = read_periods(attributes)
+        periods = read_periods(attributes, remarks)
     except MALFORMED as error:
         limits, periods = None, ALWAYS
-        remarks += (f"limits or times unreadable, so taken as unlimited: {explain(error)}",)
+        remarks.append(f"limits or times unreadable, so taken as unlimited: {explain(error)}")
     if attributes.get("restriction", attributes.get("type")) == "NO_RESTRICTION":
         periods = NEVER
     floor, ceiling = limits or (GROUND, UNLIMITED)
-    return replace(closed, floor=floor, ceiling=ceiling, periods=periods, remarks=remarks)
+    return replace(closed, floor=floor, ceiling=ceiling, periods=periods, remarks=tuple(remarks))

@@ -15,7 +15,7 @@ from maps.errors import MapError
 from maps.zone_cache import cached
 from maps.zone_features import Layer, zone_file
 from maps.zone_json import read_json
-from maps.zones import Zone, ZoneFile
+from maps.zones import ZoneFile
 
 LIMIT_MB = 200
 """For a file with its companions, and for what a zip expands to."""
@@ -26,15 +26,6 @@ _COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
 _ZONE_SUFFIXES = (".geojson", ".gpkg", ".json", ".kml", ".kmz", ".plan", ".shp", ".zip")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors offer
 _FORMATS = "ED-269, ED-318, GeoJSON, KML, KMZ, shapefile, GeoPackage or a QGroundControl plan"
-
-
-def read_zones(path: Path) -> list[Zone]:
-    """Every zone in the file, in longitude and latitude. A file with none is an error."""
-    file = read_zone_file(path)
-    if not file.zones:
-        found = f" ({'; '.join(file.notes)})" if file.notes else ""
-        raise MapError(f"{path}: the file holds no zones{found}; get a new copy")
-    return list(file.zones)
 
 
 def read_zone_file(path: Path) -> ZoneFile:

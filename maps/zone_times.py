@@ -16,15 +16,15 @@ _TIME_OF_DAY = re.compile(
 )
 
 
-def read_periods(attributes: Json) -> tuple[Period, ...]:
+def read_periods(attributes: Json, remarks: list[str]) -> tuple[Period, ...]:
     if listed := attributes.get("limitedapplicability") or attributes.get("applicability"):
-        return tuple(map(_period, listed))
+        return tuple(_period(period, remarks) for period in listed)
     start = attributes.get("startdatetime", attributes.get("validfrom"))
     end = attributes.get("enddatetime", attributes.get("validto"))
-    return (_period({"startDateTime": start, "endDateTime": end}),)
+    return (_period({"startDateTime": start, "endDateTime": end}, remarks),)
 
 
-def _period(period: Json) -> Period:
+def _period(period: Json, remarks: list[str]) -> Period:
     if str(period.get("permanent")).upper() in ("YES", "TRUE"):
         return ALWAYS[0]
     start, end = period.get("startDateTime"), period.get("endDateTime")
@@ -33,6 +33,9 @@ def _period(period: Json) -> Period:
     if start_s >= end_s:
         raise ValueError(f"the period from {start} does not end after it starts")
     schedule = period.get("schedule") or period.get("dailyPeriod") or ()
+    if any(daily.get("startEvent") or daily.get("endEvent") for daily in schedule):
+        remarks.append("its schedule follows the sun, so it is taken to apply day and night")
+        return Period(start_s, end_s)
     # Some ED-269 files spell "no schedule" as one with every field empty.
     slots = (slot for daily in schedule if any(daily.values()) for slot in _slots(daily))
     return Period(start_s, end_s, tuple(slots))

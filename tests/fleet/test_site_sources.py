@@ -5,15 +5,23 @@ from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
+import pyogrio
 import pytest
+import shapely
 
 from fleet.errors import InputError
 from fleet.site_file import SiteWatcher
 from maps import open_meteo
+from maps.airspace import Airspace
+from maps.envelope import Envelope
+from maps.projection import Projection
 from tests.fleet.test_site_file import NOW_S, ORDERS, SITE
+from tests.maps.test_geotiff import geotiff
 
 WIND = "{ speed_ms = 4, from_deg = 250 }"
 HOUR_S = 3600
+
+pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")  # which affine 2 lacks
 
 
 def zones_json(*ids):
@@ -32,6 +40,16 @@ def forecast_json(speed_ms):
 
 def tile(height_m):
     return np.full((1201, 1201), height_m, ">i2").tobytes()
+
+
+def knoll(path, step_m, rise_m):
+    """A slope round the depot, with one raised sample some ten samples to the east."""
+
+    def raise_one(_, heights_m):
+        heights_m += 3000
+        heights_m[100, 110] += rise_m
+
+    geotiff(path, step=step_m, centre=Projection(47.3, 8.5), edit=raise_one)
 
 
 def zone_ids(site):
@@ -206,3 +224,62 @@ def test_a_source_that_is_written_wrongly(watch, key, value, message):
     with pytest.raises(InputError, match=rf"roost\.toml: sources\.{key}") as refusal:
         watch(**{key: value})
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("step_m", "rise_m", "clearance_m", "avoided"),
+    [(90, 80, 30, False), (250, 19.5, 50, False), (250, 80, 60, True), (400, 9.5, 40, False)],
+)
+def test_coarse_terrain_is_allowed_for(watch, tmp_path, step_m, rise_m, clearance_m, avoided):
+    knoll(tmp_path / "dem.tif", step_m, rise_m)
+    operation = watch(terrain='"dem.tif"').load(NOW_S).operation
+    assert operation.rules.clearance_m == clearance_m
+    summit = 10.5 * step_m, -0.5 * step_m
+    reasons = Airspace(operation.world, Envelope(), NOW_S, NOW_S).obstruction(summit)
+    assert reasons == ["the terrain data there is too coarse" if avoided else None]
+
+
+@pytest.mark.parametrize(
+    ("step_m", "rules", "message"),
+    [(400, "", "too coarse to assure"), (250, "[rules]\nceiling_m = 60", "leaves no room")],
+)
+def test_terrain_too_coarse_to_allow_for_is_refused(watch, tmp_path, step_m, rules, message):
+    knoll(tmp_path / "dem.tif", step_m, 80)
+    with pytest.raises(InputError, match=message):
+        watch(rules, terrain='"dem.tif"').load(NOW_S)
+
+
+def test_coarse_terrain_under_fine_terrain_costs_nothing(watch, tmp_path):
+    knoll(tmp_path / "dem.tif", 100.5, 80)
+    (tmp_path / "N47E008.hgt").write_bytes(tile(400))
+    assert watch(terrain='["dem.tif", "N47E008.hgt"]').load(NOW_S).operation.rules.clearance_m == 30
+
+
+def test_a_running_site_keeps_its_terrain_if_the_new_needs_more_clearance(watch, tmp_path):
+    knoll(tmp_path / "dem.tif", 90, 20)
+    watcher = watch(terrain='"dem.tif"')
+    before = watcher.load(NOW_S)
+    knoll(tmp_path / "dem.tif", 250, 20)
+    after = watcher.poll(NOW_S + 1)
+    assert after.operation.world.terrain is before.operation.world.terrain
+    assert "it is coarser" in after.notes[0]
+
+
+def test_a_site_that_states_no_default_weight_gets_none(watch, tmp_path):
+    (tmp_path / "orders.csv").write_text("id,lat,lon\no1,47.32,8.5\n")
+    with pytest.raises(InputError, match="default_weight_kg"):
+        watch().load(NOW_S)
+
+
+def test_a_change_to_a_shapefiles_attributes_alone_is_noticed(watch, tmp_path):
+    def write(stem, name):
+        outline, names = [shapely.box(8.52, 47.32, 8.53, 47.33).wkb], [np.array([name], object)]
+        more = {"geometry_type": "Polygon", "crs": "EPSG:4326"}
+        pyogrio.raw.write(tmp_path / stem, np.array(outline, object), names, ["name"], **more)
+
+    write("zones.shp", "old")
+    write("other.shp", "new")
+    watcher = watch(zones='"zones.shp"')
+    assert zone_ids(watcher.load(NOW_S)) == ["old"]
+    (tmp_path / "other.dbf").replace(tmp_path / "zones.dbf")
+    assert zone_ids(watcher.poll(NOW_S + 1)) == ["new"]

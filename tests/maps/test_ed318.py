@@ -130,7 +130,6 @@ def test_equal_start_and_end_mean_all_day():
         (layer(130, 150), [{"startDateTime": "soon"}]),
         (layer(130, 150), [{"endDateTime": "2020-01-01T00:00:00"}]),
         (layer(130, 150), daily(["Montag"], "08:00:00Z", "09:00:00Z")),
-        (layer(130, 150), [{"schedule": [{"day": ["ANY"], "startEvent": "SR", "endEvent": "SS"}]}]),
         (layer(130, 150), "weekends"),
     ],
 )
@@ -169,3 +168,11 @@ def test_a_permit_opens_its_own_zone_and_only_until_it_expires():
         False,
         True,
     ]
+
+
+def test_a_schedule_by_the_sun_keeps_its_dates_and_heights():
+    daylight = [{"day": ["ANY"], "startEvent": "SR", "endEvent": "SS"}]
+    periods = [{"endDateTime": "2027-03-05T00:00:00Z", "schedule": daylight}]
+    zone = zone_of({"layer": layer(130, 150)}, limitedApplicability=periods)
+    assert (active(zone, "04T02:00"), active(zone, "05T12:00")) == (True, False)
+    assert zone.floor.height_m == 130 and "follows the sun" in zone.remarks[0]

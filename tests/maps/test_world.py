@@ -4,14 +4,16 @@ import shapely
 from maps.projection import Projection
 from maps.wind import ConstantWind
 from maps.world import load_world
-from maps.zone_files import read_zones
+from maps.zone_files import read_zone_file
 from tests.maps.builders import BOUNDS, ed318, feature
 
 
 def zones_round(centre, folder, *drawn):
     path = folder / "drawn.json"
     path.write_bytes(ed318(*(feature(shapely.geometry.mapping(shape)) for shape in drawn)))
-    return load_world(Projection(*centre), BOUNDS, read_zones(path), None, ConstantWind(0, 0)).zones
+    return load_world(
+        Projection(*centre), BOUNDS, read_zone_file(path).zones, None, ConstantWind(0, 0)
+    ).zones
 
 
 def test_only_zones_near_the_bounds_are_kept(tmp_path):

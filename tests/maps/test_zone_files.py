@@ -7,7 +7,7 @@ import pytest
 
 from maps import zone_cache, zone_features, zone_files
 from maps.errors import MapError
-from maps.zone_files import read_zone_file, read_zones
+from maps.zone_files import read_zone_file
 from tests.maps.builders import ed318, feature, layer
 from tests.maps.zone_builders import zipped
 
@@ -31,35 +31,35 @@ def zone_file(tmp_path):
 
 
 def test_the_cache_gives_back_the_same_zones_without_parsing(cache, zone_file, monkeypatch):
-    parsed = read_zones(zone_file)
+    parsed = read_zone_file(zone_file).zones
     monkeypatch.setattr(zone_files, "read_json", None)
-    assert read_zones(zone_file) == parsed
+    assert read_zone_file(zone_file).zones == parsed
 
 
 def test_a_changed_file_is_read_again(cache, zone_file):
-    read_zones(zone_file)
+    read_zone_file(zone_file)
     zone_file.write_bytes(ed318(feature(identifier="new")))
-    assert [zone.id for zone in read_zones(zone_file)] == ["new"]
+    assert [zone.id for zone in read_zone_file(zone_file).zones] == ["new"]
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:99], lambda b: b.replace(b"900.0", b"100.0")])
 def test_a_damaged_cache_is_replaced(cache, zone_file, damage):
-    parsed = read_zones(zone_file)
+    parsed = read_zone_file(zone_file).zones
     (entry,) = (cache / "zones").iterdir()
     damaged = damage(entry.read_bytes())
     entry.write_bytes(damaged)
-    assert read_zones(zone_file) == parsed
+    assert read_zone_file(zone_file).zones == parsed
     assert entry.read_bytes() != damaged
 
 
 def test_an_unwritable_cache_is_done_without(cache, zone_file):
     cache.write_text("a file where the folder should be")
-    assert len(read_zones(zone_file)) == 2
+    assert len(read_zone_file(zone_file).zones) == 2
 
 
 def test_a_missing_zone_file_is_named(tmp_path):
     with pytest.raises(MapError, match=r"gone\.json: cannot read"):
-        read_zones(tmp_path / "gone.json")
+        read_zone_file(tmp_path / "gone.json")
 
 
 def test_the_cache_forgets_old_editions(cache, read, monkeypatch):
@@ -100,13 +100,6 @@ def test_other_files_are_refused(read, content, message):
         read(content)
 
 
-def test_a_file_with_no_zones_is_not_taken_for_open_sky(tmp_path):
-    (path := tmp_path / "zones.json").write_bytes(ed318())
-    assert read_zone_file(path).count == 0
-    with pytest.raises(MapError, match="holds no zones"):
-        read_zones(path)
-
-
 def test_every_member_of_a_zip_is_read_or_reported(read):
     members = {f"{name}.json": ed318(feature(identifier=name)) for name in "ab"}
     file = read(zipped({**members, "terms.pdf": b"%PDF", "__MACOSX/._a.json": b"\0\5"}))
@@ -117,7 +110,7 @@ def test_every_member_of_a_zip_is_read_or_reported(read):
 def test_a_file_past_the_limit_is_refused(zone_file):
     os.truncate(zone_file, zone_files.LIMIT_MB * 1_000_000 + 1)
     with pytest.raises(MapError, match="limit of 200 MB"):
-        read_zones(zone_file)
+        read_zone_file(zone_file)
 
 
 def test_a_zip_that_expands_past_the_limit_is_refused(read, monkeypatch):

@@ -15,6 +15,7 @@ from fleet.order_columns import Column, columns_named, place_columns
 
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 30
+MAX_REREAD = 1_000_000  # characters, after quotes that never close
 SEPARATORS = ",;\t|"
 POSITION = ("lat", "lon")
 
@@ -75,8 +76,10 @@ def table_rows(where: str, records: Iterator[list[str]]) -> list[Row]:
 
 def csv_rows(where: str, text: str) -> list[Row]:
     opening = text[: csv.field_size_limit()]
-    separator = max(SEPARATORS, key=lambda each: len(find_header(_records(opening, each))[0]))
-    return table_rows(where, _records(text, separator))
+    separator = max(
+        SEPARATORS, key=lambda each: len(find_header(_records(where, opening, each))[0])
+    )
+    return table_rows(where, _records(where, text, separator))
 
 
 def _columns(where: str, header: list[str]) -> dict[str, Column]:
@@ -97,14 +100,17 @@ def _is_comment(record: list[str]) -> bool:
     return record[0].startswith("# ") and sum(map(bool, record)) <= len(POSITION)
 
 
-def _records(text: str, separator: str) -> Iterator[list[str]]:
+def _records(where: str, text: str, separator: str) -> Iterator[list[str]]:
     """A quote that never closes spoils its own line only, not those that it swallowed."""
-    lines = io.StringIO(text, newline="")
+    lines, reread = io.StringIO(text, newline=""), 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while (start := lines.tell()) < len(text):
         try:
             yield [tidy(cell) for cell in next(reader)]
         except csv.Error:
+            swallowed_to = lines.tell()
             lines.seek(start)
             lines.readline()
+            if (reread := reread + swallowed_to - lines.tell()) > MAX_REREAD:
+                raise InputError(f"{where}: many quotes never close; save it again") from None
             yield _Misquoted()

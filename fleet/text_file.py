@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from fleet.errors import InputError
-
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets offer
+from maps.text import decoded
 
 
 def read_text(path: Path, limit_mb: int) -> str:
@@ -26,7 +23,7 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 
 def decode(path: Path, content: bytes) -> str:
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    text = decoded(content)
+    if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file; save it as UTF-8 (a workbook as XLSX or CSV)")
-    return str(text)
+    return text

@@ -85,7 +85,7 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
     known = _known_cells(unknown).segmentize(MESH_M / base.spacing_m.max())
     coverage = shapely.transform(known, lambda cells: base.to_xy(cells + first))
     terrain = Terrain.from_raster(heights_m, lambda xy: base.to_cell(xy) - first, bounds, coverage)
-    allowance_m = np.ceil(min(np.nanmax(unseen_m), relief.MOST_UNSEEN_M))
+    allowance_m = np.ceil(np.nanmax(unseen_m.clip(max=relief.MOST_UNSEEN_M)))
     terrain = replace(terrain, unseen_m=float(allowance_m))
     return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds)))
 

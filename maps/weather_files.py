@@ -9,6 +9,7 @@ from maps.forecast import Forecast
 from maps.metar import read_stations
 from maps.open_meteo import read_place
 from maps.projection import Projection
+from maps.text import decoded
 from maps.weather_series import Series
 from maps.wind import Wind
 
@@ -32,7 +33,7 @@ def _records(path: Path) -> list[dict[str, Any]]:
             content = file.read(LARGEST_BYTES + 1)
         if len(content) > LARGEST_BYTES:
             raise MapError(f"{path}: is over {LARGEST_BYTES >> 20} MB; save fewer days or places")
-        document = json.loads(content)
+        document = json.loads(decoded(content) or "")
     except OSError as error:
         raise MapError(f"{path}: {error.strerror}; check the path") from error
     except (ValueError, RecursionError) as error:

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from charset_normalizer import from_bytes
-
 from maps.errors import MapError
+from maps.text import decoded
 from maps.zone_cache import cached
 from maps.zone_features import Layer, zone_file
 from maps.zone_json import read_json
@@ -24,7 +23,6 @@ MOST_MEMBERS = 10_000
 _ZIP, _SHAPEFILE, _GEOPACKAGE = b"PK\x03\x04", b"\0\0\x27\x0a", b"SQLite format 3\0"
 _COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
 _ZONE_SUFFIXES = (".geojson", ".gpkg", ".json", ".kml", ".kmz", ".plan", ".shp", ".zip")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors offer
 _FORMATS = "ED-269, ED-318, GeoJSON, KML, KMZ, shapefile, GeoPackage or a QGroundControl plan"
 
 
@@ -154,7 +152,7 @@ def _layers(
         return gis_layers.read_geopackage({".gpkg": content, **beside}, source)
     if content.startswith(_ZIP):
         raise MapError(f"{source}: a zip inside a zip is not opened; unzip the outer one")
-    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
+    text = decoded(content) or ""
     opening = text.lstrip()[:1]
     if opening in ("{", "["):
         return [read_json(text, source)]

@@ -191,3 +191,8 @@ def test_headings_may_speak_of_the_delivery(read):
     header = "id,Delivery Latitude,dest_lng,total_weight_kg,delivery_deadline,amount_due"
     (order,) = read(f"{header}\na,47.3,8.5,2,2027-03-01 09:00,12").orders
     assert order == Order("a", 47.3, 8.5, 2, due_s=at(3, 1, 9))
+
+
+def test_a_file_of_quotes_that_never_close_is_refused(read):
+    with pytest.raises(InputError, match="quotes never close"):
+        read("id,lat,lon,kg\n" + 'a","\n' * 50_000)

@@ -228,3 +228,13 @@ def test_a_published_file_of_twelve_patchy_models_covers_its_week(shared):
     assert len(read_weather(path, Projection(45.75, 12.75)).times_s) == 168
     with pytest.raises(MapError, match="somewhere else"):
         read_weather(path, Projection(47.37, 8.54))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_forecast_saved_on_windows_reads_the_same(tmp_path, encoding):
+    hourly = {"time": [0], "wind_speed_80m": [5], "wind_direction_80m": [270]}
+    units = {"wind_speed_80m": "m/s", "wind_direction_80m": "°"}
+    response = {"latitude": 47, "longitude": 8, "hourly": hourly, "hourly_units": units}
+    path = tmp_path / "wind.json"
+    path.write_text(json.dumps(response, ensure_ascii=False), encoding)
+    assert read_weather(path, Projection(47, 8)).velocity_ms((0, 0), 80, 0) == pytest.approx((5, 0))

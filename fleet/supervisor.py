@@ -17,7 +17,7 @@ from fleet.flight_review import breaches_ahead
 from fleet.unit import Unit, route_of
 from fleet.view import OrderState, Severity
 from planner.diversion import Diversion, divert
-from planner.flight import Flight
+from planner.flight import Flight, Track
 from planner.validator import Rule, Violation
 
 SUDDEN_LOSS = 0.05  # of the battery, between two looks: no flying explains that
@@ -41,6 +41,7 @@ class _Review:
 
     due_s: float
     alarmed: bool = False
+    way_out: Track | None = None  # the best that there was, though it starts in the zone
 
 
 class Supervisor:
@@ -62,7 +63,8 @@ class Supervisor:
         """The world has changed under the flights in the air."""
         for unit in self._watches:
             if unit.flight:
-                self._reviews.setdefault(unit, _Review(0.0)).due_s = self._desk.now_s
+                review = self._reviews.setdefault(unit, _Review(0.0))
+                review.due_s, review.way_out = self._desk.now_s, None
 
     def recall(self, unit: Unit, cause: str) -> None:
         self._watches[unit].recall = cause
@@ -148,11 +150,12 @@ class Supervisor:
         desk, flight = self._desk, unit.flight
         ahead = breaches_ahead(desk.operation, desk.situation(desk.now_s), flight) if flight else []
         trespass = next((each for each in ahead if each.rule is Rule.ZONE), None)
-        if flight is None or trespass is None:
+        if flight is None or trespass is None or flight.track is review.way_out:
             del self._reviews[unit]
             return
         best = None if (hindrance := self._hindrance(unit)) else self._best_way(unit, flight)
         if best and _is_way_round(best, ahead):
+            review.way_out = best.flight.track
             self._send(unit, best, f"its route {trespass.detail}")
         elif not review.alarmed:
             review.alarmed = True
@@ -211,9 +214,9 @@ def _releases_s(unit: Unit, flight: Flight) -> list[float]:
 
 
 def _is_way_round(way: Diversion, ahead: list[Violation]) -> bool:
-    """Whether it keeps the zone rule, and every graver one that flying on would keep."""
-    broken_anyway = {each.rule for each in ahead} - {Rule.ZONE}
-    return all(each.rule > Rule.ZONE or each.rule in broken_anyway for each in way.breaches)
+    """Whether it keeps clear of zones or leads to a pad, and breaks no new, graver rule."""
+    borne = {each.rule for each in ahead} - (set() if way.flight.destination else {Rule.ZONE})
+    return all(each.rule > Rule.ZONE or each.rule in borne for each in way.breaches)
 
 
 def _explain(way: Flight, cause: str) -> str:

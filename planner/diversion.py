@@ -1,7 +1,8 @@
 """The best way to end a flight that cannot go on as planned.
 
 Every way starts where the aircraft is and follows its track to a turning point a few
-seconds ahead, so it holds whenever the new mission takes over. The validator ranks them.
+seconds ahead, so it holds whenever the new mission takes over. If that point is in a zone,
+they leave it by the nearest edge. The validator ranks them.
 """
 
 from collections.abc import Collection, Iterator
@@ -14,6 +15,7 @@ from planner.airways import Airways, Slot
 from planner.flight import Flight, Situation, Track
 from planner.operation import Pad, SiteKind
 from planner.validator import Rule, Violation, validate
+from planner.way_out import way_out, ways_through
 
 LEAD_S = 8.0  # time to upload and verify a mission, and then to stop
 THROTTLES = (1.0, 0.85, 0.7)  # flying slower can let another aircraft pass
@@ -53,44 +55,67 @@ def divert(
             way.battery_end_wh,
         )
 
-    def safety(diversion: Diversion) -> tuple[bool, ...]:
+    def merit(diversion: Diversion) -> tuple[object, ...]:
         broken = {breach.rule for breach in diversion.breaches}
-        return tuple(rule not in broken for rule in Rule)
+        return *(rule not in broken for rule in Rule), *promise(diversion.flight)
 
-    judged: list[Diversion] = []
-    for throttle in THROTTLES:
-        ways = _ways(airways, situation.now_s, flight, done, taken, keep_delivering, throttle)
-        for way in sorted(ways, key=promise, reverse=True):
+    def judge(candidates: Iterator[Flight]) -> None:
+        for way in sorted(candidates, key=promise, reverse=True):
             judged.append(Diversion(way, validate(operation, situation, [way])))
             if not judged[-1].breaches:
-                break
+                return
+
+    judged: list[Diversion] = []
+    ways = _Ways(airways, situation.now_s, flight, done, taken)
+    for throttle in THROTTLES:
+        judge(ways.round_zones(len(flight.track.drops) - done if keep_delivering else 0, throttle))
         if not any(each.rule is Rule.SEPARATION for way in judged for each in way.breaches):
             break
-    return max(judged, key=lambda each: (safety(each), promise(each.flight)))
+    if max(judged, key=merit).flight.destination is None:
+        judge(ways.through_zones())
+    return max(judged, key=merit)
 
 
-def _ways(
-    airways: Airways,
-    now_s: float,
-    flight: Flight,
-    done: int,
-    taken: Collection[Pad],
-    keep_delivering: bool,
-    throttle: float,
-) -> Iterator[Flight]:
-    elapsed_s, track, aircraft = now_s - flight.start_s, flight.track, flight.drone.aircraft
-    battery_wh = flight.battery_start_wh - track.used_at_wh(elapsed_s)
-    aboard, lead_in, slot = flight.aboard[done:], _lead_in(track, elapsed_s), Slot(now_s, now_s)
-    rest = replace(flight, origin=None, aboard=aboard).starting(now_s, battery_wh)
+class _Ways:
+    """The ways down that are open to one flight."""
 
-    pads = _nearest_free_pads(airways, flight, taken, lead_in[-1, :2])
-    for kept in range(len(track.drops) - done + 1 if keep_delivering else 1):
-        drops_xy = airways.address_xy(aboard[:kept])
-        for pad in pads:
-            stops_xy = np.vstack([lead_in[-1, :2], drops_xy, airways.operation.pad_xy(pad)])
-            if way := airways.track(aircraft, slot, stops_xy, aboard, lead_in, throttle):
-                yield replace(rest, destination=pad, track=way)
-    yield replace(rest, destination=None, track=airways.descent(aircraft, slot, lead_in, aboard))
+    def __init__(
+        self, airways: Airways, now_s: float, flight: Flight, done: int, taken: Collection[Pad]
+    ) -> None:
+        elapsed_s, track = now_s - flight.start_s, flight.track
+        battery_wh = flight.battery_start_wh - track.used_at_wh(elapsed_s)
+        rest = replace(flight, origin=None, aboard=flight.aboard[done:])
+        self._airways, self._rest = airways, rest.starting(now_s, battery_wh)
+        self._airspace, self._slot = airways.airspaces[airways.band_at(now_s)], Slot(now_s, now_s)
+        self._lead_in = _lead_in(track, elapsed_s)
+        turn_xy = self._lead_in[-1, :2]
+        self._pads = _nearest_free_pads(airways, flight, taken, turn_xy)
+        self._pads_xy = np.array([airways.operation.pad_xy(pad) for pad in self._pads])
+        self._out = np.vstack([self._lead_in, way_out(self._airspace, turn_xy, self._pads_xy)])
+
+    def round_zones(self, most_drops: int, throttle: float) -> Iterator[Flight]:
+        """To each pad with each number of drops, and straight down."""
+        airways, rest, slot, out = self._airways, self._rest, self._slot, self._out
+        aircraft = rest.drone.aircraft
+        for kept in range(most_drops + 1):
+            drops_xy = airways.address_xy(rest.aboard[:kept])
+            for pad, pad_xy in zip(self._pads, self._pads_xy, strict=True):
+                stops_xy = np.vstack([out[-1, :2], drops_xy, pad_xy])
+                if track := airways.track(aircraft, slot, stops_xy, rest.aboard, out, throttle):
+                    yield replace(rest, destination=pad, track=track)
+        yield self._down(self._lead_in, None)
+
+    def through_zones(self) -> Iterator[Flight]:
+        """With no drops. A zone that closes the airways may not be active yet."""
+        paths = ways_through(self._airspace, self._lead_in[-1, :2], self._pads_xy)
+        for pad, path in zip(self._pads, paths, strict=True):
+            if len(path):
+                yield self._down(np.vstack([self._lead_in, path]), pad)
+
+    def _down(self, points: Floats, pad: Pad | None) -> Flight:
+        rest = self._rest
+        track = self._airways.descent(rest.drone.aircraft, self._slot, points, rest.aboard)
+        return replace(rest, destination=pad, track=track)
 
 
 def _lead_in(track: Track, elapsed_s: float) -> Floats:

@@ -17,7 +17,7 @@ from maps.wind import ConstantWind
 from maps.zones import Zones
 from planner.airways import Airways
 from planner.planning import HORIZON_S
-from tests.town import NOON, order, town, zone
+from tests.town import NOON, PROJECTION, order, town, zone
 
 A = order("a", 3000)
 WALL = zone("wall", 1800, -400, 2000, 400)
@@ -104,14 +104,23 @@ def test_a_new_zone_behind_the_aircraft_or_beside_it_changes_nothing(day):
     assert day.story("diversion") == day.story("breach") == []
 
 
-def test_an_aircraft_caught_inside_a_new_zone_is_alarmed_and_kept_out_once_it_has_left(day):
+def test_an_aircraft_caught_inside_a_new_zone_leaves_by_the_nearest_edge(day):
     day.run(60)
-    day.change(zones=Zones([zone("over", 300, -400, 1200, 400)]))
+    day.change(zones=Zones([zone("over", 300, -100, 2500, 900)]))
+    day.run(40)
+    assert PROJECTION.to_xy(day.copter.lat, day.copter.lon)[1] < -150
     counts = day.finish()
-    assert day.story("breach") == [
-        "d1 comes within 50 m of zone over, and flies on: no way keeps clear of it"
-    ]
+    assert len(day.story("diversion")) == len(day.story("breach")) == 1
     assert (counts["delivered"], counts["zone_incursions"], counts["off_pad_landings"]) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("west", [300, -5000])
+def test_an_aircraft_caught_inside_a_new_zone_makes_no_drop_there(day, west):
+    day.run(60)
+    day.change(zones=Zones([zone("over", west, -400, 4000, 400)]))
+    counts = day.finish()
+    assert len(day.story("diversion")) == 1
+    assert (counts["delivered"], counts["zone_incursions"], counts["off_pad_landings"]) == (0, 1, 0)
 
 
 def test_a_silent_aircraft_is_alarmed_and_then_diverted_when_it_is_heard(day):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
+from maps.schedule import Period
 from planner.airways import Airways
 from planner.diversion import divert
 from planner.flight import Situation
@@ -19,10 +20,10 @@ def flight():
     return plan_for(TOWN, [order("a", 5000, kg=2.0), order("b", 8000, kg=0.2)]).flights[0]
 
 
-def diverted(flight, elapsed_s, battery_wh, taken=(), keep_delivering=True):
+def diverted(flight, elapsed_s, battery_wh, taken=(), keep_delivering=True, operation=TOWN):
     now_s = flight.start_s + elapsed_s
     flown = flight.starting(flight.start_s, battery_wh + flight.track.used_at_wh(elapsed_s))
-    airways, situation = Airways(TOWN, NOON, NOON + 7200), Situation(now_s, [], {}, [flown])
+    airways, situation = Airways(operation, NOON, NOON + 7200), Situation(now_s, [], {}, [flown])
     return divert(airways, situation, flown, 0, taken, keep_delivering)
 
 
@@ -64,3 +65,9 @@ def test_in_a_descent_it_climbs_in_place_first(flight):
     start, top = way.flight.track.points[:2]
     assert np.allclose(start[:2], top[:2], atol=0.1) and top[2] > start[2] + 20
     assert not way.breaches
+
+
+def test_a_pad_that_a_zone_will_close_only_later_is_still_used(flight):
+    evening = zone("fair", -300, -300, 300, 300, periods=(Period(NOON + 2400, NOON + 9000),))
+    way = diverted(flight, 300, 600, operation=town(zones=[WALL, evening]))
+    assert (way.flight.destination, way.breaches) == (HOME, [])

@@ -41,6 +41,7 @@ class Replanner:
         self._thread = ThreadPoolExecutor(1, "planner")
         self._job: _Job | None = None
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
+        self._stranded: set[str] = set()
         self.plan_ms: list[float] = []
         self.model_backend = ""
 
@@ -117,6 +118,24 @@ class Replanner:
         served = sum(len(flight.deliveries) for flight in plan.flights)
         outcome = f"{len(plan.flights)} flights for {served} orders, {len(plan.unserved)} unserved"
         desk.log("plan", f"{'Replanned' if self.plan_ms else 'Planned'} ({job.cause}): {outcome}")
+        self._report_stranded(job.situation)
         self.plan_ms.append(milliseconds)
         if plan.model_backend != "none":
             self.model_backend = plan.model_backend
+
+    def _report_stranded(self, situation: Situation) -> None:
+        """A plan says nothing of a drone that it cannot move, nor of the parcels aboard."""
+        desk, before, self._stranded = self._desk, self._stranded, set()
+        for name, stand in situation.stands.items():
+            unit = desk.units[name]
+            if unit.queue or not stand.in_service:
+                continue
+            for order in stand.aboard:
+                reason = f"aboard {name}, which has no way on from {stand.pad.site}"
+                if desk.ledger[order.id].state is OrderState.ABOARD:
+                    desk.ledger.move(order, OrderState.ABOARD, name, reason=reason)
+            if stand.aboard or stand.pad != unit.drone.home:
+                self._stranded.add(name)
+                if name not in before:
+                    text = f"{name} has no way on from {stand.pad}, and stays there"
+                    desk.log("plan", text, unit, Severity.ALARM)

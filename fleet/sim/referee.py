@@ -54,7 +54,8 @@ class Referee:
         return Verdict(counts, self._least_charge)
 
     def _judge_landing(self, copter: SimulatedCopter, charge: float) -> None:
-        xy = self._operation.world.projection.to_xy(copter.lat, copter.lon)
+        to_xy = self._operation.world.projection.to_xy
+        xy = to_xy(copter.lat, copter.lon)
         off_pad = self._operation.pad_near(xy, ON_PAD_M) is None
         self._counts["flights"] += 1
         if copter.faults & EXCUSES:
@@ -62,6 +63,10 @@ class Referee:
             return
         self._counts["aircraft_lost"] += copter.crashed
         self._counts["off_pad_landings"] += off_pad and not copter.crashed
+        parked = [each for each in self._copters if each is not copter and not each.airborne]
+        self._counts["separation_losses"] += any(
+            math.dist(xy, to_xy(each.lat, each.lon)) <= ON_PAD_M for each in parked
+        )
         self._least_charge = min(self._least_charge, charge)
 
     def _judge_tracks(self) -> Counter[str]:

@@ -17,15 +17,15 @@ from maps.wind import ConstantWind
 from maps.zones import Zones
 from planner.airways import Airways
 from planner.planning import HORIZON_S
-from tests.town import NOON, PROJECTION, order, town, zone
+from tests.town import NOON, PROJECTION, order, site, town, zone
 
 A = order("a", 3000)
 WALL = zone("wall", 1800, -400, 2000, 400)
 
 
 class Day:
-    def __init__(self):
-        self.simulation = Simulation(town(), [A], NOON, seed=0)
+    def __init__(self, sites=(), orders=(A,)):
+        self.simulation = Simulation(town(sites=sites), orders, NOON, seed=0)
         self.station, self.desk = self.simulation.station, self.simulation.station.desk
         self.copter = self.simulation.copters["d1"]
         self.station.plan()
@@ -138,6 +138,16 @@ def test_a_new_wind_stops_a_launch_that_was_planned_in_calm(day):
     assert "wind" in day.desk.ledger["a"].reason
 
 
+def test_a_parcel_that_is_stranded_at_a_charger_says_so():
+    day = Day([site("mast", "charger", 14_000)], [order("far", 22_000)])
+    with closing(day.station):
+        day.run(1000)
+        day.change(wind=ConstantWind(14, 270))
+        day.finish()
+    assert day.desk.ledger["far"].reason == "aboard d1, which has no way on from mast"
+    assert day.story("plan")[-1] == "d1 has no way on from mast pad 0, and stays there"
+
+
 def test_a_stale_source_stops_launches_but_not_flights(day):
     zones = [SourceStatus("zones", "caa", max_age_s=3600, confirmed_s=0.0)]
     day.run(30)
@@ -203,13 +213,13 @@ def test_a_live_station_follows_its_files(tmp_path, monkeypatch):
         pytest.fail(f"the station never got there: {snapshot.events}")
 
     monkeypatch.setattr("fleet.live.POLL_S", 0.05)
-    site, orders, zones = (tmp_path / name for name in ("roost.toml", "orders.csv", "zones.json"))
+    toml, orders, zones = (tmp_path / name for name in ("roost.toml", "orders.csv", "zones.json"))
     wind = tmp_path / "wind.json"
     wind.write_text(forecast(4, NOON))
-    site.write_text(SITE)
+    toml.write_text(SITE)
     orders.write_text("id,lat,lon,kg\na,50.0,10.01,1\n")
     zones.write_text(zone_file("old"))
-    with LiveSimulation(SiteWatcher(site), NOON) as live:
+    with LiveSimulation(SiteWatcher(toml), NOON) as live:
         orders.write_text("id,lat,lon,kg\nb,50.0,9.99,1\nc,9.99,50.0,1\n")
         now = sees(lambda now: [each.state for each in now.orders] == ["planned"] * 2)
         assert any("orders.csv, row 3: lat 9.99" in event.text for event in now.events)

@@ -171,8 +171,17 @@ def test_the_referee_sees_what_the_station_does_not(planned):
         copter.airborne, copter.lat, copter.lon, copter.alt_amsl_m = True, lat, lon, 260
     planned.referee.look(NOON + 10)
     planned.referee.look(NOON + 11)
-    a.airborne, b.airborne, b.crashed = False, False, True
+    a.airborne, b.airborne, b.crashed, b.lat = False, False, True, lat + 0.001
     planned.referee.look(NOON + 12)
     planned.crew.load(TOWN.drones["d1"], NEAR[:1])
     counts = planned.referee.verdict(planned.station.desk.ledger, planned.crew).counts
     assert [counts[name] for name in [*HARM, "orders_unaccounted"]] == [1, 1, 2, 1, 1]
+
+
+def test_the_referee_sees_a_landing_on_a_parked_aircraft(planned):
+    a, b = planned.copters.values()
+    a.lat, a.lon = b.lat, b.lon
+    for second, a.airborne in enumerate([True, False]):
+        planned.referee.look(NOON + 10 + second)
+    counts = planned.referee.verdict(planned.station.desk.ledger, planned.crew).counts
+    assert counts["separation_losses"] == 1

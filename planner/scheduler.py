@@ -63,7 +63,9 @@ class Scheduler:
         return Schedule(sorted(self._flights, key=lambda flight: flight.start_s), self._late_s)
 
     def _at_home(self, name: str) -> bool:
-        return self._stands[name].pad == self._operation.drones[name].home
+        """And empty: a home that is no hub can be a mere charging stop."""
+        stand = self._stands[name]
+        return stand.pad == self._operation.drones[name].home and not stand.aboard
 
     def _bring_home(self, away: list[str], tours: dict[str, list[Tour]]) -> None:
         """Drones that are out go first, since they hold pads until they have somewhere to go."""
@@ -188,7 +190,7 @@ def _tours(drone: Drone, hops: Sequence[Hop]) -> Iterator[Tour]:
     tour = []
     for hop in hops:
         tour.append(hop)
-        if hop.destination == drone.home.site:
+        if hop.destination == drone.home.site and hop.drops == len(hop.aboard):
             yield tour
             tour = []
 

@@ -1,5 +1,7 @@
 """The `roost` command. Each command imports what it needs when it runs, so help is instant."""
 
+import atexit
+import gc
 import json
 import math
 import sys
@@ -38,7 +40,7 @@ def plan(
             min=0,
             max=3600,
             metavar="S",
-            help="How long to search. By default 1 s, or more for over 150 orders.",
+            help="How long to search. By default 1 s for every 150 orders.",
         ),
     ] = None,
     seed: options.Seed = 0,
@@ -192,6 +194,9 @@ def train(
 
 
 def main() -> None:
+    # Numba and SciPy load with a great many objects, and scanning them again and again is slow.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         roost()
     except (FleetError, MapError, PlannerError) as error:

@@ -34,7 +34,7 @@ LATE_MARGIN_S = 120.0
 
 def usual_seconds(orders: int) -> float:
     """How long a first plan searches unless told otherwise."""
-    return min(max(1.0, orders / 150), 30.0)
+    return min(max(0.5, orders / 150), 30.0)
 
 
 def morning(operation: Operation, orders: Sequence[Order], now_s: float) -> Situation:

@@ -43,8 +43,8 @@ def anneal(
     current, trial, best, bench = chain
     counts, sorties = bench.counts[0], 1e-9
     for d in range(len(problem.drones)):
-        sorties += current.days[d]["sorties"] * bench.crews[d]["mine"]
-        bench.crews[d]["dirty"] = True
+        sorties += current.days[d]["sorties"] * bench.seats[d]["mine"]
+        bench.seats[d]["dirty"] = True
     for order in orders:
         bench.tickets[order]["absences"] *= mode == PRESS
     _list_unserved(current, bench, orders)
@@ -74,8 +74,8 @@ def anneal(
         if above_best_wh < -1e-6:
             above_best_wh = 0.0
             for d in range(len(problem.drones)):
-                if bench.crews[d]["dirty"]:
-                    bench.crews[d]["dirty"] = False
+                if bench.seats[d]["dirty"]:
+                    bench.seats[d]["dirty"] = False
                     copy_day(problem, current, d, best, d)
 
 
@@ -153,10 +153,10 @@ def _settle(problem: Problem, chain: Chain, orders: Stops, accepted: bool) -> fl
         lost = int(trial.drone_of[order] == NOBODY) - int(current.drone_of[order] == NOBODY)
         change_wh, relist = change_wh + lost * problem.nodes[order]["prize"], relist or lost != 0
     for d in bench.touched[: counts["touched"]]:
-        bench.crews[d]["touched"] = False
+        bench.seats[d]["touched"] = False
         if accepted:
             change_wh += trial.days[d]["cost"] - current.days[d]["cost"]
-            bench.crews[d]["dirty"] = True
+            bench.seats[d]["dirty"] = True
             copy_day(problem, trial, d, current, d)
         else:
             copy_day(problem, current, d, trial, d)

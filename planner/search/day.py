@@ -73,7 +73,8 @@ def _fly_tour(
             hold_s = problem.band_edges_s[routes.labels[FLYING, 0]["band"] + 1]
         else:
             return NOBODY
-        if hold_s >= problem.band_edges_s[-1]:
+        hopeless = problem.terms.timed and hold_s > routes.sorties[row, first]["last_takeoff_s"]
+        if hopeless or hold_s >= problem.band_edges_s[-1]:
             return NOBODY
         day["flights"], day["landed_s"], day["battery_wh"], day["cost"] = before
 

@@ -22,27 +22,26 @@ def rank(problem: Problem, routes: Routes, bench: Workbench, order: int, most_wh
         place["estimate"], place["drone"] = min(most_wh, CLOSED / 2), NOBODY
     counts, drones = bench.counts[0], len(problem.drones)
     counts["stamp"], solo_wh = counts["stamp"] + 1, bench.tickets[order]["solo_wh"]
+    # In a large fleet: the neighbours' drones, those just ruined, and only then everyone.
     nearby = min(NEAREST, problem.neighbours.shape[1]) if drones > SMALL_FLEET else 0
-    likely = nearby + counts["touched"] if nearby else drones
-    for turn in range(likely + drones if nearby else drones):
+    likely = nearby + counts["touched"] if nearby else 0
+    for turn in range(likely + drones):
+        if 0 < turn == likely and (bench.places[0]["drone"] != NOBODY or most_wh < solo_wh):
+            break
         if turn < nearby:
             d = routes.drone_of[problem.neighbours[order, turn]]
-        elif turn < likely:
-            d = bench.touched[turn - nearby] if nearby else turn
-        elif turn == likely and (bench.places[0]["drone"] != NOBODY or most_wh < solo_wh):
-            break  # the rest of the fleet is for an order that has nowhere else, and matters
         else:
-            d = turn - likely
-        if d != NOBODY and bench.crews[d]["mine"] and bench.crews[d]["seen"] != counts["stamp"]:
-            bench.crews[d]["seen"] = counts["stamp"]
+            d = bench.touched[turn - nearby] if turn < likely else turn - likely
+        if d != NOBODY and bench.seats[d]["mine"] and bench.seats[d]["seen"] != counts["stamp"]:
+            bench.seats[d]["seen"] = counts["stamp"]
             for number in range(routes.days[d]["sorties"]):
                 _rank_joining(problem, routes, bench, order, d, routes.sorties[d, number])
 
     for d in range(drones):
         if solo_wh >= bench.places[-1]["estimate"]:
             break
-        sorties, twin = routes.days[d]["sorties"], bench.crews[bench.crews[d]["twin"]]
-        if not bench.crews[d]["mine"] or sorties >= problem.terms.most_sorties:
+        sorties, twin = routes.days[d]["sorties"], bench.seats[bench.seats[d]["twin"]]
+        if not bench.seats[d]["mine"] or sorties >= problem.terms.most_sorties:
             continue
         if sorties == 0:
             if twin["idle_seen"] == counts["stamp"]:
@@ -86,9 +85,8 @@ def _rank_joining(
             if terms.timed:
                 arrival_s = max(clock_s, mark["earliest_s"]) + out["seconds"]
                 arrival_s = max(arrival_s, node["not_before_s"])
-                if arrival_s > min(
-                    node["due_s"], routes.marks[d, after + 1]["latest_s"] - on["seconds"]
-                ):
+                latest_s = routes.marks[d, after + 1]["latest_s"] - on["seconds"]
+                if arrival_s > min(node["due_s"], latest_s):
                     wh = np.inf
                 elif terms.coupled:
                     wh += CHARGING_STOP_SHARE * drone["battery_wh"] * (0 <= room_wh < wh)
@@ -113,9 +111,8 @@ def _rank_new_sorties(
         last_back_s = following["last_takeoff_s"] if number < count else problem.terms.home_by_s
         if landed_s > node["due_s"]:
             break
-        if last_back_s < node["ready_s"] or not (
-            site == drone["home"] or problem.nodes[site]["loads"]
-        ):
+        between_sorties = site == drone["home"] or problem.nodes[site]["loads"]
+        if last_back_s < node["ready_s"] or not between_sorties:
             continue
         takeoff_s = max(landed_s + drone["turnaround_s"], node["ready_s"])
         for hub in range(problem.sites) if site == drone["home"] else range(site, site + 1):

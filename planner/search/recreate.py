@@ -81,7 +81,7 @@ def _insert_surveyed(problem: Problem, routes: Routes, bench: Workbench, order: 
         return math.inf
     touch(bench, d)
     routes.drone_of[order], before_wh = d, routes.days[d]["cost"]
-    return float(min(survey(problem, routes, d, d) - before_wh, 1e300))
+    return float(survey(problem, routes, d, d) - before_wh)
 
 
 @spliced
@@ -89,31 +89,27 @@ def _insert_flown(
     problem: Problem, routes: Routes, bench: Workbench, order: int, most_wh: float
 ) -> float:
     scratch, best, last, flyable = len(problem.drones), NOBODY, NOBODY, 0
-    for number in range(len(bench.places) + 1):
-        done = number == len(bench.places) or flyable == ENOUGH_FLYABLE
-        done = done or bench.places[number]["drone"] == NOBODY
-        done = done or bench.places[number]["estimate"] >= most_wh
-        if done and best == last:
+    for number, place in enumerate(bench.places):
+        d = place["drone"]
+        if d == NOBODY or place["estimate"] >= most_wh or flyable == ENOUGH_FLYABLE:
             break
-        # The best one is flown once more, if another has since taken the scratch row.
-        place = bench.places[best if done else number]
-        if done and best == NOBODY:
-            break
-        if not _write(routes, place, order, scratch):
-            continue
-        before_wh = routes.days[place["drone"]]["cost"]
-        limit_wh = before_wh + most_wh + 1e-6
-        added_wh = fly_within(problem, routes, place["drone"], scratch, limit_wh) - before_wh
-        if done:
-            break
-        last, flyable = number, flyable + (added_wh < math.inf)
-        if added_wh < most_wh:
-            best, most_wh = number, added_wh
-    if best == NOBODY or routes.days[scratch]["cost"] == math.inf:
+        if _write(routes, place, order, scratch):
+            before_wh = routes.days[d]["cost"]
+            added_wh = fly_within(problem, routes, d, scratch, before_wh + most_wh) - before_wh
+            last, flyable = number, flyable + (added_wh < math.inf)
+            if added_wh < most_wh:
+                best, most_wh = number, added_wh
+    if best == NOBODY:
         return math.inf
-    touch(bench, bench.places[best]["drone"])
-    copy_day(problem, routes, scratch, routes, bench.places[best]["drone"])
-    return most_wh
+    d = bench.places[best]["drone"]
+    if best != last:  # another has since had the scratch row
+        _write(routes, bench.places[best], order, scratch)
+        if fly_within(problem, routes, d, scratch, math.inf) == math.inf:
+            return math.inf
+    added_wh = routes.days[scratch]["cost"] - routes.days[d]["cost"]
+    touch(bench, d)
+    copy_day(problem, routes, scratch, routes, d)
+    return float(added_wh)
 
 
 @inline

@@ -36,7 +36,7 @@ def ruin(
             if retries and _is_listed_unserved(bench, order):
                 add_pending(bench, order)
                 retries -= 1
-        elif bench.crews[d]["mine"]:
+        elif bench.seats[d]["mine"]:
             cut = d + 0, _remove_string(problem, routes, bench, order, longest)
             strings -= 1
             if first_cut[0] == NOBODY:

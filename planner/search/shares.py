@@ -34,7 +34,7 @@ def share_out(
         share_of[d], free[d], loads[share] = share, False, loads[share] + load[d]
         pull[share] += contact[d, :drones]
     for share, chain in enumerate(chains):
-        chain.bench.crews["mine"] = share_of == share
+        chain.bench.seats["mine"] = share_of == share
     shares = np.where(
         owner == NOBODY, dice.integers(len(chains), size=len(orders)), share_of[owner]
     )
@@ -45,9 +45,9 @@ def merge(problem: Problem, chains: Sequence[Chain]) -> Routes:
     """Take each drone's day from the chain that had it, less any tour that now has no pad."""
     itineraries: list[list[int]] = [[] for _ in problem.drones]
     for chain in chains:
-        for d in np.flatnonzero(chain.bench.crews["mine"]).tolist():
+        for d in np.flatnonzero(chain.bench.seats["mine"]).tolist():
             itineraries[d] = chain.current.itinerary(d)
-        chain.bench.crews["mine"] = True
+        chain.bench.seats["mine"] = True
     fixed = problem.nodes["prize"] == 0
     aboard = [
         [node for node in each if node >= problem.sites and fixed[node]] for each in itineraries

@@ -21,7 +21,7 @@ PLACE = np.dtype(
     align=True,
 )
 
-CREW = np.dtype(
+SEAT = np.dtype(
     [
         ("twin", "i4"),  # the first drone that is just like it
         ("seen", "i4"),  # stamp of the last insertion that looked at it
@@ -51,7 +51,7 @@ class Workbench(NamedTuple):
     dice: Dice
     counts: Records  # COUNTS: one record, mostly the lengths of the lists below
     places: Records  # PLACE, best first
-    crews: Records  # CREW, by drone
+    seats: Records  # SEAT, by drone
     tickets: Records  # TICKET, by node
     pending: Stops  # orders to insert
     touched: Stops  # drones whose day has changed
@@ -61,15 +61,15 @@ class Workbench(NamedTuple):
 def new_workbench(
     problem: Problem, solo_wh: NDArray[np.float32], seed: int, stream: int
 ) -> Workbench:
-    crews, tickets = np.zeros(len(problem.drones), CREW), np.zeros(len(problem.nodes), TICKET)
-    crews["twin"], crews["mine"] = twins(problem.drones), True
-    tickets["solo_wh"] = solo_wh[np.unique(crews["twin"])].min(axis=(0, 1), initial=CLOSED)
+    seats, tickets = np.zeros(len(problem.drones), SEAT), np.zeros(len(problem.nodes), TICKET)
+    seats["twin"], seats["mine"] = twins(problem.drones), True
+    tickets["solo_wh"] = solo_wh[np.unique(seats["twin"])].min(axis=(0, 1), initial=CLOSED)
     return Workbench(
         solo_wh,
         new_dice(seed, stream),
         np.zeros(1, COUNTS),
         np.zeros(SHORTLIST if problem.terms.coupled else 1, PLACE),
-        crews,
+        seats,
         tickets,
         np.zeros(len(problem.nodes), np.int32),
         np.zeros(len(problem.drones), np.int32),
@@ -85,8 +85,8 @@ def twins(drones: Records) -> list[int]:
 @inline
 def touch(bench: Workbench, d: int) -> None:
     counts = bench.counts[0]
-    if not bench.crews[d]["touched"]:
-        bench.crews[d]["touched"], bench.touched[counts["touched"]] = True, d
+    if not bench.seats[d]["touched"]:
+        bench.seats[d]["touched"], bench.touched[counts["touched"]] = True, d
         counts["touched"] += 1
 
 

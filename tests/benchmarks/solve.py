@@ -1,4 +1,4 @@
-"""Solve a public instance with the model and search that `roost plan` uses, and print one line of JSON."""
+"""Solve a public instance with the model and search of `roost plan`, and print a line of JSON."""
 
 import argparse
 import json

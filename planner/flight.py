@@ -103,6 +103,11 @@ class Stand:
     battery_wh: float  # at `landed_s`
     aboard: tuple[Order, ...] = ()
     in_service: bool = True
+    returning: bool = False  # its parcels cannot be delivered, so they go back to its hub
+
+    @property
+    def to_deliver(self) -> tuple[Order, ...]:
+        return () if self.returning else self.aboard
 
 
 @dataclass(frozen=True)

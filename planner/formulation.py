@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planner.flight import Flight, Situation
+from planner.flight import Flight, Situation, Stand
 from planner.network import Network
 from planner.operation import Drone, SiteKind
 from planner.order import Order
@@ -79,7 +79,7 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
 
     # A parcel already aboard is flown however late, and has no prize, so it is never moved.
     for drone in drones:
-        for order in situation.stands[drone.id].aboard:
+        for order in situation.stands[drone.id].to_deliver:
             enter(order)
     most_value = max((order.value for order in situation.orders), default=0) or 1
     for order in situation.orders:
@@ -106,10 +106,11 @@ def _drones(network: Network, situation: Situation, drones: Sequence[Drone]) -> 
         record["taper_wh"] = (1 - aircraft.taper_from) * aircraft.battery_wh
         record["turnaround_s"], record["earliest_s"] = rules.turnaround_s, situation.now_s
         record["landed_s"], record["landed_wh"] = stand.landed_s, stand.battery_wh
+        record["returned_kg"] = sum(order.weight_kg for order in stand.aboard) * stand.returning
     return records
 
 
-def read_hops(network: Network, routes: Routes, d: int) -> list[Hop]:
+def read_hops(network: Network, routes: Routes, d: int, stand: Stand) -> list[Hop]:
     sites, itinerary = len(network.sites), routes.itinerary(d)
     hops = []
     for flight in routes.flights[d, : routes.days[d]["flights"]]:
@@ -117,6 +118,8 @@ def read_hops(network: Network, routes: Routes, d: int) -> list[Hop]:
         while itinerary[end] >= sites:
             end += 1
         aboard = tuple(map(network.order_at, itinerary[first:end]))
+        if stand.returning and first == 1:
+            aboard = stand.aboard
         destination = network.sites[flight["destination"]].id
         hops.append(
             Hop(destination, aboard, int(flight["last"]) - first, float(flight["takeoff_s"]))

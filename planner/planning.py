@@ -61,7 +61,8 @@ class Planner:
         self, situation: Situation, budget: Budget, seed: int, previous: Sequence[Flight] = ()
     ) -> Plan:
         """Start from the `previous` flights if there are any, and else from the route model."""
-        drones, problem = self._formulate(situation, previous)
+        situation, drones = self._roll_call(situation)
+        problem = formulate(self._network, situation, drones, previous)
         solo_wh = solo_costs(problem)
         backend, model_ms = "none", 0.0
         if previous:
@@ -83,29 +84,34 @@ class Planner:
         }
         return Plan(situation.now_s, flights, unserved, backend, model_ms)
 
-    def _formulate(
-        self, situation: Situation, previous: Sequence[Flight]
-    ) -> tuple[list[Drone], Problem]:
-        """The problem for the drones that are in service and can get home."""
-        stands = situation.stands
-        drones = [self.operation.drones[name] for name in stands if stands[name].in_service]
-        while True:
-            problem = formulate(self._network, situation, drones, previous)
-            # Each alone, as drones that are out may have to wait for each other's pads.
-            able = [
-                drone
-                for d, drone in enumerate(drones)
-                if self._gets_home(
-                    problem._replace(drones=problem.drones[d : d + 1]), stands[drone.id]
-                )
-            ]
-            if able == drones:
-                return drones, problem
-            drones = able
+    def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
+        """The drones that are in service and can get home, if need be without delivering."""
+        drones = [
+            self.operation.drones[n] for n, stand in situation.stands.items() if stand.in_service
+        ]
+        while stuck := self._stuck(situation, drones):
+            stands = dict(situation.stands)
+            for drone in stuck:
+                based_at_hub = self.operation.sites[drone.home.site].kind is SiteKind.HUB
+                if stands[drone.id].to_deliver and based_at_hub:
+                    stands[drone.id] = replace(stands[drone.id], returning=True)
+                else:
+                    drones.remove(drone)
+            situation = replace(situation, stands=stands)
+        return situation, drones
 
-    def _gets_home(self, alone: Problem, stand: Stand) -> bool:
-        routes = homeward_routes(alone, [order_nodes(self._network, stand.aboard)])
-        return bool(routes.days[0]["cost"] < math.inf)
+    def _stuck(self, situation: Situation, drones: Sequence[Drone]) -> list[Drone]:
+        """Each is tried alone, as drones that are out may have to wait for each other's pads."""
+        problem, stuck = formulate(self._network, replace(situation, orders=[]), drones), []
+        for d, drone in enumerate(drones):
+            stand, alone = (
+                situation.stands[drone.id],
+                problem._replace(drones=problem.drones[d : d + 1]),
+            )
+            if stand.aboard or stand.pad != drone.home:
+                routes = homeward_routes(alone, [order_nodes(self._network, stand.to_deliver)])
+                stuck += [drone] * math.isinf(routes.days[0]["cost"])
+        return stuck
 
     def _start(
         self,
@@ -114,7 +120,9 @@ class Planner:
         drones: Sequence[Drone],
         suggested: Sequence[Sequence[int]],
     ) -> Routes:
-        aboard = [order_nodes(self._network, situation.stands[drone.id].aboard) for drone in drones]
+        aboard = [
+            order_nodes(self._network, situation.stands[drone.id].to_deliver) for drone in drones
+        ]
         return adopt(problem, suggested, homeward_routes(problem, aboard))
 
     def _itinerary(self, drone: Drone, flights: Sequence[Flight]) -> list[int]:
@@ -144,7 +152,10 @@ class Planner:
         tracks: Tracks = {}
         schedules, repair = [], replace(budget.share(REPAIR_SHARE), report=None)
         while True:
-            hops = {drone.id: read_hops(self._network, routes, d) for d, drone in enumerate(drones)}
+            hops = {
+                drone.id: read_hops(self._network, routes, d, situation.stands[drone.id])
+                for d, drone in enumerate(drones)
+            }
             schedules.append(Scheduler(self.airways, situation, tracks).schedule(hops))
             if not schedules[-1].late_s or len(schedules) > REPAIRS:
                 return max(schedules, key=lambda each: self._prizes(problem, each))

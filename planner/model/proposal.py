@@ -44,7 +44,7 @@ def _flown_home(problem: Problem) -> tuple[Problem, Bools]:
     """The problem once every drone has landed at its home, and which drones cannot."""
     drones = problem.drones.copy()
     days = homeward_routes(problem, [[]] * len(drones)).days[: len(drones)]
-    drones["origin"] = drones["home"]
+    drones["origin"], drones["returned_kg"] = drones["home"], 0
     drones["landed_s"], drones["landed_wh"] = days["landed_s"], days["battery_wh"]
     return problem._replace(drones=drones), np.isinf(days["cost"])
 

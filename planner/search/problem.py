@@ -61,6 +61,7 @@ DRONE = np.dtype(
         ("landed_s", "f8"),  # when it is on the ground at its origin
         ("landed_wh", "f8"),  # and what its battery then holds
         ("earliest_s", "f8"),  # for its first take-off
+        ("returned_kg", "f8"),  # aboard at its origin, to be taken home and not delivered
     ],
     align=True,
 )

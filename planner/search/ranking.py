@@ -111,7 +111,8 @@ def _rank_new_sorties(
         last_back_s = following["last_takeoff_s"] if number < count else problem.terms.home_by_s
         if landed_s > node["due_s"]:
             break
-        between_sorties = site == drone["home"] or problem.nodes[site]["loads"]
+        empty = number > 0 or count == 0 or routes.stops[d, 1] < problem.sites
+        between_sorties = problem.nodes[site]["loads"] or (site == drone["home"] and empty)
         if last_back_s < node["ready_s"] or not between_sorties:
             continue
         takeoff_s = max(landed_s + drone["turnaround_s"], node["ready_s"])

@@ -66,6 +66,7 @@ def solo_costs(problem: Problem) -> NDArray[np.float32]:
     """Wh for [drone, hub, order] as a sortie of its own from home, or CLOSED if it cannot be."""
     drones = problem.drones.copy()
     drones["origin"], drones["landed_wh"] = drones["home"], drones["battery_wh"]
+    drones["returned_kg"] = 0
     drones["earliest_s"] = drones["earliest_s"].min(initial=math.inf)
     drones["landed_s"] = drones["earliest_s"] - drones["turnaround_s"]
     distinct, kinds = np.unique(np.array(twins(drones), np.int64), return_inverse=True)

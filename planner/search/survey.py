@@ -46,7 +46,8 @@ def _load(problem: Problem, routes: Routes, d: int, row: int, start: int, sortie
     """Sum up a sortie's parcels; return the price of changing their drone, or CLOSED."""
     drone, site = problem.drones[d], routes.stops[row, start]
     loads = problem.nodes[site]["loads"]
-    end, load_kg, ready_s, wait_wh_per_s, price_wh = start + 1, 0.0, -math.inf, 0.0, 0.0
+    end, ready_s, wait_wh_per_s, price_wh = start + 1, -math.inf, 0.0, 0.0
+    load_kg = drone["returned_kg"] if start == 0 else 0.0
     while routes.stops[row, end] >= problem.sites:
         order = problem.nodes[routes.stops[row, end]]
         end, load_kg = end + 1, load_kg + order["weight_kg"]
@@ -55,7 +56,7 @@ def _load(problem: Problem, routes: Routes, d: int, row: int, start: int, sortie
             wait_wh_per_s += order["wait_wh_per_s"]
             price_wh += order["change_wh"] * (order["drone"] != d)
             aboard_already = order["prize"] == 0
-            if not (loads or aboard_already) or NOBODY != order["hub"] != site:
+            if not (start == 0 if aboard_already else loads) or NOBODY != order["hub"] != site:
                 price_wh = CLOSED
     sortie["start"], sortie["end"], sortie["load_kg"] = start, end, load_kg
     sortie["ready_s"], sortie["wait_wh_per_s"] = ready_s, wait_wh_per_s

@@ -149,6 +149,25 @@ def test_a_parcel_aboard_stays_with_its_drone_even_when_late():
     assert (stops(plan, "d1"), stops(plan, "d2")) == ("waiting depot", "aboard depot")
 
 
+def test_a_parcel_that_cannot_be_delivered_is_taken_back_to_the_hub():
+    operation = town(1, [site("mast", "charger", 9000)], [zone("fair", 9900, -99, 10_100, 99)])
+    parcel, waiting = order("aboard", 10_000, kg=3.0), order("waiting", -900)
+    situation = morning(operation, [waiting], NOON)
+    situation.stands["d1"] = Stand(Pad("mast", 0), NOON, 220.0, (parcel,))
+    plan = Planner(operation, [parcel, waiting], NOON).plan(situation, BUDGET, 0)
+    assert (stops(plan), plan.flights[0].carried_on) == ("depot waiting depot", (parcel,))
+
+
+def test_a_drone_based_at_a_charger_delivers_what_it_has_before_it_loads_more():
+    operation = town(1, [site("mast", "charger", 2000)])
+    operation.drones["d1"] = replace(operation.drones["d1"], home=Pad("mast", 0))
+    parcel, urgent = order("aboard", 9000), order("urgent", -500, urgent=True)
+    situation = morning(operation, [urgent], NOON)
+    situation.stands["d1"] = Stand(Pad("mast", 0), NOON, 800.0, (parcel,))
+    plan = Planner(operation, [parcel, urgent], NOON).plan(situation, BUDGET, 0)
+    assert stops(plan) == "aboard mast depot urgent mast"
+
+
 def test_a_drone_that_cannot_get_home_stays_where_it_is():
     operation, orders = town(2, [site("field", "alternate", 9000)]), [order("a", 8000)]
     situation = morning(operation, orders, NOON)

@@ -42,7 +42,8 @@ def outcomes(operation, orders, start_s, seconds):
     problem = formulate(network, situation, drones)
 
     def flown(routes):
-        hops = {drone.id: read_hops(network, routes, d) for d, drone in enumerate(drones)}
+        stands = enumerate(situation.stands.items())
+        hops = {name: read_hops(network, routes, d, stand) for d, (name, stand) in stands}
         flights = Scheduler(planner.airways, situation, {}).schedule(hops).flights
         routed = int((routes.drone_of[problem.sites :] != NOBODY).sum())
         return _outcome(flights)._replace(served=routed)

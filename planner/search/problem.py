@@ -82,6 +82,7 @@ class Terms(NamedTuple):
     timed: bool = True
     reversible: bool = False  # every leg costs the same both ways, and nothing is timed
     coupled: bool = True  # charging, pads or waiting bear on whether an order can be on time
+    plain: bool = False  # but only charging does, and energy is the only cost
 
 
 class Problem(NamedTuple):

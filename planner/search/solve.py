@@ -23,8 +23,10 @@ from planner.search.workbench import new_workbench
 
 EPOCHS = 16
 COOLING_STEPS = 6  # in an epoch
-FIRST_TEMPERATURE = 1.0  # as a share of a typical leg between two orders
-LAST_TEMPERATURE = 0.03
+FIRST_TEMPERATURE = 0.6  # as a share of a typical leg between two orders
+LAST_TEMPERATURE = 0.025
+LONG_SORTIE = 50  # orders. Each so many warm the end by as much again: long routes freeze early
+CAREFUL_EVERY = 4  # epochs, where the others can do without flying each insertion
 PRESSING_SHARE = 0.75  # of the run, at the most, goes to fitting unserved orders in
 LARGE_DAY = 300  # orders
 LONGEST_BURST_S = 0.2  # between looks at the clock
@@ -45,17 +47,20 @@ def solve(
     search.begin(start)
     search.report(0.0)
     scale_wh, cooling_from, mode = search.typical_leg_wh(), 0.0, IMPROVE
-    first_wh, last_wh = scale_wh * FIRST_TEMPERATURE * heat, scale_wh * LAST_TEMPERATURE
+    sortie_length = len(search.orders) / max(1, search.current.days["sorties"][:-1].sum())
+    first_wh = scale_wh * FIRST_TEMPERATURE * heat
+    last_wh = scale_wh * LAST_TEMPERATURE * (1 + min(4.0, sortie_length / LONG_SORTIE))
     shares = np.linspace(0, 1, EPOCHS * COOLING_STEPS + 1)[1:]
     with ThreadPoolExecutor(budget.chains) as pool:
-        for epoch in np.split(shares, EPOCHS):
+        for number, epoch in enumerate(np.split(shares, EPOCHS), 1):
             if epoch[0] < PRESSING_SHARE and search.served < len(search.orders):
                 mode, cooling_from = PRESS, epoch[0] / 2  # keep heat in hand for afterwards
             elif mode == PRESS:
                 mode = IMPROVE
                 copy_routes(problem, search.best, search.current)
             cooled = (epoch - cooling_from) / (1 - cooling_from)
-            search.run_epoch(pool, epoch, first_wh * (last_wh / first_wh) ** cooled, mode)
+            hasty = problem.terms.plain and mode == IMPROVE and number % CAREFUL_EVERY != 0
+            search.run_epoch(pool, epoch, first_wh * (last_wh / first_wh) ** cooled, mode, hasty)
             search.report(float(epoch[-1]))
             if budget.cancelled:
                 break
@@ -75,7 +80,7 @@ class _Search:
         self._solo_wh = self._chains[0].bench.tickets["solo_wh"]
         self.orders = np.flatnonzero(self._solo_wh < CLOSED).astype(np.int32)
         self.current, self.best, self.iterations = fresh(), fresh(), 0
-        self._began_s, self._per_second = 0.0, 2000.0
+        self._began_s, self._per_second = 0.0, {True: 2000.0, False: 10_000.0}  # by `coupled`
 
     @property
     def served(self) -> int:
@@ -104,16 +109,28 @@ class _Search:
         return float(legs_wh.mean()) + 1e-9
 
     def run_epoch(
-        self, pool: ThreadPoolExecutor, shares: Floats, temperatures_wh: Floats, mode: int
+        self,
+        pool: ThreadPoolExecutor,
+        shares: Floats,
+        temperatures_wh: Floats,
+        mode: int,
+        hasty: bool,
     ) -> None:
+        """A `hasty` epoch flies only finished days: many fail, but it tries many times more."""
         problem, chains, orders = self._problem, self._chains, [self.orders] * len(self._chains)
+        if hasty:
+            problem = problem._replace(terms=problem.terms._replace(coupled=False))
+            chains = [
+                each._replace(bench=each.bench._replace(places=each.bench.places[:1]))
+                for each in chains
+            ]
         large = len(self.orders) >= LARGE_DAY and len(problem.drones) >= 4 * len(chains) > 4
         if large:
             orders = share_out(problem, self.current, self.orders, chains, self._dice)
-        cool = partial(self._cool, shares, temperatures_wh, mode)
+        cool = partial(self._cool, problem, shares, temperatures_wh, mode)
         self.iterations += sum(pool.map(cool, chains, orders))
         if large:
-            self._fill(merge(problem, chains))
+            self._fill(merge(self._problem, chains))
         else:
             winner = min((chain.current for chain in chains), key=partial(total_cost, problem))
             copy_routes(problem, winner, self.current)
@@ -139,22 +156,29 @@ class _Search:
             copy_routes(self._problem, winner, self.best)
 
     def _cool(
-        self, shares: Floats, temperatures_wh: Floats, mode: int, chain: Chain, orders: Stops
+        self,
+        problem: Problem,
+        shares: Floats,
+        temperatures_wh: Floats,
+        mode: int,
+        chain: Chain,
+        orders: Stops,
     ) -> int:
         """Anneal until each share of the budget is spent; return the iterations made."""
         self._reset(chain, self.current)
-        done, budget = 0, self._budget
+        done, budget, coupled = 0, self._budget, problem.terms.coupled
         each = budget.share(1 / (EPOCHS * COOLING_STEPS)).iterations
         for share, temperature_wh in zip(shares, temperatures_wh, strict=True):
             while len(orders) and not budget.cancelled:
                 began_s = time.perf_counter()
                 left_s = self._began_s + share * budget.seconds - began_s
-                iterations = each or round(min(left_s, LONGEST_BURST_S) * self._per_second)
+                iterations = each or round(min(left_s, LONGEST_BURST_S) * self._per_second[coupled])
                 if iterations < 1:
                     break
-                anneal(self._problem, chain, orders, iterations, temperature_wh, mode)
+                anneal(problem, chain, orders, iterations, temperature_wh, mode)
                 pace = iterations / (time.perf_counter() - began_s)
-                self._per_second, done = min(8 * self._per_second, pace), done + iterations
+                self._per_second[coupled] = min(8 * self._per_second[coupled], pace)
+                done += iterations
                 if each or left_s < LONGEST_BURST_S:
                     break
         return done

@@ -79,6 +79,7 @@ def formulate(instance, nodes):
         timed=instance.timed,
         reversible=not instance.timed,
         coupled=instance.timed and instance.battery < math.inf,
+        plain=not instance.drain_per_load,
     )
     return Problem(
         sites,

@@ -116,7 +116,7 @@ class Replanner:
         desk.ledger.follow(plan)
         desk.store.add_plan(plan, job.cause, desk.now_s)
         served = sum(len(flight.deliveries) for flight in plan.flights)
-        outcome = f"{len(plan.flights)} flights for {served} orders, {len(plan.unserved)} unserved"
+        outcome = f"{served} to deliver, {len(plan.unserved)} unserved"
         desk.log("plan", f"{'Replanned' if self.plan_ms else 'Planned'} ({job.cause}): {outcome}")
         self._report_stranded(job.situation)
         self.plan_ms.append(milliseconds)

@@ -15,6 +15,7 @@ from planner.search.dice import below, uniform
 from planner.search.problem import NOBODY, Problem
 from planner.search.ranking import rank
 from planner.search.routes import Routes
+from planner.search.step import step
 from planner.search.survey import survey
 from planner.search.workbench import Workbench, touch
 
@@ -81,7 +82,20 @@ def _insert_surveyed(problem: Problem, routes: Routes, bench: Workbench, order: 
         return math.inf
     touch(bench, d)
     routes.drone_of[order], before_wh = d, routes.days[d]["cost"]
-    return float(survey(problem, routes, d, d) - before_wh)
+    if problem.terms.timed or place["hub"] != NOBODY or routes.days[d]["sorties"] > 1:
+        return float(survey(problem, routes, d, d) - before_wh)
+
+    # With no times to carry along the route, two new legs are all that ranking needs to know.
+    sortie, after, aircraft = routes.sorties[d, 0], place["after"], problem.drones[d]["aircraft"]
+    for position in range(sortie["end"], after + 1, -1):
+        routes.marks[d, position]["leg_wh"] = routes.marks[d, position - 1]["leg_wh"]
+    for position in range(after, after + 2):
+        here, there = routes.stops[d, position], routes.stops[d, position + 1]
+        routes.marks[d, position]["leg_wh"] = step(problem, aircraft, 0, here, there, 0.0)[1]
+    sortie["end"] += 1
+    sortie["load_kg"] += problem.nodes[order]["weight_kg"]
+    routes.days[d]["cost"] += place["estimate"]
+    return float(place["estimate"])
 
 
 @spliced

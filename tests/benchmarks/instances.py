@@ -52,7 +52,10 @@ class Instance:
         return np.floor(10 * distance + 1e-9) / 10 if self.rounding == "tenths" else distance
 
     def distances(self, nodes=slice(None)):
-        return self.rounded(cdist(self.xy[nodes], self.xy[nodes]))
+        distances = cdist(self.xy[nodes], self.xy[nodes])
+        if self.rounding == "nearest":  # in place, as fresh megabytes take milliseconds to map
+            return np.floor(np.add(distances, 0.5, out=distances), out=distances)
+        return self.rounded(distances)
 
 
 def read_instances(path):

@@ -47,7 +47,7 @@ def formulate(instance, nodes):
     distances = instance.distances(nodes)
     distances = np.round(distances * unit) if unit > 1 else distances
     legs = np.zeros((1, 1, count * count), LEG)
-    legs["wh"] = _at_least(distances).ravel()
+    legs["wh"] = (_at_least(distances) if instance.rounding == "none" else distances).ravel()
     if instance.drain_per_load:
         legs["wh_per_kg"] = _at_least(distances * instance.drain_per_load).ravel()
     if instance.timed:

@@ -76,12 +76,10 @@ class Planner:
         if violations := validate(self.operation, situation, flights):
             raise PlannerError(f"the plan failed validation and was discarded: {violations[0]}")
         served = {order.id for flight in flights for order, _ in flight.deliveries}
-        reasons = Reasons(self._network, problem, solo_wh)
-        unserved = {
-            order.id: reasons.explain(order, situation.now_s)
-            for order in situation.orders
-            if order.id not in served
-        }
+        unserved: dict[str, str] = {}
+        if left := [order for order in situation.orders if order.id not in served]:
+            reasons = Reasons(self._network, problem, solo_wh)
+            unserved = {order.id: reasons.explain(order, situation.now_s) for order in left}
         return Plan(situation.now_s, flights, unserved, backend, model_ms)
 
     def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
@@ -104,13 +102,12 @@ class Planner:
         """Each is tried alone, as drones that are out may have to wait for each other's pads."""
         problem, stuck = formulate(self._network, replace(situation, orders=[]), drones), []
         for d, drone in enumerate(drones):
-            stand, alone = (
-                situation.stands[drone.id],
-                problem._replace(drones=problem.drones[d : d + 1]),
-            )
+            stand = situation.stands[drone.id]
             if stand.aboard or stand.pad != drone.home:
+                alone = problem._replace(drones=problem.drones[d : d + 1])
                 routes = homeward_routes(alone, [order_nodes(self._network, stand.to_deliver)])
-                stuck += [drone] * math.isinf(routes.days[0]["cost"])
+                if math.isinf(routes.days[0]["cost"]):
+                    stuck.append(drone)
         return stuck
 
     def _start(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from fleet.decisions import Closure, Decision
 from fleet.ledger import Ledger
 from fleet.store.store import Store
 from fleet.unit import Unit
@@ -36,6 +37,9 @@ class Desk:
         self.airways, self.ledger, self.store, self.now_s = airways, ledger, store, now_s
         self.units = {unit.id: unit for unit in units}
         self.events: list[Event] = []
+        self.alerts: dict[int, Event] = {}  # by number: warnings and alarms not yet acknowledged
+        self.decisions: dict[int, Decision] = {}  # by the number of the event that told of each
+        self.closures: list[Closure] = []
         self.replan_cause = ""  # set while the plan no longer fits the facts
 
     @property
@@ -49,6 +53,8 @@ class Desk:
         number, drone = len(self.events) + 1, unit.id if unit else None
         self.events.append(Event(number, self.now_s, severity, kind, drone, text))
         self.store.add_event(self.events[-1])
+        if severity is not Severity.INFO:
+            self.alerts[number] = self.events[-1]
 
     def replan(self, cause: str) -> None:
         self.replan_cause = self.replan_cause or cause
@@ -91,4 +97,5 @@ class Desk:
             return None
         aboard = () if self.is_hub(pad) else aboard
         in_service = not unit.defect and (flight is not None or unit.heard(self.now_s))
+        in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
         return Stand(pad, landed_s, battery_wh, aboard, in_service)

@@ -6,6 +6,7 @@ makes every other call from the same thread or under one lock.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.events import (
@@ -19,10 +20,11 @@ from firmware_bridge.events import (
     Request,
 )
 from firmware_bridge.link import Link
-from fleet import arrivals
+from fleet import arrivals, closures
+from fleet.decisions import Closure, Command
 from fleet.desk import Crew, Desk
 from fleet.dispatcher import Dispatcher
-from fleet.errors import FleetError
+from fleet.errors import FleetError, suggest
 from fleet.intake import Intake
 from fleet.ledger import Ledger
 from fleet.replanner import Replanner
@@ -67,6 +69,7 @@ class Station:
         self.replanner = Replanner(self.desk, planner, budget, seed)
         self.supervisor = Supervisor(self.desk)
         self._dispatcher = Dispatcher(self.desk, crew)
+        self._surveyed = operation
         self._looked_s = -math.inf
         self.launching = False
 
@@ -86,7 +89,9 @@ class Station:
         """Plan, clear and divert by these from now on. They are slow to make, so callers do."""
         parts = changed_parts(self.desk.operation.world, airways.operation.world)
         cause = f"the {' and '.join(parts)} changed"
-        self.desk.airways = airways
+        self.desk.airways = airways.serving(
+            replace(self.desk.operation, world=airways.operation.world)
+        )
         self.desk.log("world", cause.capitalize())
         self.desk.replan(cause)
         self.supervisor.review()
@@ -107,9 +112,47 @@ class Station:
             self.launching = False
             self.desk.log("approval", "Launches held; flights in the air go on")
 
+    def command(self, command: Command, drone: str | None = None) -> list[str]:
+        """Tell one drone in the air, or all, and name those that were told.
+
+        Stopping the whole fleet holds its launches too, until they are approved again.
+        """
+        if drone is not None:
+            if refusal := self.supervisor.refusal(self._unit(drone), command):
+                raise FleetError(f"{drone} cannot {command.value}: {refusal}.")
+            units = [self._unit(drone)]
+        else:
+            units = [u for u in self._units.values() if not self.supervisor.refusal(u, command)]
+            if command is not Command.RESUME:
+                self.hold()
+        for unit in units:
+            self.supervisor.command(unit, command)
+        return [unit.id for unit in units]
+
+    def close_place(self, closure: Closure) -> None:
+        closures.check(self._surveyed, closure)
+        if closure not in self.desk.closures:
+            self.desk.closures.append(closure)
+            self._apply_closures(f"{closure} is closed")
+
+    def reopen_place(self, closure: Closure) -> None:
+        closures.check(self._surveyed, closure)
+        if closure not in self.desk.closures:
+            closed = ", ".join(map(str, self.desk.closures)) or "nothing"
+            raise FleetError(f"Cannot reopen {closure}, as what was closed is: {closed}.")
+        self.desk.closures.remove(closure)
+        self._apply_closures(f"{closure} is open again")
+
+    def acknowledge(self, number: int | None = None) -> None:
+        """One alert by its event's number, or all. Another console may have been first."""
+        if number is None:
+            self.desk.alerts.clear()
+        else:
+            self.desk.alerts.pop(number, None)
+
     def sign_off(self, drone: str) -> None:
         """Return a drone to service after its defect has been seen to."""
-        unit = self.desk.units[drone]
+        unit = self._unit(drone)
         if unit.pad is None:
             raise FleetError(f"{drone} is not on a pad, so it cannot be signed off.")
         unit.defect = ""
@@ -120,6 +163,21 @@ class Station:
         self.replanner.close()
         self.desk.save()
         self.desk.store.close()
+
+    def _unit(self, drone: str) -> Unit:
+        if drone not in self.desk.units:
+            raise FleetError(f"There is no drone {drone!r}; {suggest(drone, self.desk.units)}")
+        return self.desk.units[drone]
+
+    def _apply_closures(self, cause: str) -> None:
+        desk = self.desk
+        operation = closures.under(self._surveyed, desk.closures, desk.operation)
+        desk.airways = desk.airways.serving(operation)
+        for unit in desk.units.values():
+            unit.drone = operation.drones[unit.id]
+        desk.log("closure", f"From now on, {cause}")
+        desk.replan(cause)
+        self.supervisor.review()
 
     def _handle(self, unit: Unit, event: Event) -> None:
         match event:

@@ -12,6 +12,7 @@ import numpy as np
 
 from firmware_bridge.events import Failed
 from firmware_bridge.telemetry import Telemetry
+from fleet.decisions import Command
 from fleet.desk import Desk
 from fleet.flight_review import breaches_ahead
 from fleet.unit import Unit, route_of
@@ -68,6 +69,15 @@ class Supervisor:
 
     def recall(self, unit: Unit, cause: str) -> None:
         self._watches[unit].recall = cause
+
+    def refusal(self, unit: Unit, command: Command) -> str:
+        """Why the operator's command cannot be carried out; empty if it can."""
+        if unit.flight is None:
+            return "it is not flying"
+        return "" if command is Command.RETURN else "its autopilot offers no such command"
+
+    def command(self, unit: Unit, command: Command) -> None:
+        self.recall(unit, f"the operator said to {command.value}")
 
     def diverted(self, unit: Unit) -> None:
         desk, flight = self._desk, unit.diversion

@@ -7,6 +7,7 @@ holds for any take-off in that slot or up to `SLIP_S` after it.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,6 +101,12 @@ class Airways:
             if aged or veered or states[i] != states[first]:
                 firsts.append(i)
         return firsts
+
+    def serving(self, operation: Operation) -> "Airways":
+        """For an operation that differs only in what is closed, which leaves the air as it is."""
+        airways = copy(self)
+        airways.operation = operation
+        return airways
 
     def band_at(self, time_s: float) -> int:
         return int(np.searchsorted(self.band_edges_s[1:-1], time_s, side="right"))

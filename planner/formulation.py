@@ -9,7 +9,7 @@ import numpy as np
 
 from planner.flight import Flight, Situation, Stand
 from planner.network import Network
-from planner.operation import Drone, SiteKind
+from planner.operation import Drone, Pad, SiteKind
 from planner.order import Order
 from planner.search.problem import DRONE, NOBODY, NODE, PLENTY, Problem, Records, Terms
 from planner.search.routes import Routes
@@ -61,6 +61,7 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
     working = {drone.id for drone in drones}
     kept = {drone.home for drone in operation.drones.values()}
     kept |= {stand.pad for name, stand in situation.stands.items() if name not in working}
+    kept |= {Pad(site.id, n) for site in network.sites for n in site.closed}
     kept_at = Counter(pad.site for pad in kept)
     for node, site in zip(nodes, network.sites, strict=False):
         node["loads"] = site.kind is SiteKind.HUB

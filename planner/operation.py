@@ -85,6 +85,7 @@ class Site:
     charger_w: float = 0.0
     swap_s: float | None = None  # how long a crew takes to fit a full pack, where there is one
     loading_s: float = 0.0  # for each parcel
+    closed: frozenset[int] = frozenset()  # the pads that may not be used just now
 
     @property
     def replenishes(self) -> bool:
@@ -135,6 +136,9 @@ class Operation:
 
     def pad_xy(self, pad: Pad) -> tuple[float, float]:
         return self.sites[pad.site].pads[pad.number]
+
+    def is_open(self, pad: Pad) -> bool:
+        return pad.number not in self.sites[pad.site].closed
 
     def pad_near(self, xy: Iterable[float], within_m: float) -> Pad | None:
         pads = [Pad(site.id, n) for site in self.sites.values() for n in range(len(site.pads))]

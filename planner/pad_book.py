@@ -17,9 +17,10 @@ class PadBook:
     """A drone's home pad is always its own. Any other is booked, or held until it leaves."""
 
     def __init__(self, operation: Operation) -> None:
-        homes = {drone.home for drone in operation.drones.values()}
+        kept = {drone.home for drone in operation.drones.values()}
+        kept |= {Pad(site.id, n) for site in operation.sites.values() for n in site.closed}
         self._spare = {
-            site.id: [pad for n in range(len(site.pads)) if (pad := Pad(site.id, n)) not in homes]
+            site.id: [pad for n in range(len(site.pads)) if (pad := Pad(site.id, n)) not in kept]
             for site in operation.sites.values()
         }
         self._bookings: dict[Pad, list[Booking]] = defaultdict(list)

@@ -83,6 +83,8 @@ def _check_stops(operation: Operation, flight: Flight) -> Iterator[Violation]:
     for point, pad in ((0, flight.origin), (-1, flight.destination)):
         if pad and not touches(point, operation.pad_xy(pad)):
             yield Violation(Rule.PAD, flight, f"misses {pad}")
+        if pad and not operation.is_open(pad):
+            yield Violation(Rule.PAD, flight, f"needs {pad}, which is closed")
     if flight.destination is None:
         yield Violation(Rule.OFF_PAD, flight, "lands off a pad")
     if len(track.drops) > len(flight.aboard):

@@ -1,8 +1,8 @@
 """A multicopter's build, and the power it draws.
 
 The model is momentum theory scaled to the measured hover: power goes with thrust to the
-power 1.5, and thrust carries weight and drag. The drag and climb coefficients are fitted to
-ArduCopter SITL, not to a real aircraft.
+power 1.5, and thrust carries weight, drag and acceleration. The drag and climb coefficients
+are fitted to ArduCopter SITL, not to a real aircraft.
 """
 
 import math
@@ -31,10 +31,16 @@ class Airframe:
     airspeed_ms: float
     climb_ms: float
     descent_ms: float
+    battery_health: float = 1.0  # The share of `battery_wh` that its packs still give.
+    taper_from: float = 0.8  # The charge at which a charger starts to ease off.
 
-    def power_w(self, payload_kg: float, airspeed_ms: float, climb_ms: float) -> float:
+    def power_w(
+        self, payload_kg: float, airspeed_ms: float, climb_ms: float, acceleration_ms2: float = 0.0
+    ) -> float:
+        """`acceleration_ms2` is horizontal: braking tilts the rotors as much as speeding up."""
         drag = _CRUISE_DRAG * math.pow(airspeed_ms / self.airspeed_ms, _DRAG_EXPONENT)
-        load = math.hypot(1 + payload_kg / self.mass_kg, drag)
+        weight = 1 + payload_kg / self.mass_kg
+        load = math.hypot(weight, drag, weight * acceleration_ms2 / GRAVITY_MS2)
         level_w = self.hover_w * math.pow(load, 1.5)
         if climb_ms <= 0:  # Sinking into its own wake, a rotor saves nothing.
             return level_w

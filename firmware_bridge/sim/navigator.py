@@ -151,9 +151,8 @@ class Navigator:
         yield from self._move_to_height(start_m)
 
     def _open_gripper(self) -> None:
-        if not self._gripper_open:
+        if not self._gripper_open and self._copter.release(self.now_s):
             self._gripper_open = True
-            self._copter.release(self.now_s)
             for text in RELEASE_TEXTS:
                 self._announce(text)
 

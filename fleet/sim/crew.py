@@ -44,7 +44,8 @@ class SimulatedCrew:
             if name not in self._swapped_s:
                 self._meet(name, copter, now_s)
             if now_s >= self._swapped_s[name] and unit.flight is None:
-                copter.energy_wh, self._swapped_s[name] = copter.airframe.battery_wh, math.inf
+                copter.fit_full_pack()
+                self._swapped_s[name] = math.inf
             repairable = unit.defect and unit.pad and not copter.crashed
             if repairable and now_s >= self._repaired_s.setdefault(name, now_s + REPAIR_S):
                 self._repair(station, name, copter)
@@ -59,7 +60,7 @@ class SimulatedCrew:
     def _repair(self, station: Station, name: str, copter: SimulatedCopter) -> None:
         """Sign off only once the station has heard that all is well."""
         copter.repair()
-        copter.energy_wh = copter.airframe.battery_wh
+        copter.fit_full_pack()
         telemetry = station.desk.units[name].vehicle.telemetry
         if telemetry and not telemetry.faults and telemetry.charge == 1:
             del self._repaired_s[name]

@@ -120,10 +120,43 @@ def test_it_charges_only_when_parked_and_never_beyond_full():
     rig.expect(Landed)
     landed_wh = rig.copter.energy_wh
     assert landed_wh < 630
-    rig.run(60)
-    assert rig.copter.energy_wh == pytest.approx(landed_wh + 30)
-    rig.run(300)
+    rig.run(600)
     assert rig.copter.energy_wh == 700
+
+
+def test_charging_eases_off_to_take_twice_as_long_over_the_last_fifth():
+    copter = Rig().copter
+    copter.energy_wh, copter.charger_w, charges = 420.0, 1800.0, []
+    while copter.charge < 1:
+        copter.recharge(1.0)
+        charges.append(copter.charge)
+    assert charges[279] == pytest.approx(0.8)
+    assert len(charges) - 280 == pytest.approx(560, rel=0.02)
+
+
+def test_a_failing_cell_sags_and_wastes_energy():
+    sound, failing = cruising(), cruising()
+    failing.copter.inject(Fault.SAG)
+    for rig in (sound, failing):
+        rig.run(60)
+    assert sound.copter.voltage_v - failing.copter.voltage_v == pytest.approx(2.9, abs=0.3)
+    assert sound.copter.energy_wh - failing.copter.energy_wh == pytest.approx(1.1, abs=0.2)
+
+
+def test_a_loss_that_the_gauge_misses_shows_in_the_voltage():
+    copter = cruising().copter
+    gauge, voltage_v = copter.gauge, copter.voltage_v
+    copter.inject(Fault.GAUGE)
+    assert (copter.gauge, copter.charge) == pytest.approx((gauge, 0.8 * gauge))
+    assert copter.voltage_v < voltage_v - 2
+
+
+def test_a_jammed_gripper_keeps_its_parcels():
+    rig = Rig()
+    rig.copter.inject(Fault.RELEASE)
+    rig.launch()
+    rig.run_until(lambda: rig.has(Landed))
+    assert (len(rig.copter.parcels), rig.copter.releases) == (2, [])
 
 
 def test_a_seed_replays_exactly():

@@ -38,16 +38,24 @@ class Item:
     lat_e7: int = 0
     lon_e7: int = 0
     alt_m: float = 0.0
+    param3: float = 0.0
+    param4: float = 0.0
 
     @classmethod
     def from_message(cls, item: Message) -> "Item":
-        return cls(item.command, item.frame, item.param1, item.param2, item.x, item.y, item.z)
+        place = item.x, item.y, item.z
+        return cls(
+            item.command, item.frame, item.param1, item.param2, *place, item.param3, item.param4
+        )
 
-    def to_message(self, target: tuple[int, int], seq: int) -> Message:
-        current, autocontinue = 0, 1
+    def to_message(self, target: tuple[int, int], seq: int, mission_type: int = 0) -> Message:
+        current, autocontinue = int(seq == 0), 1  # PX4 starts at the current item.
         header = (seq, self.frame, self.command, current, autocontinue)
-        params = (self.param1, self.param2, 0.0, 0.0, self.lat_e7, self.lon_e7, self.alt_m)
-        return mavlink.MAVLink_mission_item_int_message(*target, *header, *params)
+        params = (self.param1, self.param2, self.param3, self.param4)
+        place = self.lat_e7, self.lon_e7, self.alt_m
+        return mavlink.MAVLink_mission_item_int_message(
+            *target, *header, *params, *place, mission_type
+        )
 
     @property
     def navigates(self) -> bool:

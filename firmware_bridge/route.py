@@ -6,8 +6,11 @@ reach in a straight line. Consecutive waypoints may coincide.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+
+# Closer than a mission item can tell apart, after rounding.
+_SAME_DEG, _SAME_M = 5e-7, 0.05
 
 
 class Action(Enum):
@@ -23,6 +26,76 @@ class Waypoint:
     alt_amsl_m: float
     speed_ms: float  # Over the ground, on the way here.
     action: Action = Action.FLY
+    parcel_share: float = field(default=0.0, compare=False)  # Of the all-up mass, at a drop.
+
+    def over(self, other: "Waypoint") -> bool:
+        """Whether the two are on one vertical."""
+        return abs(self.lat - other.lat) + abs(self.lon - other.lon) < _SAME_DEG
+
+    def at(self, other: "Waypoint") -> bool:
+        return self.over(other) and abs(self.alt_amsl_m - other.alt_amsl_m) < _SAME_M
 
 
 Route = Sequence[Waypoint]
+Polygon = tuple[tuple[float, float], ...]  # Latitude and longitude of each corner, once.
+
+
+class Release(Enum):
+    PLACE = "place"  # Sink until the parcel touches the ground, and open the gripper.
+    WINCH = "winch"  # Hover, lower the parcel on a line, and open the gripper.
+
+
+@dataclass(frozen=True)
+class Place:
+    lat: float
+    lon: float
+    alt_amsl_m: float  # Of the ground.
+
+
+@dataclass(frozen=True)
+class Escape:
+    """A way to a landing, with no drops, that starts at waypoint `leaves_at` of a route."""
+
+    leaves_at: int
+    route: tuple[Waypoint, ...]
+
+    def entry(self, route: Route, waypoint: int) -> int | None:
+        """Where an aircraft heading for `route[waypoint]` can join without leaving its leg.
+
+        That is the leg's end if the escape shares it, or else its start. On a vertical, such
+        as a drop's, it is the escape's first waypoint over it: the aircraft climbs in place.
+        """
+        if waypoint < self.leaves_at:
+            return None
+        start, end = route[max(0, waypoint - 1)], route[waypoint]
+        tests = [end.over] if start.over(end) else [end.at, start.at]
+        flown = list(enumerate(self.route[:-1]))
+        return next((index for shares in tests for index, own in flown if shares(own)), None)
+
+
+@dataclass(frozen=True)
+class FlightPlan:
+    """All that a vehicle carries on one flight."""
+
+    route: tuple[Waypoint, ...]
+    escapes: tuple[Escape, ...] = ()
+    return_path: tuple[Waypoint, ...] = ()  # For failsafes. If empty, the route without drops.
+    fences: tuple[Polygon, ...] = ()  # To keep out of, nearest first.
+    rally: tuple[Place, ...] = ()
+    release: Release = Release.PLACE
+
+
+def without_drops(route: Route) -> tuple[Waypoint, ...]:
+    """The same way, passing over each drop instead of going down to it."""
+    kept: list[Waypoint] = []
+    for waypoint in route:
+        if waypoint.action is not Action.DROP:
+            kept.append(waypoint)
+            continue
+        while len(kept) > 1 and kept[-1].over(kept[-2]):
+            kept.pop()
+    return tuple(
+        waypoint
+        for index, waypoint in enumerate(kept)
+        if not (index and waypoint.action is Action.FLY and waypoint.at(kept[index - 1]))
+    )

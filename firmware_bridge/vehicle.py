@@ -11,11 +11,12 @@ from firmware_bridge.codec import Message, Send, mavlink
 from firmware_bridge.dialogue import Dialogue, Exchange, guarded
 from firmware_bridge.divert import divert
 from firmware_bridge.errors import RequestError
-from firmware_bridge.events import Event, Failed, Landed, Launched, Loaded, Request
+from firmware_bridge.events import Checked, Event, Failed, Landed, Launched, Loaded, Request
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import launch
 from firmware_bridge.mission import Section, lay_out
-from firmware_bridge.route import Route
+from firmware_bridge.preflight import Finding, Needs
+from firmware_bridge.route import Escape, FlightPlan, Route
 from firmware_bridge.streams import Streams
 from firmware_bridge.telemetry import Status, Telemetry
 from firmware_bridge.transfer import upload
@@ -24,6 +25,11 @@ from firmware_bridge.transfer import upload
 class Vehicle:
     def __init__(self, sysid: int, send: Send, emit: Callable[[Event], None]) -> None:
         self.sysid = sysid
+        self.terrain: Callable[[float, float], float] | None = None
+        self.needs = Needs()
+        self.findings: tuple[Finding, ...] = ()
+        self.escapes: tuple[Escape, ...] = ()
+        self.held = False
         self._emit = emit
         self._dialogue = Dialogue(sysid, send)
         self._status = Status()
@@ -50,9 +56,36 @@ class Vehicle:
         """The index it is heading for in the route now being flown; 0 between flights."""
         return 0 if self._flight is None else self._flight.waypoint
 
-    def load(self, route: Route) -> None:
+    @property
+    def route(self) -> Route:
+        return () if self._flight is None else self._flight.section.route
+
+    def check(self) -> None:
+        self._emit(Checked(self.sysid, self.findings))
+
+    def configure(self) -> None:
+        self.check()
+
+    def escape(self, index: int) -> None:
+        self._begin(Request.ESCAPE, self._divert(self.escapes[index].route))
+
+    def hold(self) -> None:
+        self._emit(Failed(self.sysid, Request.HOLD, "not supported"))
+
+    def resume(self) -> None:
+        self._emit(Failed(self.sysid, Request.RESUME, "not supported"))
+
+    def land(self) -> None:
+        self._emit(Failed(self.sysid, Request.LAND, "not supported"))
+
+    def adopt(self) -> None:
+        self._emit(Failed(self.sysid, Request.ADOPT, "not supported"))
+
+    def load(self, plan: FlightPlan | Route) -> None:
         """On the ground, upload a flight and read it back. Ends in `Loaded` or `Failed`."""
-        self._begin(Request.LOAD, guarded(self._load(route), self._check_parked))
+        plan = plan if isinstance(plan, FlightPlan) else FlightPlan(tuple(plan))
+        self.escapes = plan.escapes
+        self._begin(Request.LOAD, guarded(self._load(plan.route), self._check_parked))
 
     def launch(self) -> None:
         """Fly the loaded route, once. Ends in `Launched`, or in `Failed` and disarmed."""

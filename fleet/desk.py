@@ -67,7 +67,7 @@ class Desk:
             self.replan(f"{unit.id} is out of service")
 
     def save(self) -> None:
-        self.store.save_orders(self.ledger.take_changes())
+        self.store.save_orders(self.ledger.take_changes(), self.now_s)
         self.store.commit()
 
     def is_hub(self, pad: Pad | None) -> bool:

@@ -4,8 +4,10 @@ Plain data with no heavy imports, so a console starts quickly. Positions are met
 and north in the site's projection, and times are POSIX seconds on the station's clock.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+
+from fleet.decisions import Closure, Decision
 
 Point = tuple[float, float]
 
@@ -15,6 +17,7 @@ class Phase(str, Enum):
     CHARGING = "charging"
     LAUNCHING = "launching"
     FLYING = "flying"
+    HOLDING = "holding"
     DIVERTING = "diverting"
     FAILSAFE = "failsafe"  # the autopilot or a pilot has control
     GROUNDED = "grounded"
@@ -27,6 +30,7 @@ class OrderState(str, Enum):
     DELIVERED = "delivered"
     DOUBTFUL = "doubtful"  # may have been released, so never flown again unless found aboard
     UNSERVED = "unserved"
+    CANCELLED = "cancelled"
 
 
 class Severity(str, Enum):
@@ -51,6 +55,10 @@ class DroneView:
     next_launch_s: float | None
     route: list[Point]  # the rest of this flight, or else the next one
     defect: str = ""  # why it is out of service
+    mode: str = ""  # the autopilot's
+    excluded: bool = False  # the operator keeps it out of plans
+    trail: list[Point] = field(default_factory=list)  # flown so far in this flight
+    sortie: str = ""  # the id of the one that it is flying, or else of its next
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,14 @@ class OrderView:
     drone: str | None
     delivery_s: float | None  # planned, and then actual
     reason: str  # why it is unserved or doubtful
+    lat: float = 0.0
+    lon: float = 0.0
+    ready_s: float | None = None
+    not_before_s: float | None = None
+    value: float = 1.0
+    hub: str | None = None
+    pinned: str | None = None  # the only drone that may take it
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,6 +90,14 @@ class Event:
     kind: str
     drone: str | None
     text: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A warning or an alarm that nobody has acknowledged. It goes by its event's number."""
+
+    event: Event
+    decision: Decision | None = None  # what Roost did about it, and what it rejected
 
 
 @dataclass(frozen=True)
@@ -94,9 +118,23 @@ class WindView:
 
 
 @dataclass(frozen=True)
+class Progress:
+    stage: str  # in words
+    done: float  # 0 to 1
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The span of a day that is being replayed."""
+
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
 class Snapshot:
     time_s: float
-    speed: float  # simulated seconds per second
+    speed: float  # simulated seconds per second; 0 in a paused replay
     planning: bool
     launching: bool  # an operator has approved launches
     flights_planned: int  # not yet launched
@@ -107,6 +145,14 @@ class Snapshot:
     wind: WindView | None  # None when the forecast does not cover this time
     sources: list[SourceView]
     chart_revision: int  # a client whose chart has another should ask for it again
+    alerts: list[Alert] = field(default_factory=list)  # gravest first, then newest
+    progress: Progress | None = None  # of the plan or the trial being made
+    plan_revision: int = 0  # changes when the schedule, its approvals or its comparisons do
+    unapproved: int = 0  # sorties that wait for the operator
+    closures: list[Closure] = field(default_factory=list)
+    replay: Recording | None = None
+    cursor: str = ""  # given back as `since`, it leaves out the orders that have not changed
+    whole: bool = True  # false if `orders` are only those that have changed
 
 
 @dataclass(frozen=True)
@@ -122,6 +168,8 @@ class ZoneView:
     name: str
     limits: str  # floor and ceiling, as text
     rings: list[list[Point]]
+    temporary: bool = False  # the operator added it, and may remove it
+    permit_until_s: float | None = None  # the operator recorded a permit, and may withdraw it
 
 
 @dataclass(frozen=True)
@@ -136,3 +184,4 @@ class Chart:
     zones: list[ZoneView]
     sites: list[SiteView]
     revision: int
+    origin: tuple[float, float] = (0.0, 0.0)  # the latitude and longitude of the point (0, 0)

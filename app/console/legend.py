@@ -41,6 +41,7 @@ ORDERS = {
     OrderState.DELIVERED: Mark("✓", GREEN),
     OrderState.DOUBTFUL: Mark("?", AMBER),
     OrderState.UNSERVED: Mark("✗", RED),
+    OrderState.CANCELLED: Mark("-", GREY),
 }
 SEVERITIES = {
     Severity.INFO: Mark(" ", WHITE),
@@ -52,6 +53,7 @@ _PHASES = {
     Phase.CHARGING: Mark("+", GREEN),
     Phase.LAUNCHING: Mark("▲", CYAN),
     Phase.FLYING: Mark("", CYAN),
+    Phase.HOLDING: Mark("", AMBER),
     Phase.DIVERTING: Mark("", AMBER),
     Phase.FAILSAFE: Mark("", RED),
     Phase.GROUNDED: Mark("▼", RED),

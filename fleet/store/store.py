@@ -1,48 +1,94 @@
-"""Write the station's records. What is written is on disk after the next `commit`."""
+"""Write the station's records.
 
+Writes wait in memory, and `commit` puts all of them on disk or none. It never raises: on a full
+disk they go on waiting, so that aircraft stay supervised and the records stay whole. Only one
+`Store` has a file open at a time, which lets it number rows before they are written.
+"""
+
+import fcntl
 import math
+import os
+import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import URL
-from sqlmodel import Session, create_engine
+from sqlalchemy import Connection, update
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import OperationalError
+from sqlmodel import SQLModel, col
 
+from fleet.decisions import Decision
+from fleet.errors import FleetError
 from fleet.ledger import Entry
-from fleet.store.tables import EventRow, FlightRow, OrderRow, PlanRow
+from fleet.store.database import engine_of, migrate
+from fleet.store.tables import (
+    CheckpointRow,
+    DecisionRow,
+    EventRow,
+    FlightRow,
+    OrderChangeRow,
+    OrderRow,
+    PlanRow,
+    SampleRow,
+)
 from fleet.view import Event
 from maps.projection import Projection
 from planner.flight import Flight, Plan
 
+BUSY_S = 0.05  # the longest wait for another program that is writing to the file
+MOST_WAITING_SAMPLES = 50_000  # the only records that a full disk may cost
+
+Fields = dict[str, Any]
+
 
 class Store:
-    def __init__(self, path: Path, projection: Projection) -> None:
+    def __init__(self, path: Path, projection: Projection, durable: bool = False) -> None:
+        """Commits outlast the process. Those of a `durable` store outlast a power cut too."""
         self.path, self._projection = path, projection
-        self._engine = create_engine(URL.create("sqlite", database=str(path)))
-        with self._engine.begin() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "fleet:store")
-            command.upgrade(config, "head")
-        self._session = Session(self._engine, expire_on_commit=False)
-        self._orders: dict[str, OrderRow] = {}
-        self._flying: dict[str, FlightRow] = {}
-        self._plan_id: int | None = None
+        self.trouble = ""  # why the last commit failed
+        self._claim = _claim(path)
+        try:
+            self._file = file = sqlite3.connect(path, BUSY_S, check_same_thread=False)
+            file.execute(f"PRAGMA synchronous={'FULL' if durable else 'OFF'}")
+            migrate(file)
+            file.execute("PRAGMA journal_mode=WAL")
+        except (sqlite3.Error, OperationalError) as error:
+            os.close(self._claim)
+            raise FleetError(f"{path}: cannot keep records there: {error}") from None
+        self._engine = engine_of(file)
+        self._new: dict[type[SQLModel], list[Fields]] = defaultdict(list)
+        self._latest: dict[type[SQLModel], dict[str, Fields]] = defaultdict(dict)
+        self._ended: dict[int, Fields] = {}
+        (self.plan_id,) = file.execute("SELECT max(id) FROM plans").fetchone()
+        (self._flight_id,) = file.execute("SELECT max(id) FROM flights").fetchone()
+        self.flying: dict[str, int] = dict(  # the row of each drone's flight
+            file.execute("SELECT drone, id FROM flights WHERE outcome IS NULL")
+        )
+        orders = file.execute("SELECT id, state, drone, reason FROM orders")
+        self._standing = {name: tuple(standing) for name, *standing in orders}
 
-    def save_orders(self, entries: Iterable[Entry]) -> None:
+    def add(self, table: type[SQLModel], /, **fields: Any) -> None:
+        rows = self._new[table]
+        if table is not SampleRow or len(rows) < MOST_WAITING_SAMPLES:
+            rows.append(fields)
+
+    def keep(self, name: str, value: Any) -> None:
+        """Replace a checkpoint."""
+        self._latest[CheckpointRow][name] = {"name": name, "value": value}
+
+    def save_orders(self, entries: Iterable[Entry], now_s: float = 0.0) -> None:
         for entry in entries:
-            order = asdict(entry.order)
-            fields = order | {name: None for name in order if order[name] in (math.inf, -math.inf)}
-            fields |= {
-                "source_id": entry.order.key[1],
-                "state": entry.state.value,
-                "drone": entry.drone,
-            }
-            fields |= {"delivery_s": entry.delivery_s, "reason": entry.reason}
-            row = self._orders.setdefault(entry.order.id, OrderRow.model_validate(fields))
-            self._session.add(row.sqlmodel_update(fields))
+            order, standing = entry.order, (entry.state.value, entry.drone, entry.reason)
+            progress: Fields = dict(zip(("state", "drone", "reason"), standing, strict=True))
+            progress["delivery_s"] = entry.delivery_s
+            fields = {k: None if v in (math.inf, -math.inf) else v for k, v in vars(order).items()}
+            self._latest[OrderRow][order.id] = fields | progress | {"source_id": order.key[1]}
+            if standing != self._standing.get(order.id):
+                self._standing[order.id] = standing
+                self.add(OrderChangeRow, time_s=now_s, order_id=order.id, **progress)
 
     def add_plan(self, plan: Plan, cause: str, now_s: float) -> None:
         flights = [
@@ -50,26 +96,29 @@ class Store:
                 "drone": flight.drone.id,
                 "from": str(flight.origin),
                 "to": str(flight.destination),
-                "start_s": flight.start_s,
-                "end_s": flight.end_s,
+                "start_s": round(flight.start_s, 1),
+                "end_s": round(flight.end_s, 1),
                 "orders": [order.id for order, _ in flight.deliveries],
             }
             for flight in plan.flights
         ]
-        row = PlanRow(
+        self.plan_id = (self.plan_id or 0) + 1
+        self.add(
+            PlanRow,
+            id=self.plan_id,
             made_s=now_s,
             cause=cause,
             model_backend=plan.model_backend,
             flights=flights,
             unserved=dict(plan.unserved),
         )
-        self._session.add(row)
-        self._session.flush()
-        self._plan_id = row.id
 
-    def start_flight(self, flight: Flight) -> None:
-        self._flying[flight.drone.id] = row = FlightRow(
-            plan_id=self._plan_id,
+    def start_flight(self, flight: Flight, sortie: str | None = None) -> None:
+        self.flying[flight.drone.id] = self._flight_id = (self._flight_id or 0) + 1
+        self.add(
+            FlightRow,
+            id=self._flight_id,
+            plan_id=self.plan_id,
             drone=flight.drone.id,
             origin=str(flight.origin) if flight.origin else None,
             destination=str(flight.destination) if flight.destination else None,
@@ -78,21 +127,62 @@ class Store:
             start_s=flight.start_s,
             battery_start_wh=flight.battery_start_wh,
             planned_wh=flight.track.energy_wh,
+            sortie=sortie,
+            drops=[int(point) for point in flight.track.drops],
+            used_wh=flight.track.used_wh.round(2).tolist(),
         )
-        self._session.add(row)
 
     def end_flight(self, drone: str, outcome: str, now_s: float, battery_wh: float) -> None:
-        row = self._flying.pop(drone)
-        row.outcome, row.end_s, row.battery_end_wh = outcome, now_s, battery_wh
+        ending = {"outcome": outcome, "end_s": now_s, "battery_end_wh": battery_wh}
+        self._ended[self.flying.pop(drone)] = ending
 
     def add_event(self, event: Event) -> None:
-        self._session.add(EventRow.model_validate(event, update={"severity": event.severity.value}))
+        self.add(EventRow, **vars(event) | {"severity": event.severity.value})
 
-    def commit(self) -> None:
-        if self._session.in_transaction():
-            self._session.commit()
+    def add_decision(self, decision: Decision) -> None:
+        words = {"trigger": decision.trigger.value, "answer": decision.answer.value}
+        self.add(DecisionRow, **asdict(decision) | words)
+
+    def commit(self) -> bool:
+        """Whether everything written so far is on disk. If not, `trouble` says why."""
+        if not (self._new or self._latest or self._ended):
+            return True
+        try:
+            with self._engine.begin() as connection:
+                self._write(connection)
+        except OperationalError as error:
+            self.trouble = str(error.orig)
+            return False
+        for waiting in (self._new, self._latest, self._ended):
+            waiting.clear()
+        self.trouble = ""
+        return True
 
     def close(self) -> None:
-        self.commit()
-        self._session.close()
-        self._engine.dispose()
+        if self._claim >= 0:
+            self.commit()
+            self._file.close()
+            os.close(self._claim)
+            self._claim = -1
+
+    def _write(self, connection: Connection) -> None:
+        for table, rows in self._new.items():
+            connection.execute(insert(table), rows)
+        for table, latest in self._latest.items():
+            connection.execute(insert(table).prefix_with("OR REPLACE"), list(latest.values()))
+        for number, ending in self._ended.items():
+            connection.execute(update(FlightRow).where(col(FlightRow.id) == number), ending)
+
+
+def _claim(path: Path) -> int:
+    """Lock the store until the descriptor closes, as the kernel sees to however we end."""
+    try:
+        claim = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise FleetError(f"{path}: cannot keep records there: {error.strerror}") from None
+    try:
+        fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(claim)
+        raise FleetError(f"{path}: another station is using this store; stop it first") from None
+    return claim

@@ -57,6 +57,9 @@ class FlightRow(SQLModel, table=True):
     outcome: str | None = None  # landed, diverted or aborted; None while it is flown
     end_s: float | None = None
     battery_end_wh: float | None = None
+    sortie: str | None = None  # what was left of the approved sortie; None for a diversion
+    drops: list[int] | None = Field(default=None, sa_type=JSON)  # the track's points of release
+    used_wh: list[float] | None = Field(default=None, sa_type=JSON)  # planned, by each point
 
 
 class EventRow(SQLModel, table=True):
@@ -68,3 +71,101 @@ class EventRow(SQLModel, table=True):
     kind: str
     drone: str | None
     text: str
+
+
+class ChartRow(SQLModel, table=True):
+    """The map from `time_s` on: a `fleet.view.Chart`, with the site's name, zone and origin."""
+
+    __tablename__ = "charts"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float
+    simulated: bool
+    chart: dict[str, Any] = Field(sa_type=JSON)
+    drones: dict[str, dict[str, Any]] = Field(sa_type=JSON)  # by id: aircraft and battery_wh
+    rules: dict[str, Any] = Field(sa_type=JSON)
+
+
+class OrderChangeRow(SQLModel, table=True):
+    """Each state that an order has been in. Replans that only move its time are left out."""
+
+    __tablename__ = "order_changes"
+
+    number: int | None = Field(default=None, primary_key=True)
+    time_s: float
+    order_id: str = Field(index=True)
+    state: str
+    drone: str | None
+    delivery_s: float | None
+    reason: str
+
+
+class SampleRow(SQLModel, table=True):
+    """Where a drone was measured to be: every few seconds in flight, and seldom on the ground."""
+
+    __tablename__ = "samples"
+
+    drone: str = Field(primary_key=True)
+    time_s: float = Field(primary_key=True)
+    flight_id: int | None = Field(index=True)  # None on the ground
+    lat: float
+    lon: float
+    alt_m: float
+    heading_deg: float
+    charge: float
+    phase: str
+    mode: str
+    link_age_s: float
+
+
+class DecisionRow(SQLModel, table=True):
+    """A `fleet.decisions.Decision`."""
+
+    __tablename__ = "decisions"
+
+    event: int = Field(primary_key=True)
+    time_s: float
+    drone: str
+    trigger: str
+    cause: str
+    answer: str
+    action: str
+    figures: dict[str, float] = Field(sa_type=JSON)
+    rejected: list[dict[str, str]] = Field(sa_type=JSON)
+    breaches: list[str] = Field(sa_type=JSON)
+
+
+class ApprovalRow(SQLModel, table=True):
+    """Who let a sortie fly. A standing approval gives a row for each sortie that it launches."""
+
+    __tablename__ = "approvals"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float
+    operator: str
+    plan_id: int | None = Field(foreign_key="plans.id")
+    sortie: str
+    drone: str
+    stops: list[str] = Field(sa_type=JSON)  # sites and orders, from the origin on
+    orders: list[str] = Field(sa_type=JSON)
+
+
+class ActionRow(SQLModel, table=True):
+    """Something that a person or a program told the station to do, and that it accepted."""
+
+    __tablename__ = "actions"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float
+    operator: str
+    action: str
+    details: dict[str, Any] = Field(sa_type=JSON)
+
+
+class CheckpointRow(SQLModel, table=True):
+    """Not a record, but the latest of something that a restarted station needs."""
+
+    __tablename__ = "checkpoints"
+
+    name: str = Field(primary_key=True)
+    value: Any = Field(sa_type=JSON)

@@ -1,25 +1,24 @@
-"""What runs the model's two graphs: the encoder once for a batch, then one step for each stop."""
+"""What runs exported graphs. A back end knows nothing of any one model."""
 
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from planner.errors import PlannerError
-from planner.model.rollouts import View
-from planner.model.scene import Features, Scene
-
-WEIGHTS = Path(__file__).parent / "weights"
-ENCODER, STEP = "encoder.onnx", "step.onnx"
-
-Memory = TypeVar("Memory")
+from planner.model.graph import Graph, Run
 
 
-class Backend(Protocol[Memory]):
-    """`Memory` is the encoder's output. Only the back end reads it, so it can stay on a device."""
+class Backend(Protocol):
+    @property
+    def name(self) -> str:
+        """What is running the graphs. It may change, so read it after a run."""
 
-    def encode(self, scene: Scene) -> Memory: ...
+    @property
+    def why_not(self) -> str:
+        """Why TensorRT is not in use; empty if it is."""
 
-    def step(self, memory: Memory, view: View) -> Features:
-        """Logits, as [cluster, rollout, slot]."""
+    def load(self, graph: Graph) -> Run:
+        """Cheap after the first time. The arrays that a run returns are the caller's to keep."""
 
 
 class OnnxRuntime:
@@ -27,23 +26,24 @@ class OnnxRuntime:
 
     name = "onnxruntime"
 
-    def __init__(self, folder: Path = WEIGHTS) -> None:
-        self._encoder, self._step = _load(folder / ENCODER), _load(folder / STEP)
+    def __init__(self, why_not: str = "onnxruntime was asked for") -> None:
+        self.why_not = why_not
 
-    def encode(self, scene: Scene) -> Features:
-        memory: Features = self._encoder.run(None, scene._asdict())[0]
-        return memory
-
-    def step(self, memory: Features, view: View) -> Features:
-        logits: Features = self._step.run(None, {"memory": memory, **view._asdict()})[0]
-        return logits
+    def load(self, graph: Graph) -> Run:
+        if not graph.path.is_file():
+            raise PlannerError(f"the model is missing {graph.path}: reinstall Roost or train one")
+        return partial(_session(graph.path, graph.path.stat().st_mtime_ns).run, list(graph.outputs))
 
 
-def _load(path: Path) -> Any:
+@cache
+def default_backend() -> Backend:
+    return OnnxRuntime("TensorRT is not installed")
+
+
+@lru_cache(maxsize=16)
+def _session(path: Path, _modified_ns: int) -> Any:
     import onnxruntime  # slow to import, and replans never need it
 
-    if not path.is_file():
-        raise PlannerError(f"the route model is missing {path}: reinstall Roost or train one")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -3,15 +3,14 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Bools, Floats
 from planner.clusters import cluster_orders
-from planner.model.backend import Backend, OnnxRuntime
-from planner.model.decoding import decode
+from planner.model.backend import default_backend
+from planner.model.decoding import Exported, Policy, decode
 from planner.model.scene import Cluster
 from planner.search.problem import CLOSED, Problem
 from planner.search.starts import homeward_routes
@@ -32,11 +31,12 @@ def propose(
         return [[] for _ in problem.drones], "none", 0.0
     at_home, stranded = _flown_home(problem)
     clusters = cluster_orders(at_home, xy, np.where(stranded[:, None, None], CLOSED, solo_wh))
+    backend = default_backend()
     if not any(clusters):
-        return [[] for _ in clusters], OnnxRuntime.name, 0.0
-    backend = OnnxRuntime()
+        return [[] for _ in clusters], backend.name, 0.0
+    policy = Exported(backend)
     started_s = time.perf_counter()
-    itineraries = _route(backend, at_home, xy, clusters, np.random.default_rng(seed))
+    itineraries = _route(policy, at_home, xy, clusters, np.random.default_rng(seed))
     return itineraries, backend.name, 1000 * (time.perf_counter() - started_s)
 
 
@@ -50,7 +50,7 @@ def _flown_home(problem: Problem) -> tuple[Problem, Bools]:
 
 
 def _route(
-    backend: Backend[Any],
+    policy: Policy,
     problem: Problem,
     xy: Floats,
     clusters: Sequence[Sequence[int]],
@@ -59,7 +59,7 @@ def _route(
     problem = problem._replace(drones=problem.drones.copy())
     itineraries: list[list[int]] = [[] for _ in clusters]
     for batch in _time_slices(clusters):
-        days = decode(backend, problem, xy, batch, ATTEMPTS, rng)
+        days = decode(policy, problem, xy, batch, ATTEMPTS, rng)
         for (d, _), day in zip(batch, days, strict=True):
             if len(day.itinerary) > 1:
                 itineraries[d][-1:] = day.itinerary

@@ -4,12 +4,12 @@
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from planner.model.backend import Backend, OnnxRuntime
-from planner.model.decoding import decode
+from planner.model.backend import OnnxRuntime
+from planner.model.decoding import Exported, Policy, decode
 from planner.model.proposal import ATTEMPTS
 from planner.model.rollouts import DELAY, LEG_WH, View
 from planner.model.scene import Features, Scene
@@ -49,7 +49,7 @@ def unseen(days: int) -> list[Instance]:
     return [instance(UNSEEN_SEED + day) for day in range(days)]
 
 
-def score_model(backend: Backend[Any], days: Sequence[Instance], attempts: int) -> Score:
+def score_model(backend: Policy, days: Sequence[Instance], attempts: int) -> Score:
     rng, solutions = np.random.default_rng(0), []
     for day in days:
         (built,) = decode(backend, day.problem, day.xy, [day.cluster], attempts, rng)
@@ -77,8 +77,8 @@ def main() -> None:
         "Search, as it labelled": score_search(days, ITERATIONS_PER_ORDER),
         "Search's first insertion alone": score_search(days, 0),
     }
-    backends: dict[str, Backend[Any]] = {
-        "Shipped model": OnnxRuntime(),
+    backends: dict[str, Policy] = {
+        "Shipped model": Exported(OnnxRuntime()),
         "Untrained weights": RouteModel(seed=0),
         "Nearest neighbour": NearestNeighbour(),
     }

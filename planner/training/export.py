@@ -1,6 +1,7 @@
-"""Write the model as two ONNX graphs that both onnxruntime and TensorRT 10.3 can read.
+"""Write a torch module as ONNX that both onnxruntime and TensorRT 10.3 can read.
 
-Opset 18, with the numbers of clusters, rollouts and slots left open.
+A strongly typed engine takes its precision from the file, so each graph is written twice.
+The half-precision file is converted from the other, and so holds the very same operators.
 """
 
 import logging
@@ -9,51 +10,48 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+import onnx_ir
 import torch
+from onnxruntime.transformers.float16 import convert_float_to_float16
 from torch import nn
 
-from planner.model.backend import ENCODER, STEP
-from planner.model.rollouts import CHOICE_FEATURES, STATE_FEATURES
-from planner.model.scene import LEG_FEATURES, NODE_FEATURES
-from planner.training.network import WIDTH, RouteModel
+from planner.model.graph import Graph
 
 OPSET = 18
-EXAMPLE = {"clusters": 2, "rollouts": 3, "slots": 5}  # all different, or tracing would tie them
-
-Inputs = dict[str, tuple[torch.dtype, tuple[str | int, ...]]]
-
-ENCODER_INPUTS: Inputs = {
-    "nodes": (torch.float32, ("clusters", "slots", NODE_FEATURES)),
-    "legs": (torch.float32, ("clusters", "slots", "slots", LEG_FEATURES)),
-    "present": (torch.bool, ("clusters", "slots")),
-}
-STEP_INPUTS: Inputs = {
-    "memory": (torch.float32, ("clusters", "slots", 2 * WIDTH)),
-    "here": (torch.int64, ("clusters", "rollouts")),
-    "state": (torch.float32, ("clusters", "rollouts", STATE_FEATURES)),
-    "choices": (torch.float32, ("clusters", "rollouts", "slots", CHOICE_FEATURES)),
-    "pending": (torch.bool, ("clusters", "rollouts", "slots")),
-    "legal": (torch.bool, ("clusters", "rollouts", "slots")),
-}
+LARGEST_HALF = 1e4  # constants are clamped to this, so that a mask plus a score stays finite
+# Sums and squares overflow half precision, and TensorRT 10.3 widens them only where it is cast.
+KEPT_SINGLE = ["CumSum", "InstanceNormalization", "LayerNormalization", "Pow", "Range", "ReduceSum"]
 
 
-def export(model: RouteModel, folder: Path) -> None:
+def export(module: nn.Module, graph: Graph, folder: Path) -> Graph:
+    """The module is left in evaluation mode."""
     folder.mkdir(parents=True, exist_ok=True)
-    model.eval()
-    onnx.save(_trace(model.encoder, ENCODER_INPUTS, "memory"), folder / ENCODER)
-    onnx.save(_trace(model.decoder, STEP_INPUTS, "logits"), folder / STEP)
+    graph = graph.at(folder)
+    onnx.save(_without_provenance(_trace(module.eval(), graph)), graph.path)
+    write_half(graph)
+    return graph
 
 
-def _trace(module: nn.Module, inputs: Inputs, output: str) -> onnx.ModelProto:
-    examples = tuple(
-        torch.zeros(
-            [EXAMPLE[size] if isinstance(size, str) else size for size in shape], dtype=dtype
-        )
-        for dtype, shape in inputs.values()
+def write_half(graph: Graph) -> None:
+    half = convert_float_to_float16(
+        onnx.load(graph.path),
+        max_finite_val=LARGEST_HALF,
+        keep_io_types=True,
+        op_block_list=KEPT_SINGLE,
     )
+    half.graph.ClearField("value_info")  # some still name the old types
+    model = onnx_ir.from_proto(half)
+    model.graph.sort()  # the converter leaves its casts at the end
+    onnx.save(onnx_ir.to_proto(model), graph.half_path)
+
+
+def _trace(module: nn.Module, graph: Graph) -> onnx.ModelProto:
+    sizes: dict[str, int] = {}
+    for axis, span in graph.axes.items():  # all different and over 1, or tracing would fix them
+        sizes[axis] = max(span.least, max(sizes.values(), default=1) + 1)
     open_axes = [
-        {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
-        for _, shape in inputs.values()
+        {axis: size for axis, size in enumerate(spec.shape) if isinstance(size, str)}
+        for spec in graph.inputs.values()
     ]
     # The exporter remarks on torchvision and on its own internals, neither of which concern us.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -61,15 +59,15 @@ def _trace(module: nn.Module, inputs: Inputs, output: str) -> onnx.ModelProto:
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             module,
-            examples,
-            input_names=list(inputs),
-            output_names=[output],
+            tuple(map(torch.from_numpy, graph.example(sizes).values())),
+            input_names=list(graph.inputs),
+            output_names=list(graph.outputs),
             dynamic_shapes=open_axes,
             opset_version=OPSET,
             verbose=False,
         )
     assert program is not None  # only the legacy exporter returns nothing
-    return _without_provenance(program.model_proto)
+    return program.model_proto
 
 
 def _without_provenance(proto: onnx.ModelProto) -> onnx.ModelProto:

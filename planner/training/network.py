@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from planner.model.rollouts import CHOICE_FEATURES, STATE_FEATURES, View
 from planner.model.scene import LEG_FEATURES, NODE_FEATURES, Features, Scene
+from planner.model.shipped import WIDTH
 
-WIDTH, HEADS, LAYERS = 64, 4, 3
+HEADS, LAYERS = 4, 3
 MASKED = -1e4
 
 

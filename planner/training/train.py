@@ -14,6 +14,7 @@ import torch
 from scipy.stats import ortho_group
 
 from planner.errors import PlannerError
+from planner.model.shipped import ENCODER, STEP
 from planner.training.export import export
 from planner.training.labels import labels
 from planner.training.lessons import NO_ANSWER, Lesson, collate, replay
@@ -62,7 +63,8 @@ def train(
         loss = _study(model, optimiser, lessons, recipe, epoch)
         _save(checkpoint, recipe, model, optimiser, epoch + 1)
         report(Progress("train", epoch + 1, recipe.epochs, loss))
-    export(model, folder)
+    export(model.encoder, ENCODER, folder)
+    export(model.decoder, STEP, folder)
     return model
 
 

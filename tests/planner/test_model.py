@@ -9,7 +9,7 @@ import pytest
 from planner.errors import PlannerError
 from planner.model import proposal
 from planner.model.backend import OnnxRuntime
-from planner.model.decoding import decode
+from planner.model.decoding import Exported, decode
 from planner.model.proposal import propose
 from planner.model.rollouts import Rollouts
 from planner.model.scene import LARGEST, Cluster, describe, seat
@@ -69,7 +69,7 @@ def test_any_legal_actions_give_a_flyable_day_at_the_cost_reported():
 
 
 def test_padding_does_not_change_a_greedy_day():
-    day, backend, rng = instance(1), OnnxRuntime(), np.random.default_rng(0)
+    day, backend, rng = instance(1), Exported(OnnxRuntime()), np.random.default_rng(0)
     few = Cluster(0, day.cluster.orders[:9])
     (alone,) = decode(backend, day.problem, day.xy, [few], 1, rng)
     padded, _ = decode(backend, day.problem, day.xy, [few, day.cluster], 1, rng)
@@ -153,7 +153,7 @@ def test_a_drone_that_cannot_get_home_is_given_nothing():
 
 def test_missing_weights_are_named(tmp_path):
     with pytest.raises(PlannerError, match=r"encoder\.onnx"):
-        OnnxRuntime(tmp_path)
+        Exported(OnnxRuntime(), tmp_path)
 
 
 def test_planning_does_not_import_torch():

@@ -7,7 +7,9 @@ import onnx
 import torch
 
 from planner.errors import PlannerError
-from planner.model.backend import ENCODER, STEP, WEIGHTS, OnnxRuntime
+from planner.model.backend import OnnxRuntime
+from planner.model.decoding import Exported
+from planner.model.shipped import WEIGHTS
 from planner.training import train as training
 from planner.training.evaluation import NearestNeighbour, score_model, score_search, unseen
 from planner.training.labels import ITERATIONS_PER_ORDER, labels, search
@@ -37,7 +39,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights(run, tmp_path, monkeypatch):
         if (progress.stage, progress.done) == ("train", 5):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "export", lambda model, folder: None)  # slow, and tested below
+    monkeypatch.setattr(training, "export", lambda *_: None)  # slow, and tested below
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path, TINY, stop)
     reports = []
@@ -65,7 +67,7 @@ def test_onnx_agrees_with_torch_at_any_size(run, seeds):
     folder, model, _ = run
     days = map(instance, seeds)
     scene, view, _ = collate([replay(day, search(day.problem).itinerary(0)) for day in days])
-    exported = OnnxRuntime(folder)
+    exported = Exported(OnnxRuntime(), folder)
     np.testing.assert_allclose(
         exported.step(exported.encode(scene), view),
         model.step(model.encode(scene), view),
@@ -73,7 +75,7 @@ def test_onnx_agrees_with_torch_at_any_size(run, seeds):
     )
 
 
-@pytest.mark.parametrize("name", [ENCODER, STEP])
+@pytest.mark.parametrize("name", ["encoder.onnx", "step.onnx"])
 def test_graphs_are_small_portable_and_hold_no_paths(run, name):
     for path in (WEIGHTS / name, run[0] / name):
         graph = onnx.load(path)
@@ -87,7 +89,7 @@ def test_graphs_are_small_portable_and_hold_no_paths(run, name):
 def test_the_shipped_model_beats_untrained_weights_and_nearest_neighbour():
     days = unseen(30)
     reference = score_search(days, ITERATIONS_PER_ORDER)
-    shipped = score_model(OnnxRuntime(), days, 1)
+    shipped = score_model(Exported(OnnxRuntime()), days, 1)
     assert shipped.gap_to(reference) < 0.1
     assert shipped.served > 0.95 * reference.served
     for baseline in (RouteModel(seed=0), NearestNeighbour()):

@@ -7,13 +7,15 @@ the cameras and companions that share its system id, nor answers meant for anoth
 import math
 from collections.abc import Iterable
 
+from firmware_bridge.adsb import Traffic
 from firmware_bridge.codec import Codec, Message, mavlink
 from firmware_bridge.events import Event
-from firmware_bridge.link import Link
+from firmware_bridge.link import Link, Network
 from firmware_bridge.vehicle import Vehicle
 
 # ArduCopter's link failsafe counts heartbeats from this system id only.
 STATION_SYSID = 255
+STATION_COMPONENT = mavlink.MAV_COMP_ID_MISSIONPLANNER
 
 # At 1 Hz, a lossy link trips the five-second failsafe too often.
 _HEARTBEAT_INTERVAL_S = 0.5
@@ -28,8 +30,10 @@ _HEARTBEAT = mavlink.MAVLink_heartbeat_message(
 
 class Bridge:
     def __init__(self, link: Link, sysids: Iterable[int]) -> None:
+        self.traffic = Traffic()
         self._link = link
-        self._codec = Codec(STATION_SYSID, mavlink.MAV_COMP_ID_MISSIONPLANNER)
+        self._network = link if isinstance(link, Network) else None
+        self._codec = Codec(STATION_SYSID, STATION_COMPONENT)
         self._outbox: list[Message] = []
         self._events: list[Event] = []
         self._heartbeat_s = -math.inf
@@ -61,11 +65,28 @@ class Bridge:
     def _read(self, now_s: float) -> None:
         for datagram in self._link.read():
             for message in self._codec.decode(datagram):
-                vehicle = self._by_source.get((message.get_srcSystem(), message.get_srcComponent()))
-                if vehicle and getattr(message, "target_system", 0) in (0, STATION_SYSID):
-                    vehicle.receive(message, now_s)
+                self._deliver(message, now_s)
+
+    def _deliver(self, message: Message, now_s: float) -> None:
+        header = message.get_header()
+        if header.msgId == mavlink.MAVLINK_MSG_ID_ADSB_VEHICLE:
+            self.traffic.hear(message, now_s)
+        vehicle = self._by_source.get((header.srcSystem, header.srcComponent))
+        if vehicle is None or not _is_for_us(message):
+            return
+        if self._network and header.msgId == mavlink.MAVLINK_MSG_ID_HEARTBEAT:
+            vehicle.follow(self._network.path(vehicle.sysid))
+        vehicle.receive(message, now_s)
 
     def _write(self) -> None:
         for message in self._outbox:
             self._link.write(self._codec.encode(message))
         self._outbox.clear()
+
+
+def _is_for_us(message: Message) -> bool:
+    system, component = (
+        getattr(message, "target_system", 0),
+        getattr(message, "target_component", 0),
+    )
+    return system in (0, STATION_SYSID) and component in (0, STATION_COMPONENT)

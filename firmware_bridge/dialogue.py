@@ -6,7 +6,9 @@ success and raises `RequestError` on failure. It must expect losses, duplicates 
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Generator
+from copy import copy
 from typing import TypeVar
 
 from firmware_bridge.codec import Message, Send, enum_name, mavlink
@@ -18,6 +20,10 @@ Exchange = Generator[None, Message | None, T]
 # Ten seconds in all, which outlasts the eight after which ArduCopter abandons a transfer.
 RETRY_S = 0.5
 ATTEMPTS = 20
+PATIENCE_S = ATTEMPTS * RETRY_S
+
+_QUICKEST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 3.0
+_ROUND_TRIPS_KEPT = 12
 
 
 class Dialogue:
@@ -27,6 +33,18 @@ class Dialogue:
         self.target: tuple[int, int] = (sysid, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self.send = send
         self.now_s = -math.inf
+        self.px4 = False  # As its heartbeat says.
+        self.retry_s = RETRY_S  # A little over the link's round trip, once that is known.
+        self._round_trips_s: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
+
+    def answered(self, asked_s: float) -> None:
+        """Learn the round trip from an answer to what was first asked at `asked_s`.
+
+        Losses only lengthen these times, so the shorter ones tell of the link itself.
+        """
+        self._round_trips_s.append(self.now_s - asked_s)
+        round_trip_s = sorted(self._round_trips_s)[len(self._round_trips_s) // 6]
+        self.retry_s = min(max(1.25 * round_trip_s, _QUICKEST_RETRY_S), _SLOWEST_RETRY_S)
 
     def wait(
         self, wanted: Callable[[Message], bool], timeout_s: float = math.inf
@@ -48,28 +66,45 @@ class Dialogue:
 
     def ask(self, question: Message, answers: Callable[[Message], bool]) -> Exchange[Message]:
         """Repeat a question, which must be harmless to repeat, until it is answered."""
-        for attempt in range(ATTEMPTS):
-            if question.get_type() == "COMMAND_LONG":
-                question.confirmation = attempt
+        asked_s = self.now_s
+        commands = question.get_type().startswith("COMMAND_")
+        while self.now_s - asked_s < PATIENCE_S:
             self.send(question)
-            answer = yield from self.wait(answers, RETRY_S)
+            # An autopilot may take a moment over a command, and carries out each repeat.
+            answer = yield from self.wait(answers, max(self.retry_s, RETRY_S * commands))
             if answer is not None:
+                self.answered(asked_s)
                 return answer
+            if question.get_type() == "COMMAND_LONG":
+                question = copy(question)
+                question.confirmation += 1
         raise RequestError(f"no answer to {question.get_type()}")
 
     def command(self, command: int, *params: float) -> Exchange[None]:
         """Have a command accepted. It must be harmless to repeat."""
-        ack = yield from self.ask(
-            self._command_long(command, params),
-            lambda message: message.get_type() == "COMMAND_ACK" and message.command == command,
-        )
-        if ack.result != mavlink.MAV_RESULT_ACCEPTED:
-            result = enum_name("MAV_RESULT", ack.result)
-            raise RequestError(f"{enum_name('MAV_CMD', command)} was refused with {result}")
+        yield from self._have_accepted(self._command_long(command, params))
+
+    def command_int(self, command: int, frame: int, *params: float) -> Exchange[None]:
+        """The same for a command with a place: four parameters, degrees times 1e7, a height."""
+        message = mavlink.MAVLink_command_int_message(*self.target, frame, command, 0, 0, *params)
+        yield from self._have_accepted(message)
 
     def tell(self, command: int, *params: float) -> None:
         """Send a command once, for a caller that judges the outcome by telemetry."""
         self.send(self._command_long(command, params))
+
+    def _have_accepted(self, command: Message) -> Exchange[None]:
+        ack = yield from self.ask(
+            command,
+            lambda message: (
+                message.get_type() == "COMMAND_ACK"
+                and message.command == command.command
+                and message.result != mavlink.MAV_RESULT_IN_PROGRESS
+            ),
+        )
+        if ack.result != mavlink.MAV_RESULT_ACCEPTED:
+            result = enum_name("MAV_RESULT", ack.result)
+            raise RequestError(f"{enum_name('MAV_CMD', ack.command)} was refused with {result}")
 
     def _command_long(self, command: int, params: tuple[float, ...]) -> Message:
         unused = (0.0,) * (7 - len(params))

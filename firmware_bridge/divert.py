@@ -48,7 +48,7 @@ def divert(
 
 
 def _prepare(dialogue: Dialogue, flight: Flight, section: Section) -> Exchange[None]:
-    yield from append(dialogue, section)
+    yield from append(dialogue, section.items)
     # The old route's drops must be accounted for up to the moment of the switch.
     fresh = yield from dialogue.until(
         lambda: dialogue.now_s - flight.reported_s < _FRESH_REPORT_S, ATTEMPTS * RETRY_S

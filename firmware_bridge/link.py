@@ -1,6 +1,7 @@
 """The seam between the protocol and whatever carries its bytes."""
 
-from typing import Protocol
+import math
+from typing import NamedTuple, Protocol, runtime_checkable
 
 
 class Link(Protocol):
@@ -11,3 +12,18 @@ class Link(Protocol):
 
     def write(self, data: bytes) -> None:
         """Send one frame."""
+
+
+class Path(NamedTuple):
+    """What is known of the way to one vehicle."""
+
+    bytes_per_s: float = math.inf  # Its share of the radio, for telemetry.
+    overhead: int = 0  # Bytes that signing adds to each frame.
+    contested: bool = False  # Another peer speaks under the same system id.
+
+
+@runtime_checkable
+class Network(Link, Protocol):
+    """A link that tells its peers apart."""
+
+    def path(self, sysid: int) -> Path: ...

@@ -1,19 +1,27 @@
-"""The mission protocol, from the station's side.
+"""The mission protocol from the station's side, for missions, fences and rally points.
 
 An acknowledgement proves little: ArduCopter answers a repeated last item with an error
 although it succeeded, and keeps whatever part of a broken upload arrived. So writing only
-has to come to an end, and the read-back alone decides whether a section is aboard.
+has to come to an end, and the read-back alone decides whether items are aboard.
+
+Nothing is sent twice within the link's round trip, however often it is asked for, so
+retries cannot breed retries on a slow radio.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
-from firmware_bridge.dialogue import ATTEMPTS, Dialogue, Exchange
+from firmware_bridge.dialogue import PATIENCE_S, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
-from firmware_bridge.mission import HOME, Item, Section
+from firmware_bridge.mission import HOME, Item
 
 # On a bad link the vehicle now and then gives up on a transfer; it is then begun again.
-_TRANSFERS = 3
+_TRANSFERS = 4
+
+# ArduPilot serves items in any order, so several can be on their way. PX4 insists on order.
+_WINDOW = 6
 
 # ArduCopter asks in the legacy form, but takes the integer item as the answer.
 _ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
@@ -21,89 +29,195 @@ _ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
 # What a repeated message provokes while the transfer carries on.
 _ECHOES = (mavlink.MAV_MISSION_INVALID_SEQUENCE, mavlink.MAV_MISSION_DENIED)
 
-# What ends a transfer without saying anything against its items.
-_ENDINGS = (
-    mavlink.MAV_MISSION_ACCEPTED,
-    mavlink.MAV_MISSION_ERROR,
-    mavlink.MAV_MISSION_OPERATION_CANCELLED,
-)
+# A stray can provoke an error too. So many in a row mean that no transfer is open.
+_ERRORS = 4
 
 
-def upload(dialogue: Dialogue, section: Section) -> Exchange[None]:
-    """Replace the whole mission. Never in flight, where items take effect as they arrive."""
-    count = mavlink.MAVLink_mission_count_message(*dialogue.target, section.end_seq)
-    yield from _write(dialogue, count, {0: HOME} | section.items)
-    yield from _read_back(dialogue, section)
+class Kind(IntEnum):
+    MISSION = 0
+    FENCE = 1
+    RALLY = 2
 
 
-def append(dialogue: Dialogue, section: Section) -> Exchange[None]:
-    """Write a section behind the present ones, leaving them untouched."""
-    for seq, item in section.items.items():
+class RefusedError(RequestError):
+    """The vehicle will not take these items. `result` is a MAV_MISSION_RESULT."""
+
+    def __init__(self, kind: Kind, result: int) -> None:
+        name = enum_name("MAV_MISSION_RESULT", result)
+        super().__init__(f"the {kind.name.lower()} was refused with {name}")
+        self.result = result
+
+
+def upload(
+    dialogue: Dialogue, items: Mapping[int, Item], kind: Kind = Kind.MISSION
+) -> Exchange[None]:
+    """Replace all items, and read them back. Items that begin at 1 leave slot 0 to home.
+
+    Never for ArduPilot's mission in flight, where items take effect as they arrive.
+    """
+    transfer = _Transfer(dialogue, kind, {0: HOME, **items})
+    count = max(items, default=-1) + 1
+    opening = mavlink.MAVLink_mission_count_message(*dialogue.target, count, kind)
+    result = yield from transfer.write(opening, 0, count - 1)
+    try:
+        stored = yield from transfer.verify(items, count)
+        if stored > max(count, kind is Kind.MISSION):  # Home cannot be cleared.
+            raise RequestError(f"the vehicle holds {stored} items, not {count}")
+    except RequestError as error:
+        # This is how ArduPilot says that a fence has overflowed its storage.
+        if result == mavlink.MAV_MISSION_ERROR and kind is not Kind.MISSION:
+            raise RefusedError(kind, result) from error
+        raise
+
+
+def append(dialogue: Dialogue, items: Mapping[int, Item]) -> Exchange[None]:
+    """Write items behind ArduPilot's mission, leaving it untouched, and read them back."""
+    transfer = _Transfer(dialogue, Kind.MISSION, items)
+    for seq in items:
         # A partial write can lengthen the mission by only one item.
         partial = mavlink.MAVLink_mission_write_partial_list_message(*dialogue.target, seq, seq)
-        yield from _write(dialogue, partial, {seq: item})
-    yield from _read_back(dialogue, section)
-
-
-def _write(dialogue: Dialogue, opening: Message, items: Mapping[int, Item]) -> Exchange[None]:
-    for _ in range(_TRANSFERS):
-        if (yield from _transfer(dialogue, opening, items)):
-            return
-    raise RequestError("the vehicle keeps breaking off the transfer")
-
-
-def _transfer(dialogue: Dialogue, opening: Message, items: Mapping[int, Item]) -> Exchange[bool]:
-    """Send whichever item is asked for, and return whether the transfer ran to its end."""
-
-    def is_request(message: Message) -> bool:
-        return _is_mission(message, *_ITEM_REQUESTS) and message.seq in items
-
-    def opens(message: Message) -> bool:
-        # An ending heard before the first request is left over from the transfer before.
-        return is_request(message) or (_is_verdict(message) and message.type not in _ENDINGS)
-
-    reply, seq = (yield from dialogue.ask(opening, opens)), None
-    for _ in range(ATTEMPTS * len(items)):
-        if is_request(reply):
-            seq = reply.seq
-            item = items[seq].to_message(dialogue.target, seq)
-            reply = yield from dialogue.ask(item, lambda m: is_request(m) or _is_verdict(m))
-        elif reply.type in _ENDINGS:
-            return bool(seq == max(items) and reply.type != mavlink.MAV_MISSION_OPERATION_CANCELLED)
-        else:
-            result = enum_name("MAV_MISSION_RESULT", reply.type)
-            raise RequestError(f"the mission was refused with {result}")
-    return False
-
-
-def _read_back(dialogue: Dialogue, section: Section) -> Exchange[None]:
-    listing = yield from dialogue.ask(
-        mavlink.MAVLink_mission_request_list_message(*dialogue.target),
-        lambda message: _is_mission(message, "MISSION_COUNT"),
-    )
+        yield from transfer.write(partial, seq, seq)
     # Any surplus lies behind the landing, where an abandoned append left it.
-    if listing.count < section.end_seq:
-        raise RequestError(f"the vehicle holds {listing.count} of {section.end_seq} items")
-    for seq, item in section.items.items():
-        stored = yield from _read_item(dialogue, seq)
-        if not item.matches(stored):
-            raise RequestError(f"item {seq} was sent as {item} and read back as {stored}")
-    done = mavlink.MAVLink_mission_ack_message(*dialogue.target, mavlink.MAV_MISSION_ACCEPTED)
-    dialogue.send(done)
+    yield from transfer.verify(items, max(items) + 1)
 
 
-def _read_item(dialogue: Dialogue, seq: int) -> Exchange[Item]:
-    reply = yield from dialogue.ask(
-        mavlink.MAVLink_mission_request_int_message(*dialogue.target, seq),
-        lambda message: _is_mission(message, "MISSION_ITEM_INT") and message.seq == seq,
-    )
-    return Item.from_message(reply)
+def download(dialogue: Dialogue, kind: Kind = Kind.MISSION) -> Exchange[list[Item]]:
+    """Every item aboard, ArduPilot's home slot included."""
+    count, stored = yield from _Transfer(dialogue, kind, {}).read(None)
+    return [stored[seq] for seq in range(count)]
 
 
-def _is_verdict(message: Message) -> bool:
-    return _is_mission(message, "MISSION_ACK") and message.type not in _ECHOES
+class _Transfer:
+    def __init__(self, dialogue: Dialogue, kind: Kind, items: Mapping[int, Item]) -> None:
+        self._dialogue, self._kind, self._items = dialogue, kind, items
+        self._sent_s: dict[int, float] = {}
+
+    def write(self, opening: Message, first: int, last: int) -> Exchange[int]:
+        """Return the acknowledgement that followed the last item."""
+        for _ in range(_TRANSFERS):
+            result = yield from self._write_once(opening, first, last)
+            if result is not None:
+                return result
+        raise RequestError("the vehicle keeps breaking off the transfer")
+
+    def verify(self, items: Mapping[int, Item], end: int) -> Exchange[int]:
+        """Compare items with those aboard, and return how many the vehicle holds in all."""
+        count, stored = yield from self.read(items)
+        if count < end:
+            raise RequestError(f"the vehicle holds {count} of {end} items")
+        for seq, item in items.items():
+            if not item.matches(stored[seq]):
+                raise RequestError(f"item {seq} was sent as {item} and read back as {stored[seq]}")
+        return count
+
+    def read(self, seqs: Iterable[int] | None) -> Exchange[tuple[int, dict[int, Item]]]:
+        """Return the count, and those of the items that exist; with no `seqs`, all of them."""
+        dialogue, target, kind = self._dialogue, self._dialogue.target, self._kind
+        for _ in range(_TRANSFERS):
+            listing = yield from dialogue.ask(
+                mavlink.MAVLink_mission_request_list_message(*target, kind),
+                lambda message: self._hear(message) == "MISSION_COUNT",
+            )
+            every = range(listing.count)
+            wanted = every if seqs is None or dialogue.px4 else [s for s in seqs if s in every]
+            stored = yield from self._read_once(list(wanted))
+            dialogue.send(
+                mavlink.MAVLink_mission_ack_message(*target, mavlink.MAV_MISSION_ACCEPTED, kind)
+            )
+            if stored is not None:
+                return listing.count, stored
+        raise RequestError("the vehicle keeps breaking off the transfer")
+
+    def _write_once(self, opening: Message, first: int, last: int) -> Exchange[int | None]:
+        """Send whichever item is asked for. None if the transfer did not run to its end."""
+        dialogue = self._dialogue
+
+        def opens(message: Message) -> bool:
+            kind = self._hear(message)
+            if kind == "MISSION_ACK" and last < first:
+                return message.type not in _ECHOES
+            # Any other ending before the first request is left over from the transfer before.
+            return kind in _ITEM_REQUESTS and first <= message.seq <= last
+
+        reply = yield from dialogue.ask(opening, opens)
+        if last < first:
+            return int(reply.type)
+        seq = furthest = reply.seq
+        errors, progress_s = 0, dialogue.now_s
+        while dialogue.now_s - progress_s < PATIENCE_S:
+            message = yield
+            kind = self._hear(message)
+            if message and kind in _ITEM_REQUESTS and first <= message.seq <= last:
+                if message.seq == seq + 1:
+                    dialogue.answered(progress_s)
+                    errors, progress_s = 0, dialogue.now_s
+                # A lower request is a late one, or follows a restart: both are served.
+                seq, furthest = message.seq, max(furthest, message.seq)
+            elif message and kind == "MISSION_ACK" and message.type not in _ECHOES:
+                errors += 1
+                if message.type == mavlink.MAV_MISSION_OPERATION_CANCELLED:
+                    return None
+                if furthest == last:
+                    return int(message.type)
+                if errors >= _ERRORS:
+                    return None
+            else:
+                self._offer(seq)
+                self._offer(furthest)
+        raise RequestError("no answer to MISSION_ITEM_INT")
+
+    def _read_once(self, missing: list[int]) -> Exchange[dict[int, Item] | None]:
+        dialogue, stored = self._dialogue, {}
+        window = 1 if dialogue.px4 else _WINDOW
+        first_s: dict[int, float] = {}
+        last_s: dict[int, float] = {}
+        errors, progress_s = 0, dialogue.now_s
+        while missing:
+            if dialogue.now_s - progress_s >= PATIENCE_S:
+                raise RequestError("no answer to MISSION_REQUEST_INT")
+            for seq in missing[:window]:
+                if dialogue.now_s - last_s.get(seq, -math.inf) >= dialogue.retry_s:
+                    last_s[seq] = dialogue.now_s
+                    first_s.setdefault(seq, dialogue.now_s)
+                    request = mavlink.MAVLink_mission_request_int_message
+                    dialogue.send(request(*dialogue.target, seq, self._kind))
+            message = yield
+            kind = self._hear(message)
+            if message and kind == "MISSION_ITEM_INT" and message.seq in first_s:
+                missing.remove(message.seq)
+                dialogue.answered(first_s.pop(message.seq))
+                stored[message.seq] = Item.from_message(message)
+                errors, progress_s = 0, dialogue.now_s
+            elif message and kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ERROR:
+                errors += 1
+                if errors >= _ERRORS:
+                    return None
+        return stored
+
+    def _hear(self, message: Message | None) -> str | None:
+        """Serve a request or raise a refusal, and return the type of any message of ours.
+
+        Requests are served even while reading, since a late opening starts a transfer anew.
+        """
+        if getattr(message, "mission_type", None) != self._kind or message is None:
+            return None
+        kind: str = message.get_type()
+        if kind in _ITEM_REQUESTS:
+            self._offer(message.seq)
+        elif kind == "MISSION_ACK" and self._items and _refuses(message.type):
+            raise RefusedError(self._kind, message.type)
+        return kind
+
+    def _offer(self, seq: int) -> None:
+        dialogue = self._dialogue
+        if seq in self._items and (
+            dialogue.now_s - self._sent_s.get(seq, -math.inf) >= dialogue.retry_s
+        ):
+            self._sent_s[seq] = dialogue.now_s
+            message = self._items[seq].to_message(dialogue.target, seq)
+            message.mission_type = self._kind
+            dialogue.send(message)
 
 
-def _is_mission(message: Message, *types: str) -> bool:
-    """Fences and rally points travel in the same messages, under another mission type."""
-    return message.get_type() in types and message.mission_type == mavlink.MAV_MISSION_TYPE_MISSION
+def _refuses(result: int) -> bool:
+    return bool(mavlink.MAV_MISSION_ERROR < result < mavlink.MAV_MISSION_INVALID_SEQUENCE)

@@ -14,6 +14,7 @@ from firmware_bridge.errors import RequestError
 from firmware_bridge.events import Checked, Event, Failed, Landed, Launched, Loaded, Request
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import launch
+from firmware_bridge.link import Path
 from firmware_bridge.mission import Section, lay_out
 from firmware_bridge.preflight import Finding, Needs
 from firmware_bridge.route import Escape, FlightPlan, Route
@@ -103,6 +104,7 @@ class Vehicle:
         self._streams.heard(message.get_msgId())
         match message.get_type():
             case "HEARTBEAT":
+                self._dialogue.px4 = message.autopilot == mavlink.MAV_AUTOPILOT_PX4
                 self._streams.maintain(self._is_parked())
             case "MISSION_CURRENT" if self._flight:
                 self._flight.report(message.seq, now_s)
@@ -112,6 +114,10 @@ class Vehicle:
                 # Judged on a position, so that `Landed` comes with the place of the landing.
                 self._check_landing(self._flight)
         self._resume(message)
+
+    def follow(self, path: Path) -> None:
+        """Take what the link knows of the way to this vehicle."""
+        self._streams.path, self._status.contested = path, path.contested
 
     def tick(self, now_s: float) -> None:
         """Let time pass."""
@@ -140,7 +146,7 @@ class Vehicle:
     def _load(self, route: Route) -> Exchange[None]:
         self._loaded = None
         section = lay_out(route)
-        yield from upload(self._dialogue, section)
+        yield from upload(self._dialogue, section.items)
         self._loaded = section
         self._emit(Loaded(self.sysid))
 
@@ -179,6 +185,8 @@ class Vehicle:
     def _check_parked(self) -> None:
         if self._status.mode is None:
             raise RequestError("the vehicle has not been heard")
+        if self._status.duplicate:
+            raise RequestError(f"two aircraft have system id {self.sysid}; give each its own")
         if self._status.armed or self._flight:
             raise RequestError("the vehicle is armed or in flight")
 

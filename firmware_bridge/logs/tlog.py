@@ -13,10 +13,10 @@ from pathlib import Path
 
 from firmware_bridge.codec import Message, mavlink
 from firmware_bridge.logs.recording import LogError, Recording, Series, total_power_w
+from firmware_bridge.readings import UNKNOWN_MV, pack_mv
 
 _STAMP_LEN = 8
 _CHECKSUM_LEN = 2
-_UNKNOWN_MV = 65535
 
 # The header of a SYS_STATUS (1), GLOBAL_POSITION_INT (33) or BATTERY_STATUS (147).
 _WANTED = re.compile(
@@ -38,12 +38,10 @@ class _Vehicle:
             case "GLOBAL_POSITION_INT" if message.lat or message.lon:  # Zero until the first fix.
                 self.altitude_m.append((time_s, message.alt / 1000))
                 self.speed_ms.append((time_s, math.hypot(message.vx, message.vy) / 100))
-            case "SYS_STATUS" if message.voltage_battery != _UNKNOWN_MV:
+            case "SYS_STATUS" if message.voltage_battery != UNKNOWN_MV:
                 self.system_w.append((time_s, _watts(message.voltage_battery, message)))
             case "BATTERY_STATUS":
-                cells_mv = [*message.voltages, *message.voltages_ext]
-                pack_mv = sum(each for each in cells_mv if each != _UNKNOWN_MV)
-                self.batteries_w[message.id].append((time_s, _watts(pack_mv, message)))
+                self.batteries_w[message.id].append((time_s, _watts(pack_mv(message), message)))
 
     def recording(self, sysid: int) -> Recording:
         # SYS_STATUS usually comes more often, but tells of one battery only.

@@ -19,8 +19,19 @@ _SENSORS = (
     | mavlink.MAV_SYS_STATUS_SENSOR_GPS
     | mavlink.MAV_SYS_STATUS_SENSOR_BATTERY
     | mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION
+    | mavlink.MAV_SYS_STATUS_GEOFENCE
+    | mavlink.MAV_SYS_STATUS_PREARM_CHECK
 )
+_CAPABILITIES = (
+    mavlink.MAV_PROTOCOL_CAPABILITY_MAVLINK2
+    | mavlink.MAV_PROTOCOL_CAPABILITY_MISSION_INT
+    | mavlink.MAV_PROTOCOL_CAPABILITY_MISSION_FENCE
+    | mavlink.MAV_PROTOCOL_CAPABILITY_MISSION_RALLY
+    | mavlink.MAV_PROTOCOL_CAPABILITY_COMMAND_INT
+)
+_VERSIONS = (0x040602FF, 0x010F00FF)  # ArduCopter 4.6.2 and PX4 1.15.0, a byte for each part.
 _UNKNOWN = 0xFFFF
+_MOST_CA = 0x7FFF
 
 
 @dataclass
@@ -32,6 +43,10 @@ class State:
     armed: bool = False
     seq: int = FIRST_SEQ
     has_estimate: bool = True
+    px4: bool = False
+    failsafe: bool = False
+    battery_failsafe: bool = False
+    fence_breached: bool = False
 
 
 class Reporter:
@@ -46,8 +61,24 @@ class Reporter:
             mavlink.MAVLINK_MSG_ID_MISSION_CURRENT: self._progress,
             mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: self._landed_state,
             mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._gps,
-            mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._estimator,
+            mavlink.MAVLINK_MSG_ID_BATTERY_STATUS: self._battery,
+            mavlink.MAVLINK_MSG_ID_HOME_POSITION: self._home,
+            mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION: self._version,
         }
+        if state.px4:
+            self.offer(mavlink.MAVLINK_MSG_ID_ESTIMATOR_STATUS, self._px4_estimator)
+            self.offer(mavlink.MAVLINK_MSG_ID_WIND_COV, self._px4_wind)
+        else:
+            self.offer(mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT, self._estimator)
+            self.offer(mavlink.MAVLINK_MSG_ID_WIND, self._wind)
+        self.reboot()
+
+    def offer(self, message_id: int, build: Callable[[], Message]) -> None:
+        """Add a message that a station may ask for."""
+        self._builders[message_id] = build
+
+    def reboot(self) -> None:
+        """Forget the streams that were asked for, and start the clock again."""
         self._intervals_s: dict[int, float] = {}
         self._due_s: dict[int, float] = {}
         self._next_s = math.inf
@@ -62,6 +93,11 @@ class Reporter:
         self._due_s[message_id] = -math.inf if interval_s > 0 else math.inf
         self._next_s = -math.inf
         return True
+
+    def request(self, message_id: int) -> bool:
+        if known := message_id in self._builders:
+            self.report(message_id)
+        return known
 
     def step(self, now_s: float) -> None:
         if now_s < self._next_s:
@@ -81,14 +117,18 @@ class Reporter:
         self._send(mavlink.MAVLink_statustext_message(severity, text.encode()))
 
     def _heartbeat(self) -> Message:
-        armed = mavlink.MAV_MODE_FLAG_SAFETY_ARMED if self._state.armed else 0
+        state = self._state
+        failsafe = state.failsafe or state.battery_failsafe or not state.has_estimate
+        armed = mavlink.MAV_MODE_FLAG_SAFETY_ARMED if state.armed else 0
         status = mavlink.MAV_STATE_ACTIVE if self._copter.airborne else mavlink.MAV_STATE_STANDBY
         return mavlink.MAVLink_heartbeat_message(
             type=mavlink.MAV_TYPE_QUADROTOR,
-            autopilot=mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
+            autopilot=mavlink.MAV_AUTOPILOT_PX4
+            if state.px4
+            else mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
             base_mode=mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | armed,
             custom_mode=self._state.mode,
-            system_status=status if self._state.has_estimate else mavlink.MAV_STATE_CRITICAL,
+            system_status=mavlink.MAV_STATE_CRITICAL if failsafe else status,
             mavlink_version=3,
         )
 
@@ -109,13 +149,56 @@ class Reporter:
         copter = self._copter
         # As on SITL, a dead motor shows only after the impact, and the GPS bit never drops.
         broken = copter.crashed or (Fault.MOTOR in copter.faults and not copter.airborne)
-        healthy = _SENSORS & ~mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION if broken else _SENSORS
-        voltage_v = copter.voltage_v
-        current_a = copter.power_w / voltage_v
-        battery = round(voltage_v * 1000), round(current_a * 100), int(copter.charge * 100)
+        healthy = _SENSORS & ~(
+            mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION * broken
+            | mavlink.MAV_SYS_STATUS_SENSOR_BATTERY * self._state.battery_failsafe
+            | mavlink.MAV_SYS_STATUS_GEOFENCE * self._state.fence_breached
+        )
         load, errors = 0, (0,) * 6
         return mavlink.MAVLink_sys_status_message(
-            _SENSORS, _SENSORS, healthy, load, *battery, *errors
+            _SENSORS, _SENSORS, healthy, load, *self._pack(), *errors
+        )
+
+    def _pack(self) -> tuple[int, int, int]:
+        """Millivolts, centiamps and percent."""
+        copter = self._copter
+        voltage_v = copter.voltage_v
+        current_ca = min(round(copter.power_w / voltage_v * 100), _MOST_CA)
+        return round(voltage_v * 1000), current_ca, int(copter.charge * 100)
+
+    def _battery(self) -> Message:
+        pack_mv, current_ca, percent = self._pack()
+        return mavlink.MAVLink_battery_status_message(
+            id=0,
+            battery_function=mavlink.MAV_BATTERY_FUNCTION_ALL,
+            type=mavlink.MAV_BATTERY_TYPE_LIPO,
+            temperature=_MOST_CA,  # Unknown.
+            voltages=[pack_mv, *[_UNKNOWN] * 9],
+            current_battery=current_ca,
+            current_consumed=-1,
+            energy_consumed=-1,
+            battery_remaining=percent,
+        )
+
+    def _wind(self) -> Message:
+        east_ms, north_ms = self._copter.wind_ms
+        from_deg = math.degrees(math.atan2(-east_ms, -north_ms))
+        return mavlink.MAVLink_wind_message(from_deg, math.hypot(east_ms, north_ms), 0)
+
+    def _px4_wind(self) -> Message:
+        east_ms, north_ms = self._copter.wind_ms
+        return mavlink.MAVLink_wind_cov_message(self._uptime_ms * 1000, north_ms, east_ms, *[0] * 6)
+
+    def _home(self) -> Message:
+        east, north, alt_amsl_m = self._state.home
+        lat, lon = self._copter.frame.to_degrees(east, north)
+        place = round(lat * 1e7), round(lon * 1e7), round(alt_amsl_m * 1000)
+        return mavlink.MAVLink_home_position_message(*place, 0, 0, 0, (1, 0, 0, 0), 0, 0, 0)
+
+    def _version(self) -> Message:
+        unknown = (0,) * 8
+        return mavlink.MAVLink_autopilot_version_message(
+            _CAPABILITIES, _VERSIONS[self._state.px4], 0, 0, 0, unknown, unknown, unknown, 0, 0, 0
         )
 
     def _progress(self) -> Message:
@@ -146,6 +229,12 @@ class Reporter:
         variances = (0.0,) * 5
         return mavlink.MAVLink_ekf_status_report_message(
             mavlink.EKF_ATTITUDE | position, *variances
+        )
+
+    def _px4_estimator(self) -> Message:
+        position = mavlink.ESTIMATOR_POS_HORIZ_ABS if self._state.has_estimate else 0
+        return mavlink.MAVLink_estimator_status_message(
+            self._uptime_ms * 1000, mavlink.ESTIMATOR_ATTITUDE | position, *[0.0] * 8
         )
 
     def _place(self) -> tuple[int, int, int]:

@@ -58,6 +58,7 @@ class Bridge:
                 break
             self._write()
             self._read(now_s)
+        self._write()
         events = self._events.copy()
         self._events.clear()
         return events

@@ -70,6 +70,7 @@ def decode_frame(frame: bytes) -> Message | None:
         _header=mavlink.MAVLink_header(number, *frame[2:4], frame[1], *frame[4:7]),
         _type=kind.msgname,
         _fieldnames=kind.fieldnames,
+        _msgbuf=frame,
         _crc=None,
     )
     return message

@@ -49,13 +49,12 @@ class Dialogue:
     def wait(
         self, wanted: Callable[[Message], bool], timeout_s: float = math.inf
     ) -> Exchange[Message | None]:
-        """Return the next wanted message, or None at the timeout."""
+        """Return the next wanted message, or None once all that came in time has been read."""
         deadline_s = self.now_s + timeout_s
-        while self.now_s < deadline_s:
+        while True:
             message = yield
-            if message is not None and wanted(message):
+            if self.now_s >= deadline_s if message is None else wanted(message):
                 return message
-        return None
 
     def until(self, holds: Callable[[], bool], timeout_s: float = math.inf) -> Exchange[bool]:
         """Return whether a condition came to hold before the timeout."""

@@ -13,6 +13,12 @@ class Wind(NamedTuple):
     speed_ms: float
     from_deg: float
 
+    @property
+    def velocity_ms(self) -> tuple[float, float]:
+        """The air's, east and north."""
+        bearing = math.radians(self.from_deg)
+        return -self.speed_ms * math.sin(bearing), -self.speed_ms * math.cos(bearing)
+
 
 def pack_mv(battery: Message) -> int:
     """The voltage in a BATTERY_STATUS, or 0 if it has none."""

@@ -20,7 +20,6 @@ SENSOR_FAULTS = {
     mavlink.MAV_SYS_STATUS_SENSOR_3D_ACCEL: "accelerometer failed",
     mavlink.MAV_SYS_STATUS_SENSOR_3D_MAG: "compass failed",
     mavlink.MAV_SYS_STATUS_SENSOR_ABSOLUTE_PRESSURE: "barometer failed",
-    mavlink.MAV_SYS_STATUS_SENSOR_MOTOR_OUTPUTS: "motor outputs failed",
     mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION: "propulsion failed",
     mavlink.MAV_SYS_STATUS_SENSOR_BATTERY: "battery failsafe",
     mavlink.MAV_SYS_STATUS_GEOFENCE: "fence breached",

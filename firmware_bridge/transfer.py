@@ -161,7 +161,7 @@ class _Transfer:
                     return int(message.type)
                 if errors >= _ERRORS:
                     return None
-            else:
+            elif message is None:
                 self._offer(seq)
                 self._offer(furthest)
         raise RequestError("no answer to MISSION_ITEM_INT")
@@ -171,12 +171,16 @@ class _Transfer:
         window = 1 if dialogue.px4 else _WINDOW
         first_s: dict[int, float] = {}
         last_s: dict[int, float] = {}
+        message = None
         errors, progress_s = 0, dialogue.now_s
         while missing:
             if dialogue.now_s - progress_s >= PATIENCE_S:
                 raise RequestError("no answer to MISSION_REQUEST_INT")
             for seq in missing[:window]:
-                if dialogue.now_s - last_s.get(seq, -math.inf) >= dialogue.retry_s:
+                # Amid messages, the answer may be the next of them.
+                if seq not in last_s or (
+                    message is None and dialogue.now_s - last_s[seq] >= dialogue.retry_s
+                ):
                     last_s[seq] = dialogue.now_s
                     first_s.setdefault(seq, dialogue.now_s)
                     request = mavlink.MAVLink_mission_request_int_message

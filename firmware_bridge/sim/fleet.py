@@ -43,7 +43,7 @@ class SimulatedFleet:
             link.now_s = now_s
         while link.now_s < now_s:
             end_s = min(now_s, link.now_s + _MAX_STEP_S)
-            step_s, link.now_s = end_s - link.now_s, end_s
-            link.deliver()
+            step_s = end_s - link.now_s
+            link.advance(end_s)
             for autopilot in link.autopilots.values():
                 autopilot.step(end_s, step_s)

@@ -82,7 +82,7 @@ class Reporter:
         self._intervals_s: dict[int, float] = {}
         self._due_s: dict[int, float] = {}
         self._next_s = math.inf
-        self._boot_s = math.inf
+        self._boot_s, self._now_s = math.inf, -math.inf
         self._uptime_ms = 0
         self.set_interval(mavlink.MAVLINK_MSG_ID_HEARTBEAT, 1.0)
 
@@ -102,6 +102,7 @@ class Reporter:
     def step(self, now_s: float) -> None:
         if now_s < self._next_s:
             return
+        self._now_s = now_s
         self._boot_s = min(self._boot_s, now_s)
         self._uptime_ms = int((now_s - self._boot_s) * 1000) % 2**32
         for message_id, due_s in self._due_s.items():
@@ -152,6 +153,7 @@ class Reporter:
         healthy = _SENSORS & ~(
             mavlink.MAV_SYS_STATUS_SENSOR_PROPULSION * broken
             | mavlink.MAV_SYS_STATUS_SENSOR_BATTERY * self._state.battery_failsafe
+            | mavlink.MAV_SYS_STATUS_SENSOR_3D_MAG * (Fault.SENSOR in copter.faults)
             | mavlink.MAV_SYS_STATUS_GEOFENCE * self._state.fence_breached
         )
         load, errors = 0, (0,) * 6
@@ -162,9 +164,8 @@ class Reporter:
     def _pack(self) -> tuple[int, int, int]:
         """Millivolts, centiamps and percent."""
         copter = self._copter
-        voltage_v = copter.voltage_v
-        current_ca = min(round(copter.power_w / voltage_v * 100), _MOST_CA)
-        return round(voltage_v * 1000), current_ca, int(copter.charge * 100)
+        current_ca = min(round(copter.current_a * 100), _MOST_CA)
+        return round(copter.voltage_v * 1000), current_ca, int(copter.gauge * 100)
 
     def _battery(self) -> Message:
         pack_mv, current_ca, percent = self._pack()
@@ -181,12 +182,12 @@ class Reporter:
         )
 
     def _wind(self) -> Message:
-        east_ms, north_ms = self._copter.wind_ms
+        east_ms, north_ms = self._copter.wind_ms(self._now_s)
         from_deg = math.degrees(math.atan2(-east_ms, -north_ms))
         return mavlink.MAVLink_wind_message(from_deg, math.hypot(east_ms, north_ms), 0)
 
     def _px4_wind(self) -> Message:
-        east_ms, north_ms = self._copter.wind_ms
+        east_ms, north_ms = self._copter.wind_ms(self._now_s)
         return mavlink.MAVLink_wind_cov_message(self._uptime_ms * 1000, north_ms, east_ms, *[0] * 6)
 
     def _home(self) -> Message:

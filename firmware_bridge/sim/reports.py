@@ -43,6 +43,7 @@ class State:
     armed: bool = False
     seq: int = FIRST_SEQ
     has_estimate: bool = True
+    alt_error_m: float = 0.0  # How much higher it believes it is.
     px4: bool = False
     failsafe: bool = False
     battery_failsafe: bool = False
@@ -240,4 +241,5 @@ class Reporter:
 
     def _place(self) -> tuple[int, int, int]:
         copter = self._copter
-        return round(copter.lat * 1e7), round(copter.lon * 1e7), round(copter.alt_amsl_m * 1000)
+        alt_amsl_m = copter.alt_amsl_m + self._state.alt_error_m
+        return round(copter.lat * 1e7), round(copter.lon * 1e7), round(alt_amsl_m * 1000)

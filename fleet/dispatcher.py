@@ -40,7 +40,7 @@ class Dispatcher:
             return
         for unit in desk.units.values():
             due = unit.queue and unit.queue[0].start_s - desk.now_s <= UPLOAD_LEAD_S
-            if due and unit.flight is None and not desk.replan_cause:
+            if due and unit.flight is None:
                 self._count_down(unit, unit.queue[0])
 
     def loaded(self, unit: Unit) -> None:

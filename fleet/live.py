@@ -19,8 +19,6 @@ from fleet.station import Station, changed_parts
 from fleet.view import Chart, Snapshot
 from maps.errors import MapError
 from maps.wind import Wind
-from planner.airways import Airways
-from planner.planning import HORIZON_S
 
 NAP_S = 0.05  # the longest that the thread is deaf to a change of speed or to being stopped
 POLL_S = 1.0
@@ -118,7 +116,7 @@ class LiveSimulation:
             world = replace(world, wind=operation.world.wind)
         if not (changed_parts(operation.world, world) and _covers(world.wind, now_s)):
             return
-        airways = Airways(replace(operation, world=world), now_s, now_s + HORIZON_S)
+        airways = station.desk.airways.changed(world, now_s)
         drawn = chart(airways.operation, now_s, simulated=True, revision=self._chart.revision + 1)
         with self._lock:
             if not self._stop.is_set():

@@ -1,45 +1,62 @@
-"""Plan in the background, so that solving never delays a heartbeat or a telemetry event.
+"""Plan in the background, so that solving never delays a heartbeat, an answer or a launch.
 
-Nothing launches while a plan is being made, and a plan that events have overtaken is
-thrown away unseen. When the orders or the world change, the legs are priced again in the
-same background thread.
+The last plan stays in force until the next is taken up, whatever befalls the solver. Flights
+that are about to leave are kept as they are, and planned round. A plan that events have
+overtaken is taken up as far as it still fits, and another follows it.
 """
 
+import math
 import time
-from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from threading import Event
 
+from fleet import succession
 from fleet.desk import Desk
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from maps.errors import MapError
+from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation
-from planner.operation import Operation
-from planner.order import Order
 from planner.planning import Planner
 from planner.search.budget import Budget
 
 SOLVING_S = 2.0  # a plan is taken up no sooner than this after it was asked for
-WARM_SHARE = 0.15  # of the budget, when there is a plan to start from
+WARM_SECONDS = 0.08  # of search, when there is a plan to start from
+WARM_ITERATIONS = 384
+MANY_ORDERS = 12  # more new ones than this are worth the search that a first plan gets
+OVERRUN_S = 60.0  # beyond its budget, after which a solver is given up for lost
+RETRIES_S = (0.0, 30.0, 120.0)  # after each failure in a row
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    planner: Planner
+    kept: Sequence[Flight]
+    plan: Plan
+    milliseconds: float
 
 
 @dataclass(frozen=True)
 class _Job:
     cause: str
+    airways: Airways
     situation: Situation
-    result: Future[tuple[Plan, float]]
+    result: Future[_Outcome]
     stop: Event
+    overrun_s: float
 
 
 class Replanner:
     def __init__(self, desk: Desk, planner: Planner, budget: Budget, seed: int) -> None:
         self._desk, self._planner, self._budget, self._seed = desk, planner, budget, seed
-        self._priced = {entry.order for entry in desk.ledger}
-        self._thread = ThreadPoolExecutor(1, "planner")
+        self._threads = ThreadPoolExecutor(2, "planner")  # one to spare, should a solver hang
         self._job: _Job | None = None
+        self._previous: Sequence[Flight] = ()  # the last plan, which the next starts from
+        self._considered: set[str] = set()  # the orders that the last plan knew of
+        self._failures, self._retry_s = 0, math.inf
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
         self._stranded: set[str] = set()
         self.plan_ms: list[float] = []
@@ -47,24 +64,26 @@ class Replanner:
 
     @property
     def busy(self) -> bool:
-        return bool(self._job or self._desk.replan_cause)
+        return bool(self._job or self._desk.replan_cause or self._retry_s < math.inf)
 
-    def tick(self) -> None:
+    def tick(self, launching: bool) -> None:
+        """Call before dispatching: it withdraws the flights whose orders have changed."""
         desk, job = self._desk, self._job
-        if job and desk.replan_cause:
-            job.stop.set()
         if job and job.result.done() and desk.now_s >= job.situation.now_s:
-            self._job = None
-            if self._planner.operation is desk.operation:
-                desk.airways = self._planner.airways  # they span the orders now known
-            if not desk.replan_cause:
-                self._take_up(job)
+            self._finish(job)
+        elif job and desk.now_s >= job.overrun_s:
+            job.stop.set()
+            job.result.cancel()
+            self._fail(job, "the solver did not answer in time")
         for unit in self._unheard:
             if unit.heard(desk.now_s):
                 desk.replan(f"{unit.id} is heard again")
-        changing_course = any(unit.diversion for unit in desk.units.values())
-        if desk.replan_cause and not self._job and not changing_course:
-            self._start()
+        if desk.now_s >= self._retry_s:
+            desk.replan("the last attempt failed")
+        if desk.replan_cause:
+            succession.withdraw(desk)
+            if not self._job and not any(unit.diversion for unit in desk.units.values()):
+                self._start(launching)
 
     def wait(self, timeout_s: float | None = None) -> bool:
         """Wait for a plan that is due, so that a virtual clock stays repeatable. False if late."""
@@ -76,59 +95,84 @@ class Replanner:
     def close(self) -> None:
         if self._job:
             self._job.stop.set()
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _start(self) -> None:
-        desk = self._desk
+    def _start(self, launching: bool) -> None:
+        desk, stop = self._desk, Event()
         situation = desk.situation(desk.now_s + SOLVING_S)
-        previous = [flight for unit in desk.units.values() for flight in unit.queue]
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
-        open_orders = [e.order for e in desk.ledger if e.state is not OrderState.DELIVERED]
-        stop, inputs = Event(), (desk.operation, open_orders, situation, previous)
-        result = self._thread.submit(self._solve, *inputs, stop)
-        self._job, desk.replan_cause = _Job(desk.replan_cause, situation, result, stop), ""
+        leaving = succession.about_to_leave(desk) if launching else []
+        budget = replace(self._budget_for(situation), stop=stop)
+        inputs = desk.airways, situation, self._previous, leaving, budget
+        result = self._threads.submit(self._solve, *inputs)
+        # Nothing flies before the first plan, which may have the search to compile.
+        overrun_s = desk.now_s + budget.seconds + OVERRUN_S if self._considered else math.inf
+        self._job = _Job(desk.replan_cause, desk.airways, situation, result, stop, overrun_s)
+        desk.replan_cause, self._retry_s = "", math.inf
+
+    def _budget_for(self, situation: Situation) -> Budget:
+        budget, new = self._budget, {order.id for order in situation.orders} - self._considered
+        if not self._considered or len(new) > MANY_ORDERS:
+            return budget
+        seconds = min(budget.seconds, WARM_SECONDS)
+        return replace(budget, seconds=seconds, iterations=min(budget.iterations, WARM_ITERATIONS))
 
     def _solve(
         self,
-        operation: Operation,
-        orders: list[Order],
+        airways: Airways,
         situation: Situation,
-        previous: list[Flight],
-        stop: Event,
-    ) -> tuple[Plan, float]:
-        began_s = time.perf_counter()
-        if operation is not self._planner.operation or not self._priced.issuperset(orders):
-            self._planner, self._priced = Planner(operation, orders, situation.now_s), set(orders)
-        budget = replace(self._budget.share(WARM_SHARE if self.plan_ms else 1), stop=stop)
-        plan = self._planner.plan(situation, budget, self._seed + len(self.plan_ms), previous)
-        return plan, 1000 * (time.perf_counter() - began_s)
+        previous: Sequence[Flight],
+        leaving: Sequence[Flight],
+        budget: Budget,
+    ) -> _Outcome:
+        began_s, seed = time.perf_counter(), self._seed + len(self.plan_ms) + self._failures
+        planner = self._planner.following(airways, situation)
+        kept, situation = succession.planned_round(airways.operation, situation, leaving)
+        # The model may need a GPU that has failed, or an engine that takes minutes to build.
+        modelled = not (self._failures or situation.airborne)
+        plan = planner.plan(situation, budget, seed, previous, modelled)
+        return _Outcome(planner, kept, plan, 1000 * (time.perf_counter() - began_s))
 
-    def _take_up(self, job: _Job) -> None:
+    def _finish(self, job: _Job) -> None:
         desk = self._desk
-        try:
-            plan, milliseconds = job.result.result()
-        except (PlannerError, MapError) as error:
-            desk.log("plan", f"Nothing more will launch: {error}", severity=Severity.ALARM)
-            reasons = {order.id: str(error) for order in job.situation.orders}
-            plan, milliseconds = Plan(job.situation.now_s, [], reasons), 0.0
-        for unit in desk.units.values():
-            unit.queue = deque(flight for flight in plan.flights if flight.drone == unit.drone)
-        desk.ledger.follow(plan)
+        if error := job.result.exception():
+            explained = isinstance(error, PlannerError | MapError)
+            self._fail(job, str(error) if explained else f"the solver crashed ({error!r})")
+            return
+        outcome, self._job, self._failures = job.result.result(), None, 0
+        self._planner, self._considered = outcome.planner, {o.id for o in job.situation.orders}
+        if desk.airways is job.airways:
+            desk.airways = outcome.planner.airways  # they span the orders now known
+        self._previous = [*outcome.kept, *outcome.plan.flights]
+        plan, whole = succession.put_in_force(desk, outcome.kept, outcome.plan)
         desk.store.add_plan(plan, job.cause, desk.now_s)
+        if not whole:
+            desk.replan("events overtook the plan")
         served = sum(len(flight.deliveries) for flight in plan.flights)
-        outcome = f"{served} to deliver, {len(plan.unserved)} unserved"
-        desk.log("plan", f"{'Replanned' if self.plan_ms else 'Planned'} ({job.cause}): {outcome}")
-        self._report_stranded(job.situation)
-        self.plan_ms.append(milliseconds)
+        counts = f"{served} to deliver, {len(plan.unserved)} unserved"
+        desk.log("plan", f"{'Replanned' if self.plan_ms else 'Planned'} ({job.cause}): {counts}")
+        if not desk.replan_cause:
+            self._report_stranded(job.situation)
+        self.plan_ms.append(outcome.milliseconds)
         if plan.model_backend != "none":
             self.model_backend = plan.model_backend
+
+    def _fail(self, job: _Job, reason: str) -> None:
+        desk, self._job = self._desk, None
+        if not self._failures:
+            text = f"Planning failed, and the last plan stays in force: {reason}"
+            desk.log("plan", text, severity=Severity.ALARM)
+        if self._failures < len(RETRIES_S):
+            self._retry_s = desk.now_s + RETRIES_S[self._failures]
+        self._failures += 1
+        succession.carry_on(desk, reason)
 
     def _report_stranded(self, situation: Situation) -> None:
         """A plan says nothing of a drone that it cannot move, nor of the parcels aboard."""
         desk, before, self._stranded = self._desk, self._stranded, set()
         for name, stand in situation.stands.items():
             unit = desk.units[name]
-            if unit.queue or not stand.in_service:
+            if unit.queue or not stand.in_service or succession.bound_for(unit) != stand.pad:
                 continue
             for order in stand.aboard:
                 reason = f"aboard {name}, which has no way on from {stand.pad.site}"

@@ -80,8 +80,8 @@ class Station:
         if now_s - self._looked_s >= LOOK_S:
             self._looked_s = now_s
             self.supervisor.tick()
-            self.replanner.tick()
-            if self.launching and not self.replanner.busy and not self.intake.stale:
+            self.replanner.tick(self.launching)
+            if self.launching and not self.intake.stale:
                 self._dispatcher.tick()
             self.desk.save()
 

@@ -15,9 +15,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from maps.airspace import Airspace, Envelope
+from maps.airspace import Airspace, Envelope, Paths
 from maps.arrays import Floats, Ints
 from maps.atmosphere import density_kg_m3
+from maps.schedule import ALWAYS
+from maps.world import World
 from planner.energy import Segments, energy_wh
 from planner.flight import Track
 from planner.hazards import bars
@@ -48,34 +50,35 @@ class Airways:
 
         That may be before `start_s`. Raises MapError if the forecast does not cover `start_s`.
         """
-        self.operation = operation
+        self.operation, self.end_s = operation, end_s
         world, rules = operation.world, operation.rules
         self.aircraft = list(dict.fromkeys(drone.aircraft for drone in operation.drones.values()))
         endurances_s = (3600 * each.battery_wh / each.hover_w for each in self.aircraft)
-        endurance_s = max(endurances_s, default=0.0)
+        self._endurance_s = max(endurances_s, default=0.0)
         # From a planned take-off until the weather no longer matters to it.
-        self.aloft_s = SLIP_S + (1 - rules.reserve) * endurance_s + TIMING_DOUBT_S
+        self.aloft_s = SLIP_S + (1 - rules.reserve) * self._endurance_s + TIMING_DOUBT_S
         self.outlook = Outlook(world, rules.ceiling_m, start_s, end_s + 2 * self.aloft_s)
         self.forecast_cuts_day = self.outlook.until_s - self.aloft_s < end_s
         end_s = min(end_s, self.outlook.until_s - self.aloft_s)
 
         starts_s = np.arange(start_s, max(end_s, start_s + 1), SHORTEST_BAND_S)
-        airspaces = self._airspaces(starts_s, endurance_s)
+        airspaces = self._airspaces(starts_s)
         firsts = self._band_starts(starts_s, airspaces)
         self.airspaces = [airspaces[i] for i in firsts]
         self.band_edges_s = np.array([*starts_s[firsts], end_s])
 
-    def _airspaces(self, starts_s: Floats, endurance_s: float) -> list[Airspace]:
+    def _airspaces(self, starts_s: Floats) -> list[Airspace]:
         world, rules = self.operation.world, self.operation.rules
         envelope = Envelope(
             rules.clearance_m, rules.ceiling_m, rules.zone_margin_m, rules.zone_vertical_margin_m
         )
         zones = world.zones.near(shapely.box(*world.bounds), 2 * rules.zone_margin_m)
+        timed = [zone for zone in zones if zone.periods != ALWAYS]
         by_zones: dict[tuple[bool, ...], Airspace] = {}
         airspaces = []
         for from_s in starts_s.tolist():
-            until_s = from_s + SHORTEST_BAND_S + endurance_s
-            active = tuple(zone.active(from_s, until_s) for zone in zones)
+            until_s = from_s + SHORTEST_BAND_S + self._endurance_s
+            active = tuple(zone.active(from_s, until_s) for zone in timed)
             if active not in by_zones:
                 by_zones[active] = Airspace(world, envelope, from_s, until_s)
             airspaces.append(by_zones[active])
@@ -107,6 +110,30 @@ class Airways:
         airways = copy(self)
         airways.operation = operation
         return airways
+
+    def changed(self, world: World, now_s: float) -> "Airways":
+        """For another world. If only its zones differ, the weather's bands are kept as they are."""
+        operation, end_s = replace(self.operation, world=world), self.band_edges_s[-1]
+        if now_s >= end_s or not _same_weather(world, self.operation.world):
+            return Airways(operation, now_s, max(now_s, self.end_s))
+        airways, edges_s = self.serving(operation), self.band_edges_s
+        starts_s = np.arange(edges_s[self.band_at(now_s)], end_s, SHORTEST_BAND_S)
+        starts_s = starts_s[starts_s > now_s - SHORTEST_BAND_S]
+        airspaces = airways._airspaces(starts_s)
+        states = list(zip(airspaces, map(self.band_at, starts_s + 1), strict=True))
+        firsts = [i for i, state in enumerate(states) if not i or state != states[i - 1]]
+        airways.airspaces = [airspaces[i] for i in firsts]
+        airways.band_edges_s = np.array([*starts_s[firsts], end_s])
+        return airways
+
+    def prices_like(self, other: "Airways") -> bool:
+        """Whether a path flown at the same time takes the same time and energy in both."""
+        mine, theirs = self.operation, other.operation
+        return (
+            (self.aircraft, mine.rules) == (other.aircraft, theirs.rules)
+            and _same_weather(mine.world, theirs.world)
+            and (self.outlook.steady or self.outlook is other.outlook)
+        )
 
     def band_at(self, time_s: float) -> int:
         return int(np.searchsorted(self.band_edges_s[1:-1], time_s, side="right"))
@@ -145,6 +172,19 @@ class Airways:
         already in flight is stopped only by a wind that leaves it no headway.
         """
         paths = self.airspaces[self.band_at(slot.from_s)].paths(stops_xy[:-1], stops_xy[1:])
+        return self.track_along(aircraft, slot, stops_xy, paths, aboard, lead_in, throttle)
+
+    def track_along(
+        self,
+        aircraft: Aircraft,
+        slot: Slot,
+        stops_xy: Floats,
+        paths: Paths,
+        aboard: Sequence[Order],
+        lead_in: Floats | None = None,
+        throttle: float = 1.0,
+    ) -> Track | None:
+        """As `track`, given the paths between the stops."""
         if not np.diff(paths.offsets).all():
             return None
         ground_m = self.operation.world.terrain.ground_m(stops_xy)
@@ -241,6 +281,10 @@ class Airways:
             _backfilled(speed_ms[keep], aircraft.airspeed_ms),
             tuple(drops.tolist()),
         )
+
+
+def _same_weather(one: World, other: World) -> bool:
+    return one.wind is other.wind and one.terrain is other.terrain and one.bounds == other.bounds
 
 
 def thinnest_kg_m3(points: Floats, weather: Extremes) -> Floats:

@@ -104,10 +104,18 @@ class Stand:
     aboard: tuple[Order, ...] = ()
     in_service: bool = True
     returning: bool = False  # its parcels cannot be delivered, so they go back to its hub
+    thirst: float = 1.0  # the energy that it has been using, over what its tracks predict
 
     @property
     def to_deliver(self) -> tuple[Order, ...]:
         return () if self.returning else self.aboard
+
+    def after(self, flight: Flight) -> "Stand":
+        assert flight.destination is not None
+        battery_wh = flight.battery_start_wh - self.thirst * flight.track.energy_wh
+        return Stand(
+            flight.destination, flight.end_s, battery_wh, flight.carried_on, thirst=self.thirst
+        )
 
 
 @dataclass(frozen=True)

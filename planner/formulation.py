@@ -37,12 +37,12 @@ def formulate(
 ) -> Problem:
     """Taking an order away from the drone that had it in the `previous` flights has a price."""
     rules, nodes = network.airways.operation.rules, _nodes(network, situation, drones)
-    number = {drone: d for d, drone in enumerate(drones)}
+    number = {drone.id: d for d, drone in enumerate(drones)}
     for flight in previous:
         for order, _ in flight.deliveries:
-            if flight.drone in number and order.id in network.node_of:
+            if flight.drone.id in number and order.id in network.node_of:
                 node = nodes[network.node_of[order.id]]
-                node["drone"], node["change_wh"] = number[flight.drone], rules.change_wh
+                node["drone"], node["change_wh"] = number[flight.drone.id], rules.change_wh
     return Problem(
         len(network.sites),
         nodes,
@@ -108,6 +108,9 @@ def _drones(network: Network, situation: Situation, drones: Sequence[Drone]) -> 
         record["turnaround_s"], record["earliest_s"] = rules.turnaround_s, situation.now_s
         record["landed_s"], record["landed_wh"] = stand.landed_s, stand.battery_wh
         record["returned_kg"] = sum(order.weight_kg for order in stand.aboard) * stand.returning
+        # Legs are priced by type, so a thirsty drone is given a smaller battery instead.
+        for field in ("battery_wh", "reserve_wh", "taper_wh", "landed_wh"):
+            record[field] /= stand.thirst
     return records
 
 

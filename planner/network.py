@@ -2,6 +2,7 @@
 
 Every order has legs to and from every site, and to the nearest orders whose times let
 them share a sortie. A site is priced at its middle pad, with an allowance for the furthest.
+A network that follows another prices only the legs that are new, or that a zone may have moved.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from scipy.spatial import KDTree
 
 from maps.airspace import Airspace, Paths
 from maps.arrays import Bools, Floats, Ints
-from maps.path_book import PathBook
+from maps.path_book import PathBook, touched
 from planner.airways import Airways, thinnest_kg_m3
 from planner.hazards import BAR, Hazard, bars
 from planner.motion import add_columns, pace
@@ -28,7 +29,9 @@ PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be up
 
 
 class Network:
-    def __init__(self, airways: Airways, orders: Sequence[Order]) -> None:
+    def __init__(
+        self, airways: Airways, orders: Sequence[Order], earlier: "Network | None" = None
+    ) -> None:
         operation = airways.operation
         self.airways, self.orders = airways, list(orders)
         self.sites = list(operation.sites.values())
@@ -40,7 +43,7 @@ class Network:
 
         # By airspace and node: why an aircraft cannot descend there.
         airspaces = dict.fromkeys(airways.airspaces)
-        self.obstructions = {each: each.obstruction(self.xy) for each in airspaces}
+        self.obstructions = {each: self._obstructions(each, earlier) for each in airspaces}
         usable = np.array([None in why for why in zip(*self.obstructions.values(), strict=True)])
         self.neighbours = self._neighbours(usable)
         pairs = self._pairs(usable)
@@ -49,12 +52,53 @@ class Network:
         self.legs = np.zeros((len(self.aircraft), len(airways.airspaces), 1 + len(pairs)), LEG)
         self.legs["seconds"] = self.legs["wh"] = CLOSED
         self.bars = np.zeros(self.legs.shape, BAR)  # why the weather closes a leg, if it does
-        book = PathBook(*self.xy[pairs.T])
+        self._reach_m = np.zeros(1 + len(pairs))  # of any way that was weighed for each leg
+        stale = np.arange(len(pairs))
+        if earlier and airways.prices_like(earlier.airways):
+            stale = np.flatnonzero(~self._inherit(earlier, pairs))
+        book = PathBook(*self.xy[pairs[stale].T])
         for airspace in self.obstructions:
-            self._price(airspace, pairs, book.paths(airspace))
+            self._price(airspace, pairs, stale, book.paths(airspace))
+            self._reach_m[1 + stale] = np.maximum(self._reach_m[1 + stale], book.reach_m)
 
     def order_at(self, node: int) -> Order:
         return self.orders[node - len(self.sites)]
+
+    def _nodes_in(self, earlier: "Network") -> Ints:
+        """The node that stood at the same place as each of these; -1 where there was none."""
+
+        def places(network: Network) -> list[tuple[float, ...]]:
+            return list(map(tuple, np.column_stack([network.xy, network._spread_m]).tolist()))
+
+        nodes = {place: node for node, place in enumerate(places(earlier))}
+        return np.array([nodes.get(place, -1) for place in places(self)])
+
+    def _obstructions(self, airspace: Airspace, earlier: "Network | None") -> list[str | None]:
+        if earlier is None or airspace not in earlier.obstructions:
+            return airspace.obstruction(self.xy)
+        known = earlier.obstructions[airspace]
+        return [
+            known[node] if node >= 0 else airspace.obstruction(xy)[0]
+            for node, xy in zip(self._nodes_in(earlier).tolist(), self.xy, strict=True)
+        ]
+
+    def _inherit(self, earlier: "Network", pairs: Ints) -> Bools:
+        """Copy the legs whose prices still hold, and say which they are."""
+        airways, before = self.airways, earlier.airways
+        nodes = self._nodes_in(earlier)[pairs]
+        old = np.where((nodes >= 0).all(axis=1), earlier.leg_between[tuple(nodes.T)], 0)
+        # Where they share an outlook, each band lies within one of the earlier bands.
+        bands = [before.band_at(from_s + 1) for from_s in airways.band_edges_s[:-1]]
+        holds = old > 0
+        for then, now in set(
+            zip([before.airspaces[b] for b in bands], airways.airspaces, strict=True)
+        ):
+            holds &= ~touched(self.xy[pairs.T], earlier._reach_m[old], then, now)
+        legs, old = 1 + np.flatnonzero(holds), old[holds]
+        self.legs[:, :, legs] = earlier.legs[:, bands][:, :, old]
+        self.bars[:, :, legs] = earlier.bars[:, bands][:, :, old]
+        self._reach_m[legs] = earlier._reach_m[old]
+        return holds
 
     def _neighbours(self, usable: Bools) -> NDArray[np.int32]:
         nodes = len(self.sites) + np.flatnonzero(usable[len(self.sites) :])
@@ -81,13 +125,13 @@ class Network:
         both_ways = np.unique([one * len(nodes) + other, other * len(nodes) + one])
         return np.column_stack(np.divmod(both_ways, len(nodes)))
 
-    def _price(self, airspace: Airspace, pairs: Ints, paths: Paths) -> None:
+    def _price(self, airspace: Airspace, pairs: Ints, legs: Ints, paths: Paths) -> None:
         clear = np.array([why is None for why in self.obstructions[airspace]])
-        legs = np.flatnonzero(clear[pairs].all(axis=1) & (paths.counts > 0))
-        if not len(legs):
+        open_ = np.flatnonzero(clear[pairs[legs]].all(axis=1) & (paths.counts > 0))
+        if not len(open_):
             return
+        legs, paths = legs[open_], paths.take(open_)
         ground_m = airspace.world.terrain.ground_m(self.xy)[pairs[legs]]
-        paths = paths.take(legs)
         points, offsets = add_columns(paths.points, paths.offsets, *ground_m.T)
         spread_m = self._spread_m[pairs[legs]].sum(axis=1)
         exposure = self.airways.outlook.along(points, offsets, ROUGH)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -16,16 +17,18 @@ from planner.network import Network
 from planner.operation import Drone, Operation, SiteKind
 from planner.order import Order
 from planner.reasons import Reasons
-from planner.scheduler import Schedule, Scheduler, Tracks
+from planner.scheduler import Schedule, Scheduler
 from planner.search.budget import Budget
 from planner.search.problem import Problem
 from planner.search.routes import Routes
 from planner.search.solve import solve
 from planner.search.starts import adopt, homeward_routes, solo_costs
+from planner.track_book import TrackBook
 from planner.validator import validate
 
 HORIZON_S = 24 * 3600.0
 HOMECOMING_S = 4 * 3600.0  # after the last order is due
+HORIZON_SLACK_S = 3600.0  # a day that grows by less is not worth new airways
 REPAIRS = 3
 REPAIR_SHARE = 0.1  # of the search's budget
 WARM_HEAT = 0.2  # a search that starts from a plan should not stray far from it
@@ -47,30 +50,54 @@ def morning(operation: Operation, orders: Sequence[Order], now_s: float) -> Situ
     return Situation(now_s, orders, stands)
 
 
+def _end_s(orders: Sequence[Order], start_s: float) -> float:
+    last_due_s = max([start_s, *(order.due_s for order in orders)])
+    return min(start_s + HORIZON_S, last_due_s + HOMECOMING_S)
+
+
 class Planner:
     """Plans and replans one day's orders. The legs are priced once, when it is made."""
 
     def __init__(self, operation: Operation, orders: Sequence[Order], start_s: float) -> None:
-        last_due_s = max([start_s, *(order.due_s for order in orders)])
-        end_s = min(start_s + HORIZON_S, last_due_s + HOMECOMING_S)
-        self.operation = operation
-        self.airways = Airways(operation, start_s, end_s)
+        self.airways = Airways(operation, start_s, _end_s(orders, start_s))
         self._network = Network(self.airways, orders)
+        self._tracks = TrackBook(self.airways)
+
+    @property
+    def operation(self) -> Operation:
+        return self.airways.operation
+
+    def following(self, airways: Airways, situation: Situation) -> "Planner":
+        """A planner for the day as it now is, which prices only what this one has not."""
+        aboard = [order for stand in situation.stands.values() for order in stand.aboard]
+        orders, now_s = [*situation.orders, *aboard], situation.now_s
+        if (end_s := _end_s(orders, now_s)) > airways.end_s + HORIZON_SLACK_S:
+            airways = Airways(airways.operation, now_s, end_s)
+        planner = copy(self)
+        planner.airways, planner._tracks = airways, TrackBook(airways, self._tracks)
+        if airways is not self.airways or not set(orders) <= set(self._network.orders):
+            planner._network = Network(airways, list(dict.fromkeys(orders)), self._network)
+        return planner
 
     def plan(
-        self, situation: Situation, budget: Budget, seed: int, previous: Sequence[Flight] = ()
+        self,
+        situation: Situation,
+        budget: Budget,
+        seed: int,
+        previous: Sequence[Flight] = (),
+        modelled: bool = True,
     ) -> Plan:
         """Start from the `previous` flights if there are any, and else from the route model."""
         situation, drones = self._roll_call(situation)
         problem = formulate(self._network, situation, drones, previous)
         solo_wh = solo_costs(problem)
         backend, model_ms = "none", 0.0
-        if previous:
-            suggested = [self._itinerary(drone, previous) for drone in drones]
-        else:
+        suggested = [self._itinerary(problem, drone, previous) for drone in drones]
+        warm = any(suggested)
+        if modelled and not warm:
             suggested, backend, model_ms = propose(problem, self._network.xy, solo_wh, seed)
         start = self._start(problem, situation, drones, suggested)
-        routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if previous else 1.0)
+        routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if warm else 1.0)
         flights = self._schedule(problem, solo_wh, situation, drones, routes, budget, seed).flights
 
         if violations := validate(self.operation, situation, flights):
@@ -122,17 +149,23 @@ class Planner:
         ]
         return adopt(problem, suggested, homeward_routes(problem, aboard))
 
-    def _itinerary(self, drone: Drone, flights: Sequence[Flight]) -> list[int]:
-        sites = list(self.operation.sites)
-        itinerary: list[int] = []
+    def _itinerary(self, problem: Problem, drone: Drone, flights: Sequence[Flight]) -> list[int]:
+        """From home to home, the drone's tours with those of their orders that still wait."""
+        sites, node_of = list(self.operation.sites), self._network.node_of
+        home = sites.index(drone.home.site)
+        itinerary, tour = [home], []
         for flight in flights:
-            if flight.drone == drone and flight.origin and flight.destination:
-                itinerary = itinerary or [sites.index(flight.origin.site)]
-                itinerary += order_nodes(self._network, (order for order, _ in flight.deliveries))
+            if flight.drone.id == drone.id and flight.destination:
+                nodes = (node_of[o.id] for o, _ in flight.deliveries if o.id in node_of)
+                tour += [node for node in nodes if problem.nodes["prize"][node]]
                 site = self.operation.sites[flight.destination.site]
                 if site.kind is SiteKind.HUB or flight.destination == drone.home:
-                    itinerary.append(sites.index(site.id))
-        return itinerary
+                    tour.append(sites.index(site.id))
+                if flight.destination == flight.drone.home:
+                    if max(tour, default=0) >= len(sites):
+                        itinerary += tour
+                    tour = []
+        return itinerary if len(itinerary) > 1 else []
 
     def _schedule(
         self,
@@ -146,19 +179,18 @@ class Planner:
     ) -> Schedule:
         """Schedule the routes. Orders that delays make late are due sooner in another search."""
         problem = problem._replace(nodes=problem.nodes.copy())
-        tracks: Tracks = {}
         schedules, repair = [], replace(budget.share(REPAIR_SHARE), report=None)
         while True:
             hops = {
                 drone.id: read_hops(self._network, routes, d, situation.stands[drone.id])
                 for d, drone in enumerate(drones)
             }
-            schedules.append(Scheduler(self.airways, situation, tracks).schedule(hops))
+            schedules.append(Scheduler(self._tracks, situation).schedule(hops))
             if not schedules[-1].late_s or len(schedules) > REPAIRS:
                 return max(schedules, key=lambda each: self._prizes(problem, each))
             for order_id, late_s in schedules[-1].late_s.items():
                 problem.nodes["due_s"][self._network.node_of[order_id]] -= late_s + LATE_MARGIN_S
-            suggested = [self._itinerary(drone, schedules[-1].flights) for drone in drones]
+            suggested = [self._itinerary(problem, drone, schedules[-1].flights) for drone in drones]
             start = self._start(problem, situation, drones, suggested)
             routes = solve(problem, solo_wh, start, repair, seed, WARM_HEAT)
 

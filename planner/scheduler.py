@@ -9,20 +9,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from planner.airways import Airways, Slot
-from planner.flight import Flight, Situation, Stand, Track
+from planner.flight import Flight, Situation, Stand
 from planner.formulation import SPARE_CHARGE, Hop
 from planner.ground import charged_wh, charging_s
 from planner.operation import Drone, Pad, SiteKind
 from planner.order import Order
 from planner.pad_book import PadBook
 from planner.search.bookings import PAD_CLEARING_S
+from planner.track_book import Leg, TrackBook
 from planner.traffic import Traffic
 
 Tour = list[Hop]
-Tracks = dict[tuple[object, ...], Track | None]
 PAD_RETRY_S = 30.0
 
 
@@ -33,8 +30,8 @@ class Schedule:
 
 
 class Scheduler:
-    def __init__(self, airways: Airways, situation: Situation, tracks: Tracks) -> None:
-        """`tracks` remembers what has been built, and may be shared between schedulers."""
+    def __init__(self, tracks: TrackBook, situation: Situation) -> None:
+        airways = tracks.airways
         self._airways, self._operation, self._tracks = airways, airways.operation, tracks
         self._now_s, self._stands = situation.now_s, dict(situation.stands)
         self._committed = {order.id for stand in self._stands.values() for order in stand.aboard}
@@ -51,6 +48,7 @@ class Scheduler:
 
     def schedule(self, hops: Mapping[str, Sequence[Hop]]) -> Schedule:
         drones = self._operation.drones
+        self._tracks.survey(leg for n, day in hops.items() for leg in self._likely_legs(n, day))
         tours = {name: list(_tours(drones[name], day)) for name, day in hops.items() if day}
         self._bring_home([name for name in tours if not self._at_home(name)], tours)
         queue = [(day[0][0].takeoff_s, n) for n, day in tours.items() if day and self._at_home(n)]
@@ -61,6 +59,13 @@ class Scheduler:
             if tours[name]:
                 heapq.heappush(queue, (tours[name][0][0].takeoff_s, name))
         return Schedule(sorted(self._flights, key=lambda flight: flight.start_s), self._late_s)
+
+    def _likely_legs(self, name: str, day: Sequence[Hop]) -> Iterator[Leg]:
+        drone, origin = self._operation.drones[name], self._stands[name].pad
+        for hop in day:
+            pad = self._pads.first_free(hop.destination, drone, hop.takeoff_s, 0.0)[1] or origin
+            yield from self._tracks.legs(hop.takeoff_s, origin, hop.aboard[: hop.drops], pad)
+            origin = pad
 
     def _at_home(self, name: str) -> bool:
         """And empty: a home that is no hub can be a mere charging stop."""
@@ -121,7 +126,7 @@ class Scheduler:
                 if flight is None:
                     return []
                 flights.append(flight)
-                stand = _stand_after(flight)
+                stand = stand.after(flight)
             if all(
                 self._pads.free_from_s(pad, drone.id, from_s, until_s - from_s) == from_s
                 for pad, from_s, until_s in _stays(flights)
@@ -146,13 +151,15 @@ class Scheduler:
             if pad is None or free_s > self._airways.band_edges_s[-1]:
                 return None
             slot = self._airways.slot_at(free_s)
-            track = self._track(drone, stand.pad, hop, pad, slot)
+            legs = self._tracks.legs(free_s, stand.pad, hop.aboard[: hop.drops], pad)
+            track = self._tracks.track(aircraft, slot, legs, hop.aboard)
             if track is None:
                 if slot.until_s >= self._airways.band_edges_s[-1]:
                     return None
                 takeoff_s = slot.until_s  # the weather may have passed by then
                 continue
-            needed_wh = track.energy_wh + (rules.reserve + SPARE_CHARGE / 2) * aircraft.battery_wh
+            reserve_wh = (rules.reserve + SPARE_CHARGE / 2) * aircraft.battery_wh
+            needed_wh = stand.thirst * track.energy_wh + reserve_wh
             charged_s = stand.landed_s + charging_s(site, aircraft, stand.battery_wh, needed_wh)
             if charged_s == math.inf:
                 return None
@@ -167,14 +174,6 @@ class Scheduler:
                 return Flight(drone, stand.pad, pad, hop.aboard, track, takeoff_s, battery_wh)
             takeoff_s = clear_s
 
-    def _track(self, drone: Drone, origin: Pad, hop: Hop, pad: Pad, slot: Slot) -> Track | None:
-        key = drone.aircraft, origin, hop.aboard, hop.drops, pad, slot
-        if key not in self._tracks:
-            pad_xy, addresses = self._operation.pad_xy, hop.aboard[: hop.drops]
-            stops_xy = np.vstack([pad_xy(origin), self._airways.address_xy(addresses), pad_xy(pad)])
-            self._tracks[key] = self._airways.track(drone.aircraft, slot, stops_xy, hop.aboard)
-        return self._tracks[key]
-
     def _commit(self, flights: list[Flight]) -> None:
         name = flights[0].drone.id
         self._pads.release(self._stands[name].pad, name, flights[0].start_s + PAD_CLEARING_S)
@@ -183,7 +182,7 @@ class Scheduler:
         for flight in flights:
             self._traffic.add(flight)
         self._flights += flights
-        self._stands[name] = _stand_after(flights[-1])
+        self._stands[name] = self._stands[name].after(flights[-1])
 
 
 def _tours(drone: Drone, hops: Sequence[Hop]) -> Iterator[Tour]:
@@ -202,12 +201,8 @@ def _without(hop: Hop, order_id: str) -> Hop:
     return replace(hop, aboard=kept(hop.aboard), drops=len(kept(hop.aboard[: hop.drops])))
 
 
-def _stand_after(flight: Flight) -> Stand:
-    assert flight.destination is not None
-    return Stand(flight.destination, flight.end_s, flight.battery_end_wh, flight.carried_on)
-
-
 def _stays(flights: list[Flight]) -> Iterator[tuple[Pad, float, float]]:
     leaving_s = [flight.start_s + PAD_CLEARING_S for flight in flights[1:]]
     for flight, until_s in zip(flights, [*leaving_s, math.inf], strict=True):
-        yield _stand_after(flight).pad, flight.start_s, until_s
+        assert flight.destination is not None
+        yield flight.destination, flight.start_s, until_s

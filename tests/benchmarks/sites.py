@@ -21,6 +21,7 @@ from planner.planning import Planner, morning
 from planner.scheduler import Scheduler
 from planner.search.budget import Budget
 from planner.search.problem import NOBODY
+from planner.track_book import TrackBook
 from tests.benchmarks.baselines import nearest_free_drone, range_limited_pyvrp
 from tests.benchmarks.compare import markdown, verdict
 from tests.benchmarks.sets import OURS, SHARED
@@ -44,7 +45,7 @@ def outcomes(operation, orders, start_s, seconds):
     def flown(routes):
         stands = enumerate(situation.stands.items())
         hops = {name: read_hops(network, routes, d, stand) for d, (name, stand) in stands}
-        flights = Scheduler(planner.airways, situation, {}).schedule(hops).flights
+        flights = Scheduler(TrackBook(planner.airways), situation).schedule(hops).flights
         routed = int((routes.drone_of[problem.sites :] != NOBODY).sum())
         return _outcome(flights)._replace(served=routed)
 

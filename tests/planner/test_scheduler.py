@@ -5,6 +5,7 @@ from planner.formulation import Hop
 from planner.operation import Pad
 from planner.planning import morning
 from planner.scheduler import Scheduler
+from planner.track_book import TrackBook
 from planner.validator import validate
 from tests.town import NOON, order, site, town
 
@@ -18,7 +19,7 @@ def test_a_late_parcel_is_not_fetched_to_a_charger_that_is_home():
     both = (late, fine)
     hops = [Hop("shop", (), 0, NOON), Hop("mast", both, 0, NOON), Hop("mast", both, 2, NOON)]
     situation = morning(operation, both, NOON)
-    scheduler = Scheduler(Airways(operation, NOON, NOON + 7200), situation, {})
+    scheduler = Scheduler(TrackBook(Airways(operation, NOON, NOON + 7200)), situation)
     schedule = scheduler.schedule({"d1": hops})
     assert list(schedule.late_s) == ["late"]
     assert [flight.aboard for flight in schedule.flights] == [(), (fine,), (fine,)]

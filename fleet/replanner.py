@@ -21,7 +21,7 @@ from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation
 from planner.planning import Planner
-from planner.search.budget import Budget
+from planner.search.budget import Budget, Progress
 
 SOLVING_S = 2.0  # a plan is taken up no sooner than this after it was asked for
 WARM_SECONDS = 0.08  # of search, when there is a plan to start from
@@ -46,6 +46,7 @@ class _Job:
     situation: Situation
     result: Future[_Outcome]
     stop: Event
+    reports: list[Progress]
     overrun_s: float
 
 
@@ -65,6 +66,12 @@ class Replanner:
     @property
     def busy(self) -> bool:
         return bool(self._job or self._desk.replan_cause or self._retry_s < math.inf)
+
+    @property
+    def progress(self) -> float | None:
+        """From 0 to 1, while a plan is being made."""
+        job = self._job
+        return max((each.done for each in job.reports), default=0.0) if job else None
 
     def tick(self, launching: bool) -> None:
         """Call before dispatching: it withdraws the flights whose orders have changed."""
@@ -92,22 +99,28 @@ class Replanner:
             return True
         return bool(wait([job.result], timeout_s).done)
 
-    def close(self) -> None:
+    def cancel(self) -> None:
+        """Stop searching, and take up the best plan found so far."""
         if self._job:
             self._job.stop.set()
+
+    def close(self) -> None:
+        self.cancel()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _start(self, launching: bool) -> None:
-        desk, stop = self._desk, Event()
+        desk, stop, reports = self._desk, Event(), list[Progress]()
         situation = desk.situation(desk.now_s + SOLVING_S)
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
         leaving = succession.about_to_leave(desk) if launching else []
-        budget = replace(self._budget_for(situation), stop=stop)
+        budget = replace(self._budget_for(situation), stop=stop, report=reports.append)
         inputs = desk.airways, situation, self._previous, leaving, budget
         result = self._threads.submit(self._solve, *inputs)
         # Nothing flies before the first plan, which may have the search to compile.
         overrun_s = desk.now_s + budget.seconds + OVERRUN_S if self._considered else math.inf
-        self._job = _Job(desk.replan_cause, desk.airways, situation, result, stop, overrun_s)
+        self._job = _Job(
+            desk.replan_cause, desk.airways, situation, result, stop, reports, overrun_s
+        )
         desk.replan_cause, self._retry_s = "", math.inf
 
     def _budget_for(self, situation: Situation) -> Budget:

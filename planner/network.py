@@ -90,9 +90,8 @@ class Network:
         # Where they share an outlook, each band lies within one of the earlier bands.
         bands = [before.band_at(from_s + 1) for from_s in airways.band_edges_s[:-1]]
         holds = old > 0
-        for then, now in set(
-            zip([before.airspaces[b] for b in bands], airways.airspaces, strict=True)
-        ):
+        airspaces = [before.airspaces[band] for band in bands]
+        for then, now in set(zip(airspaces, airways.airspaces, strict=True)):
             holds &= ~touched(self.xy[pairs.T], earlier._reach_m[old], then, now)
         legs, old = 1 + np.flatnonzero(holds), old[holds]
         self.legs[:, :, legs] = earlier.legs[:, bands][:, :, old]

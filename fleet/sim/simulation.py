@@ -25,7 +25,7 @@ from planner.search.budget import Budget
 
 TICKS_PER_SECOND = 4
 BOOT_S = 5  # for the aircraft to be heard before the day starts
-BUDGET = Budget(iterations=12_000, chains=2)  # the same on every machine
+BUDGET = Budget(iterations=3072, chains=1)  # the same on every machine
 
 
 class Simulation:

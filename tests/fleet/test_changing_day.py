@@ -15,8 +15,6 @@ from fleet.site_file import SiteWatcher
 from maps.sources import SourceStatus
 from maps.wind import ConstantWind
 from maps.zones import Zones
-from planner.airways import Airways
-from planner.planning import HORIZON_S
 from tests.town import NOON, PROJECTION, order, site, town, zone
 
 A = order("a", 3000)
@@ -47,7 +45,7 @@ class Day:
     def change(self, **parts):
         operation, now_s = self.desk.operation, self.desk.now_s
         operation = replace(operation, world=replace(operation.world, **parts))
-        self.station.change_world(Airways(operation, now_s, now_s + HORIZON_S))
+        self.station.change_world(self.desk.airways.changed(operation.world, now_s))
         self.simulation.referee = Referee(operation, self.simulation.copters)
 
     def story(self, kind):

@@ -29,7 +29,7 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
     assert flight and telemetry
     xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
     unit.pad, unit.landed_s = desk.operation.pad_near(xy, ON_PAD_M), desk.now_s
-    unit.flight, unit.diversion, unit.failsafe = None, None, False
+    unit.flight, unit.diversion, unit.failsafe, unit.escapes = None, None, False, ()
     desk.store.end_flight(unit.id, "landed", desk.now_s, unit.battery_wh)
     if unit.pad is None:
         place = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"

@@ -2,18 +2,26 @@
 
 A flight is validated again at the moment of launch, with the measured charge and against
 the aircraft really in the air. It is on record before the aircraft is told to arm.
+Uploading can take a minute on a radio, so it starts early and is not repeated for a replan
+that keeps the route.
 """
 
+import math
 from dataclasses import dataclass
 
 from firmware_bridge.events import Failed, Request
+from firmware_bridge.route import FlightPlan
 from fleet.desk import Crew, Desk
-from fleet.unit import Unit, route_of
+from fleet.flight_plan import provisioned, route_of
+from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from planner.airways import SLIP_S
+from planner.escapes import Escape
 from planner.flight import Flight
+from planner.operation import Operation, Pad
 from planner.validator import Rule, validate
 
-UPLOAD_LEAD_S = 30.0
+UPLOAD_LEAD_S = 90.0
 RETRY_S = 3.0
 OVERDUE_S = 90.0  # a flight held this long has upset the rest of the plan
 MOST_FAILURES = 3
@@ -22,7 +30,11 @@ MOST_FAILURES = 3
 @dataclass
 class _Countdown:
     flight: Flight
-    loaded: bool = False
+    plan: FlightPlan
+    escapes: tuple[Escape, ...]
+    operation: Operation  # what the escapes and fences were worked out in
+    worked_for_s: float  # and for which take-off
+    loaded_s: float = math.inf
     retry_s: float = 0.0
     held_because: str = ""
 
@@ -44,7 +56,7 @@ class Dispatcher:
                 self._count_down(unit, unit.queue[0])
 
     def loaded(self, unit: Unit) -> None:
-        self._countdowns[unit].loaded = True
+        self._countdowns[unit].loaded_s = self._desk.now_s
 
     def launched(self, unit: Unit) -> None:
         flight, self._failures[unit] = unit.flight, 0
@@ -57,6 +69,8 @@ class Dispatcher:
     def failed(self, unit: Unit, event: Failed) -> None:
         desk = self._desk
         self._countdowns.pop(unit, None)
+        if event.request is Request.LOAD and unit.findings:
+            return  # preflight has its own way of telling
         text = f"{unit.id} failed to {event.request.value}: {event.reason}"
         desk.log("launch failed", text, unit, Severity.WARNING)
         if event.request is Request.LAUNCH:
@@ -84,16 +98,48 @@ class Dispatcher:
 
     def _count_down(self, unit: Unit, planned: Flight) -> None:
         desk, countdown = self._desk, self._countdowns.get(unit)
-        if desk.now_s - planned.start_s > OVERDUE_S:
+        if unit.vehicle.busy and unit.heard(desk.now_s):
+            return
+        # Replanning for the time that an upload took would only start another.
+        loaded_s = countdown.loaded_s if countdown and unit.heard(desk.now_s) else -math.inf
+        if desk.now_s - max(planned.start_s, loaded_s) > OVERDUE_S:
             why = countdown.held_because if countdown else ""
             desk.replan(f"{unit.id} is behind the plan{why}")
-        elif unit.vehicle.busy or not unit.heard(desk.now_s):
+        elif unit.findings or not unit.heard(desk.now_s):
             return
-        elif countdown is None or countdown.flight is not planned:
-            self._countdowns[unit] = _Countdown(planned)
-            unit.vehicle.load(route_of(planned, desk.operation.world.projection))
-        elif countdown.loaded and desk.now_s >= max(planned.start_s, countdown.retry_s):
+        elif countdown is None or not self._serves(countdown, planned):
+            self._load(unit, planned, countdown)
+        elif desk.now_s >= max(planned.start_s, countdown.loaded_s, countdown.retry_s):
+            countdown.flight = planned
             self._clear_for_launch(unit, countdown)
+
+    def _serves(self, countdown: _Countdown, planned: Flight) -> bool:
+        """Whether what is aboard will do for a flight, which a replan may have made anew."""
+        operation = self._desk.operation
+        same_route = planned.track is countdown.flight.track or (
+            route_of(planned, operation.world.projection) == countdown.plan.route
+        )
+        in_time = abs(planned.start_s - countdown.worked_for_s) <= SLIP_S
+        return same_route and in_time and countdown.operation is operation
+
+    def _load(self, unit: Unit, planned: Flight, before: _Countdown | None) -> None:
+        desk = self._desk
+        plan, escapes = provisioned(desk.airways, planned, self._taken(unit, planned))
+        self._countdowns[unit] = _Countdown(planned, plan, escapes, desk.operation, planned.start_s)
+        if before and before.plan == plan:
+            self._countdowns[unit].loaded_s = before.loaded_s
+        else:
+            unit.vehicle.load(plan)
+
+    def _taken(self, unit: Unit, flight: Flight) -> set[Pad]:
+        """The pads that others hold, or are planned to, before a flight ends."""
+        pads: set[Pad | None] = set()
+        for other in self._desk.units.values():
+            if other is not unit:
+                flights = (other.flight, other.diversion, *other.queue)
+                pads |= {f.destination for f in flights if f and f.start_s < flight.end_s}
+                pads |= {other.pad, other.drone.home}
+        return {pad for pad in pads if pad and pad != flight.destination}
 
     def _clear_for_launch(self, unit: Unit, countdown: _Countdown) -> None:
         desk = self._desk
@@ -118,7 +164,7 @@ class Dispatcher:
         for order in flight.aboard:
             desk.ledger.move(order, OrderState.ABOARD, unit.id, desk.ledger[order.id].delivery_s)
         unit.queue.popleft()
-        del self._countdowns[unit]
+        unit.escapes = self._countdowns.pop(unit).escapes
         unit.flight, unit.pad, unit.aboard = flight, None, list(flight.aboard)
         desk.store.start_flight(flight)
         desk.save()

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.events import (
+    Checked,
     Diverted,
     Dropped,
     Event,
@@ -25,6 +26,7 @@ from fleet.decisions import Closure, Command
 from fleet.desk import Crew, Desk
 from fleet.dispatcher import Dispatcher
 from fleet.errors import FleetError, suggest
+from fleet.inspector import Inspector
 from fleet.intake import Intake
 from fleet.ledger import Ledger
 from fleet.replanner import Replanner
@@ -69,6 +71,7 @@ class Station:
         self.replanner = Replanner(self.desk, planner, budget, seed)
         self.supervisor = Supervisor(self.desk)
         self._dispatcher = Dispatcher(self.desk, crew)
+        self._inspector = Inspector(self.desk)
         self._surveyed = operation
         self._looked_s = -math.inf
         self.launching = False
@@ -80,6 +83,7 @@ class Station:
         if now_s - self._looked_s >= LOOK_S:
             self._looked_s = now_s
             self.supervisor.tick()
+            self._inspector.tick()
             self.replanner.tick(self.launching)
             if self.launching and not self.intake.stale:
                 self._dispatcher.tick()
@@ -150,6 +154,10 @@ class Station:
         else:
             self.desk.alerts.pop(number, None)
 
+    def mend(self, drone: str) -> None:
+        """Set the parameters that a drone's preflight asks for."""
+        self._inspector.mend(self._unit(drone))
+
     def sign_off(self, drone: str) -> None:
         """Return a drone to service after its defect has been seen to."""
         unit = self._unit(drone)
@@ -181,6 +189,13 @@ class Station:
 
     def _handle(self, unit: Unit, event: Event) -> None:
         match event:
+            case Checked():
+                self._inspector.checked(unit)
+            case Failed(request=Request.CHECK | Request.CONFIGURE):
+                pass  # it is tried again
+            case Failed(request=Request.LOAD):
+                self._inspector.checked(unit)
+                self._dispatcher.failed(unit, event)
             case Loaded():
                 self._dispatcher.loaded(unit)
             case Launched():

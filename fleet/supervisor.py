@@ -14,8 +14,9 @@ from firmware_bridge.events import Failed
 from firmware_bridge.telemetry import Telemetry
 from fleet.decisions import Command
 from fleet.desk import Desk
+from fleet.flight_plan import route_of
 from fleet.flight_review import breaches_ahead
-from fleet.unit import Unit, route_of
+from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from planner.diversion import Diversion, divert
 from planner.flight import Flight, Track

@@ -4,9 +4,9 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
-from firmware_bridge.route import Action, Waypoint
+from firmware_bridge.preflight import Finding
 from firmware_bridge.vehicle import Vehicle
-from maps.projection import Projection
+from planner.escapes import Escape
 from planner.flight import Flight
 from planner.operation import Drone, Pad
 from planner.order import Order
@@ -26,6 +26,8 @@ class Unit:
     diversion: Flight | None = None  # sent, and not yet confirmed
     defect: str = ""  # why it may not fly again until it is signed off
     failsafe: bool = False  # the autopilot or a pilot has control
+    escapes: tuple[Escape, ...] = ()  # of the flight as launched, numbered as the vehicle's
+    simulated: bool = False
 
     @property
     def id(self) -> str:
@@ -36,18 +38,18 @@ class Unit:
         telemetry = self.vehicle.telemetry
         return telemetry.charge * self.drone.aircraft.battery_wh if telemetry else 0.0
 
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Of its last preflight."""
+        return self.vehicle.findings
+
+    @property
+    def heading_for(self) -> int:
+        """The point of its flight's track. From the end, as an escape may be joined midway."""
+        assert self.flight
+        to_go = len(self.vehicle.route) - self.vehicle.waypoint
+        return max(1, len(self.flight.track.points) - to_go) if to_go else 1
+
     def heard(self, now_s: float) -> bool:
         telemetry = self.vehicle.telemetry
         return telemetry is not None and now_s - telemetry.heard_s < SILENCE_S
-
-
-def route_of(flight: Flight, projection: Projection) -> list[Waypoint]:
-    """A flight's mission. Waypoint `i` is track point `i + 1`, with nothing added or left out."""
-    track = flight.track
-    actions = dict.fromkeys(track.drops, Action.DROP) | {len(track.points) - 1: Action.LAND}
-    rows = flight.geographic_track(projection).tolist()
-    return [
-        Waypoint(lat, lon, alt_m, float(track.speed_ms[i]), actions.get(i, Action.FLY))
-        for i, (_, lat, lon, alt_m) in enumerate(rows)
-        if i
-    ]

@@ -48,6 +48,8 @@ class Simulation:
         store = Store(_new_store_path(), operation.world.projection)
         link = self._fleet.link
         self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
+        for unit in self.station.desk.units.values():
+            unit.simulated = True
         for _ in range(BOOT_S):
             self.advance()
 

@@ -11,11 +11,12 @@ from planner.flight import Flight, Situation
 from planner.operation import Operation
 from planner.validator.crowding import check_count, check_pads, check_separation
 from planner.validator.days import check_day, check_orders
+from planner.validator.escapes import check_escape
 from planner.validator.tracks import check_track
 from planner.validator.violation import Rule, Violation
 from planner.validator.weather import check_weather
 
-__all__ = ["Rule", "Violation", "validate"]
+__all__ = ["Rule", "Violation", "check_escape", "validate"]
 
 
 def validate(

@@ -1,0 +1,83 @@
+"""A validated flight in the bridge's terms, with all that it carries.
+
+Waypoint `i` of a route is point `i + 1` of its track, with nothing added or left out.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from firmware_bridge import route
+from firmware_bridge.route import Action, FlightPlan, Place, Waypoint
+from fleet.unit import Unit
+from maps.arrays import Floats
+from maps.projection import Projection
+from planner.airways import Airways
+from planner.escapes import Escape, ending_by, escapes
+from planner.fences import fences
+from planner.flight import Flight
+from planner.operation import Operation, Pad
+
+BRANCH_POINTS = 40  # in all: each costs a round trip or two to upload, and again to read back
+
+
+def route_of(flight: Flight, projection: Projection) -> tuple[Waypoint, ...]:
+    track = flight.track
+    actions = dict.fromkeys(track.drops, Action.DROP) | {len(track.points) - 1: Action.LAND}
+    rows = flight.geographic_track(projection).tolist()
+    return tuple(
+        Waypoint(lat, lon, alt_m, float(track.speed_ms[i]), actions.get(i, Action.FLY))
+        for i, (_, lat, lon, alt_m) in enumerate(rows)
+        if i
+    )
+
+
+def provisioned(
+    airways: Airways, flight: Flight, taken: Collection[Pad]
+) -> tuple[FlightPlan, tuple[Escape, ...]]:
+    """What to load, and its escapes in the same order. Other drones may be on the `taken` pads."""
+    operation, projection = airways.operation, airways.operation.world.projection
+    ways = escapes(airways, flight, taken, BRANCH_POINTS)
+    carried = [route.Escape(each.leaves_at - 1, route_of(each.flight, projection)) for each in ways]
+    outlines = fences(airways, flight, [each.flight for each in ways])
+    # An autopilot cannot know whether a pad is free, so it is told only of those kept for it.
+    own_pads = dict.fromkeys(pad for pad in (flight.destination, flight.drone.home) if pad)
+    plan = FlightPlan(
+        route_of(flight, projection),
+        tuple(carried),
+        next((each.route for each in carried if each.leaves_at == 0), ()),
+        tuple(_polygon(corners, projection) for corners in outlines),
+        tuple(_place(operation, pad) for pad in own_pads if operation.is_open(pad)),
+    )
+    return plan, ways
+
+
+def escape_from_here(airways: Airways, unit: Unit, index: int, now_s: float) -> Flight | None:
+    """The rest of a flight if it took one of its escapes now, with the parcels now aboard.
+
+    `unit.flight` must be set to start so that it is now where it is. None if the escape
+    is behind it, or beyond its next drop.
+    """
+    flight, vehicle, escape = unit.flight, unit.vehicle, unit.escapes[index]
+    assert flight
+    track, elapsed_s = flight.track, now_s - flight.start_s
+    if any(unit.heading_for <= drop < escape.leaves_at for drop in track.drops):
+        return None
+    onward = track.points[unit.heading_for : escape.leaves_at]
+    entry = 0 if len(onward) else vehicle.escapes[index].entry(vehicle.route, vehicle.waypoint)
+    if entry is None:
+        return None
+    points = np.vstack([track.at(elapsed_s), onward, escape.flight.track.points[entry + 1 :]])
+    battery_wh = flight.battery_start_wh - track.used_at_wh(elapsed_s)
+    return ending_by(airways, escape.flight.starting(now_s, battery_wh), points, unit.aboard)
+
+
+def _polygon(corners: Floats, projection: Projection) -> route.Polygon:
+    lat, lon = projection.to_lat_lon(corners)
+    return tuple(zip(lat.tolist(), lon.tolist(), strict=True))
+
+
+def _place(operation: Operation, pad: Pad) -> Place:
+    world, xy = operation.world, operation.pad_xy(pad)
+    lat, lon = world.projection.to_lat_lon(xy)
+    return Place(float(lat), float(lon), float(world.terrain.ground_m(xy)))

@@ -12,7 +12,11 @@ def plan_json(operation: Operation, plan: Plan) -> dict[str, Any]:
         "start": datetime.fromtimestamp(plan.start_s, operation.timezone).isoformat(),
         "flights": [_flight_json(operation, flight, plan.start_s) for flight in plan.flights],
         "unserved": [{"id": order, "reason": reason} for order, reason in plan.unserved.items()],
-        "model": {"backend": plan.model_backend, "ms": round(plan.model_ms, 1)},
+        "model": {
+            "backend": plan.model_backend,
+            "ms": round(plan.model_ms, 1),
+            "why_not_tensorrt": plan.model_why_not or None,
+        },
     }
 
 

@@ -35,7 +35,8 @@ def print_plan(site: LoadedSite, plan: Plan, now_s: float) -> None:
     )
     if site.rejected:
         console.print(f"Left out: {counted(len(site.rejected), 'bad order row')}.", style="bold")
-    console.print(f"Route model: {plan.model_backend}, {plan.model_ms:.0f} ms.")
+    why_not = f" ({plan.model_why_not})" if plan.model_why_not else ""
+    console.print(f"Route model: {plan.model_backend}, {plan.model_ms:.0f} ms{why_not}.")
 
 
 def _cells(operation: Operation, flight: Flight) -> list[str]:

@@ -61,7 +61,7 @@ class Replanner:
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
         self._stranded: set[str] = set()
         self.plan_ms: list[float] = []
-        self.model_backend = ""
+        self.model_backend = self.model_why_not = ""
 
     @property
     def busy(self) -> bool:
@@ -168,7 +168,7 @@ class Replanner:
             self._report_stranded(job.situation)
         self.plan_ms.append(outcome.milliseconds)
         if plan.model_backend != "none":
-            self.model_backend = plan.model_backend
+            self.model_backend, self.model_why_not = plan.model_backend, plan.model_why_not
 
     def _fail(self, job: _Job, reason: str) -> None:
         desk, self._job = self._desk, None

@@ -64,6 +64,7 @@ def snapshot(station: Station, after_event: int, speed: float, chart_revision: i
         _wind(desk),
         station.intake.sources,
         chart_revision,
+        model_why_not=station.replanner.model_why_not,
     )
 
 

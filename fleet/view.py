@@ -153,6 +153,7 @@ class Snapshot:
     replay: Recording | None = None
     cursor: str = ""  # given back as `since`, it leaves out the orders that have not changed
     whole: bool = True  # false if `orders` are only those that have changed
+    model_why_not: str = ""  # why the model ran without TensorRT
 
 
 @dataclass(frozen=True)

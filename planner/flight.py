@@ -133,3 +133,4 @@ class Plan:
     unserved: Mapping[str, str] = field(default_factory=dict)  # the reason, by order
     model_backend: str = "none"
     model_ms: float = 0.0
+    model_why_not: str = ""  # why the model ran without TensorRT

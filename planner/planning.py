@@ -12,6 +12,7 @@ from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
 from planner.formulation import formulate, order_nodes, read_hops
+from planner.model.backend import default_backend
 from planner.model.proposal import propose
 from planner.network import Network
 from planner.operation import Drone, Operation, SiteKind
@@ -107,7 +108,8 @@ class Planner:
         if left := [order for order in situation.orders if order.id not in served]:
             reasons = Reasons(self._network, problem, solo_wh)
             unserved = {order.id: reasons.explain(order, situation.now_s) for order in left}
-        return Plan(situation.now_s, flights, unserved, backend, model_ms)
+        why_not = "" if backend == "none" else default_backend().why_not
+        return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not)
 
     def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
         """The drones that are in service and can get home, if need be without delivering."""

@@ -4,8 +4,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from planner.errors import PlannerError
 from planner.model.graph import Graph, Run
+from planner.tensorrt.gpu import Gpu
 
 
 class Backend(Protocol):
@@ -30,14 +30,17 @@ class OnnxRuntime:
         self.why_not = why_not
 
     def load(self, graph: Graph) -> Run:
-        if not graph.path.is_file():
-            raise PlannerError(f"the model is missing {graph.path}: reinstall Roost or train one")
-        return partial(_session(graph.path, graph.path.stat().st_mtime_ns).run, list(graph.outputs))
+        return partial(_session(*graph.version()).run, list(graph.outputs))
 
 
 @cache
 def default_backend() -> Backend:
-    return OnnxRuntime("TensorRT is not installed")
+    from planner.tensorrt.backend import TensorRt  # which falls back on this module
+
+    try:
+        return TensorRt(Gpu.find(), OnnxRuntime())
+    except Exception as error:  # a broken driver can raise anything
+        return OnnxRuntime(str(error))
 
 
 @lru_cache(maxsize=16)

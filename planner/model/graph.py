@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.errors import PlannerError
+
 Array = NDArray[Any]
 Run = Callable[[Mapping[str, Array]], Sequence[Array]]  # inputs by name -> outputs in order
 
@@ -32,7 +34,7 @@ class Input(NamedTuple):
 class Graph:
     path: Path  # in single precision
     inputs: Mapping[str, Input]  # in the order that the torch module takes them
-    outputs: tuple[str, ...]
+    outputs: tuple[str, ...]  # float32, and finite: a mask is -1e4
     axes: Mapping[str, Span]
 
     @property
@@ -43,6 +45,12 @@ class Graph:
     def half_path(self) -> Path:
         """The same graph in half precision, with the same types of inputs and outputs."""
         return self.path.with_suffix(".fp16.onnx")
+
+    def version(self) -> tuple[Path, int]:
+        """Changes when the file is written again."""
+        if not self.path.is_file():
+            raise PlannerError(f"the model is missing {self.path}: reinstall Roost or train one")
+        return self.path, self.path.stat().st_mtime_ns
 
     def at(self, folder: Path) -> "Graph":
         """The same graph with other weights."""

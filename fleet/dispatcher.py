@@ -154,7 +154,7 @@ class Dispatcher:
         )
         # Traffic passes, pads clear and batteries charge. Waiting mends nothing else.
         for violation in violations:
-            if violation.rule not in (Rule.SEPARATION, Rule.PAD, Rule.RESERVE):
+            if violation.rule not in (Rule.SEPARATION, Rule.KEEP_OUT, Rule.PAD, Rule.RESERVE):
                 desk.replan(str(violation))
 
     def _launch(self, unit: Unit, flight: Flight) -> None:

@@ -214,6 +214,22 @@ class Airways:
             timing = pace(aircraft, points, offsets, weather.becalmed(), airborne=True)
         return self._loaded(aircraft, points, offsets, timing, weather, aboard)
 
+    def in_flight(
+        self,
+        aircraft: Aircraft,
+        slot: Slot,
+        points: Floats,
+        drops: Sequence[int],
+        aboard: Sequence[Order],
+    ) -> Track | None:
+        """Through these very points, from the air. None if the wind leaves it no headway."""
+        legs = np.insert(points, list(drops), points[list(drops)], axis=0)
+        offsets = np.array([0, *(drop + n + 1 for n, drop in enumerate(drops)), len(legs)])
+        timing, weather = self._timed(aircraft, slot, legs, offsets, airborne=True)
+        if not np.isfinite(timing.seconds.sum()):
+            return None
+        return self._loaded(aircraft, legs, offsets, timing, weather, aboard)
+
     def charges_wh(
         self,
         aircraft: Aircraft,

@@ -11,6 +11,8 @@ from maps.projection import Projection
 from planner.operation import Drone, Pad
 from planner.order import Order
 
+INSTANT_S = 0.1  # a shorter step would have no measurable speed
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -45,6 +47,32 @@ class Track:
 
     def used_at_wh(self, elapsed_s: float) -> float:
         return float(np.interp(elapsed_s, self.elapsed_s, self.used_wh))
+
+    def split(self, elapsed_s: Sequence[float]) -> "Track":
+        """The same track with a point at each of these times, unless it has one about then."""
+        new_s = [s for s in elapsed_s if 0 < s < self.duration_s]
+        times_s = np.union1d(
+            self.elapsed_s, [s for s in new_s if np.abs(self.elapsed_s - s).min() > INSTANT_S]
+        )
+        return Track(
+            self.at(times_s),
+            times_s,
+            np.interp(times_s, self.elapsed_s, self.used_wh),
+            self.speed_ms[np.searchsorted(self.elapsed_s, times_s)],
+            tuple(np.searchsorted(times_s, self.elapsed_s[list(self.drops)]).tolist()),
+        )
+
+    def after(self, elapsed_s: float) -> "Track":
+        """What is left of it by then, which is at least an instant."""
+        elapsed_s = min(max(elapsed_s, 0.0), self.duration_s - 2 * INSTANT_S)
+        ahead = int(np.searchsorted(self.elapsed_s, elapsed_s + INSTANT_S))
+        return Track(
+            np.vstack([self.at(elapsed_s), self.points[ahead:]]),
+            np.append(0.0, self.elapsed_s[ahead:] - elapsed_s),
+            np.append(0.0, self.used_wh[ahead:] - self.used_at_wh(elapsed_s)),
+            self.speed_ms[ahead - 1 :],
+            tuple(point - ahead + 1 for point in self.drops if point >= ahead),
+        )
 
     @cached_property
     def each_second(self) -> Floats:
@@ -118,12 +146,26 @@ class Stand:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class KeepOut:
+    """An upright cylinder that moves steadily, round an aircraft that is on no known track."""
+
+    owner: str
+    centre: Floats  # at `from_s`
+    velocity_ms: Floats
+    radius_m: float
+    reach_m: float  # above and below the centre
+    from_s: float
+    until_s: float
+
+
 @dataclass(frozen=True)
 class Situation:
     now_s: float  # nothing takes off sooner
     orders: Sequence[Order]  # waiting at the hubs
     stands: Mapping[str, Stand]  # by drone; one that is down in a field has none
     airborne: Sequence[Flight] = ()
+    keep_outs: Sequence[KeepOut] = ()  # too short-lived for plans; launches wait for them
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Planner:
         modelled: bool = True,
     ) -> Plan:
         """Start from the `previous` flights if there are any, and else from the route model."""
-        situation, drones = self._roll_call(situation)
+        situation, drones = self._roll_call(replace(situation, keep_outs=()))
         problem = formulate(self._network, situation, drones, previous)
         solo_wh = solo_costs(problem)
         backend, model_ms = "none", 0.0

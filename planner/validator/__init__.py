@@ -8,15 +8,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from planner.flight import Flight, Situation
-from planner.operation import Operation
-from planner.validator.crowding import check_count, check_pads, check_separation
+from planner.operation import Operation, Rules
+from planner.validator.crowding import check_count, check_keep_outs, check_pads, check_separation
 from planner.validator.days import check_day, check_orders
 from planner.validator.escapes import check_escape
 from planner.validator.tracks import check_track
 from planner.validator.violation import Rule, Violation
 from planner.validator.weather import check_weather
 
-__all__ = ["Rule", "Violation", "check_escape", "validate"]
+__all__ = ["Rule", "Violation", "check_escape", "encounters", "validate"]
 
 
 def validate(
@@ -34,5 +34,12 @@ def validate(
     violations += check_orders(situation, flights)
     violations += check_pads(operation, situation, days)
     violations += check_count(operation.rules, situation.airborne, flights)
-    violations += check_separation(operation.rules, situation.airborne, flights)
-    return violations
+    return violations + encounters(operation.rules, situation, flights)
+
+
+def encounters(rules: Rules, situation: Situation, flights: Sequence[Flight]) -> list[Violation]:
+    """Only where the flights would come too close to other aircraft."""
+    return [
+        *check_separation(rules, situation.airborne, flights),
+        *check_keep_outs(situation.keep_outs, flights),
+    ]

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from maps.arrays import Floats
-from planner.flight import Flight, Situation
+from planner.flight import Flight, KeepOut, Situation
 from planner.operation import Operation, Pad, Rules
 from planner.validator.violation import Rule, Violation
 
@@ -78,13 +78,41 @@ def check_separation(
     tree = KDTree(scaled, balanced_tree=False, compact_nodes=False)
     pairs = tree.query_pairs(1, p=math.inf, output_type="ndarray")
     pairs = pairs[owner[pairs[:, 0]] != owner[pairs[:, 1]]]
-    close = np.linalg.norm(scaled[pairs[:, 0], :2] - scaled[pairs[:, 1], :2], axis=1) < 1
-    for one, other in np.unique(owner[pairs[close]], axis=0):
+    offsets = np.abs(scaled[pairs[:, 0]] - scaled[pairs[:, 1]])
+    gaps = np.maximum(np.hypot(offsets[:, 0], offsets[:, 1]), offsets[:, 2])
+    pairs, gaps = pairs[gaps < 1], gaps[gaps < 1]
+    for one, other in np.unique(owner[pairs], axis=0):
         first, second = everyone[one], everyone[other]
         if other >= len(airborne) and first.drone.id != second.drone.id:
-            yield Violation(Rule.SEPARATION, second, f"passes too close to {first.drone.id}")
+            theirs = (owner[pairs] == (one, other)).all(axis=1)
+            times_s = scaled[pairs[theirs, 1], 3] * TIMING_ERROR_S
+            yield _too_close(Rule.SEPARATION, second, first.drone.id, times_s, gaps[theirs])
+
+
+def check_keep_outs(keep_outs: Sequence[KeepOut], flights: Sequence[Flight]) -> Iterator[Violation]:
+    for flight in flights if keep_outs else ():
+        samples = _in_space_and_time(flight)
+        for keep_out in keep_outs:
+            if keep_out.owner == flight.drone.id:
+                continue
+            met = samples[(keep_out.from_s <= samples[:, 3]) & (samples[:, 3] <= keep_out.until_s)]
+            centres = keep_out.centre + np.outer(met[:, 3] - keep_out.from_s, keep_out.velocity_ms)
+            east_m, north_m, up_m = np.abs(met[:, :3] - centres).T
+            gaps = np.maximum(
+                np.hypot(east_m, north_m) / keep_out.radius_m, up_m / keep_out.reach_m
+            )
+            if (inside := gaps < 1).any():
+                yield _too_close(
+                    Rule.KEEP_OUT, flight, keep_out.owner, met[inside, 3], gaps[inside]
+                )
+
+
+def _too_close(rule: Rule, flight: Flight, other: str, times_s: Floats, gaps: Floats) -> Violation:
+    figures = float(times_s.min()), float(times_s.max()), float(gaps.min())
+    where = other if rule is Rule.SEPARATION else f"where {other} may be"
+    return Violation(rule, flight, f"passes too close to {where}", *figures, other)
 
 
 def _in_space_and_time(flight: Flight) -> Floats:
-    elapsed_s = np.arange(flight.track.duration_s + 1)
-    return np.column_stack([flight.track.at(elapsed_s), flight.start_s + elapsed_s])
+    places = flight.track.each_second
+    return np.column_stack([places, flight.start_s + np.arange(len(places))])

@@ -118,6 +118,6 @@ def _check_zones(
         level = np.flatnonzero(~(under | over))
         beside = shapely.points(samples[level, :2])
         near = level[shapely.dwithin(zone.shape, beside, rules.zone_margin_m)]
-        if len(near) and zone.active(times_s[near[0]], times_s[near[-1]]):
+        if len(near) and zone.active(*(span_s := times_s[near[[0, -1]]].tolist())):
             detail = f"comes within {rules.zone_margin_m:g} m of zone {zone.id}"
-            yield Violation(Rule.ZONE, flight, detail)
+            yield Violation(Rule.ZONE, flight, detail, *span_s, other=zone.id)

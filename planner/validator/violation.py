@@ -1,5 +1,6 @@
 """A broken rule, and how much it matters."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -16,9 +17,11 @@ class Rule(IntEnum):
     ZONE = 4
     CEILING = 5
     OFF_PAD = 6
-    RESERVE = 7
-    WEATHER = 8  # an aircraft that is already in it must still come down
-    ORDER = 9
+    KEEP_OUT = 7  # where another aircraft only may be
+    RESERVE = 8
+    HEADWAY = 9  # in the air, ground speeds that were set for another wind
+    WEATHER = 10  # an aircraft that is already in it must still come down
+    ORDER = 11
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Violation:
     rule: Rule
     flight: Flight
     detail: str
+    from_s: float = math.nan  # when a breach of zones or of separation begins and ends
+    until_s: float = math.nan
+    gap: float = 0.0  # the share of a separation that is kept at the closest
+    other: str = ""  # the zone or the aircraft
 
     def __str__(self) -> str:
         return f"{self.flight.drone.id} {self.detail}"

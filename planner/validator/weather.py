@@ -33,7 +33,7 @@ def check_weather(operation: Operation, flight: Flight) -> Iterator[Violation]:
     airspeed_ms = (np.linalg.norm(through_air_ms, axis=1) + weather.variable * speed_ms).max()
     if not airspeed_ms <= aircraft.airspeed_ms + ROUNDING:
         detail = f"needs an airspeed of {airspeed_ms:.1f} m/s, over its {aircraft.airspeed_ms:g}"
-        yield Violation(Rule.FLYABLE, flight, detail)
+        yield Violation(Rule.FLYABLE if flight.origin else Rule.HEADWAY, flight, detail)
 
     for name, met, limit, unit in (
         ("wind", speed_ms, aircraft.wind_limit_ms, "m/s"),

@@ -88,7 +88,7 @@ def simulate(
         ),
     ] = None,
     random_faults: Annotated[
-        bool, typer.Option("--random-faults", help="Give about half the drones a fault.")
+        bool, typer.Option("--random-faults", help="Make a bad day of it, drawn from the seed.")
     ] = False,
     runs: Annotated[
         int, typer.Option(min=1, max=100_000, metavar="N", help="Fly N days, with a seed each.")

@@ -72,10 +72,11 @@ def metres(option: str, height_m: float | None) -> float | None:
 
 def timed_fault(text: str, drones: Collection[str]) -> TimedFault:
     from fleet.sim.scenario import TimedFault
+    from fleet.sim.upsets import Upset
 
     kind, _, rest = text.partition(":")
     drone, _, seconds = rest.rpartition(":")
-    kinds = [fault.value for fault in Fault]
+    kinds: dict[str, Fault | Upset] = {each.value: each for each in (*Fault, *Upset)}
     try:
         after_s = float(seconds)
     except ValueError:
@@ -86,4 +87,4 @@ def timed_fault(text: str, drones: Collection[str]) -> TimedFault:
         raise InputError(f"--fault {text}: unknown kind {kind!r}; {suggest(kind, kinds)}")
     if drone not in drones:
         raise InputError(f"--fault {text}: unknown drone {drone!r}; {suggest(drone, drones)}")
-    return TimedFault(Fault(kind.lower()), drone, after_s)
+    return TimedFault(kinds[kind.lower()], drone, after_s)

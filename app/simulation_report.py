@@ -16,11 +16,17 @@ COUNTS = {
     "delivered": "Delivered",
     "late": "Delivered late",
     "undelivered": "Undelivered",
+    "cancelled": "  of them cancelled",
     "orders_unaccounted": "Orders unaccounted for",
     "aircraft_lost": "Aircraft lost",
     "off_pad_landings": "Landings off a pad",
+    "avoidable_off_pad_landings": "  of them with a pad in reach",
+    "closed_pad_landings": "Landings on a closed pad",
     "zone_incursions": "Zone incursions",
+    "caught_by_zones": "Caught by a new zone, and left at once",
     "separation_losses": "Losses of separation",
+    "near_misses": "Near misses with other traffic",
+    "breakdowns": "Breakdowns of the station",
     "excused": "Excused by a motor or GPS fault",
 }
 ROUTINE = {"launch", "delivery", "landing", "approval"}
@@ -28,15 +34,22 @@ ROUTINE = {"launch", "delivery", "landing", "approval"}
 
 def report(days: Sequence[Run], wall_s: float) -> dict[str, Any]:
     counts = sum((day.verdict.counts for day in days), Counter[str]())
-    replan_ms = [each for day in days for each in day.replan_ms]
+    answer_ms = [each for day in days for each in day.answer_ms]
+    plan_ms = [each for day in days for each in day.plan_ms]
     return {
         "runs": len(days),
         "simulated_s": sum(day.simulated_s for day in days),
         "wall_s": round(wall_s, 2),
         **{name: int(counts[name]) for name in COUNTS},
-        "replans": len(replan_ms),
-        "replan_ms_p99": round(float(np.percentile(replan_ms or [0], 99)), 1),
+        "replans": len(answer_ms) + len(plan_ms),
+        "replan_ms_p99": round(float(np.percentile(answer_ms or plan_ms or [0], 99)), 1),
+        "fleet_replan_ms_p99": round(float(np.percentile(plan_ms or [0], 99)), 1),
         "min_landing_charge": round(min(day.verdict.min_landing_charge for day in days), 3),
+        "failures": [
+            {"seed": day.seed, "kind": each.kind, "time_s": each.time_s, "who": each.who}
+            for day in days
+            for each in day.verdict.failures
+        ],
         "stores": [str(day.store) for day in days],
     }
 
@@ -62,6 +75,16 @@ def print_report(operation: Operation, days: Sequence[Run], wall_s: float) -> No
     totals.add_row("Replans", str(figures["replans"]))
     totals.add_row("Least charge on landing", f"{figures['min_landing_charge']:.0%}")
     console.print(totals, "")
+    if figures["failures"]:
+        failures = table("Seed", "Time", "What went wrong", "To whom")
+        for each in figures["failures"]:
+            clock, what = (
+                operation.clock(each["time_s"], "%H:%M:%S"),
+                each["kind"].replace("_", " "),
+            )
+            failures.add_row(str(each["seed"]), clock, what, each["who"])
+        console.print(failures, "")
+        console.print("To fly one of these again, give its --seed and leave out --runs.")
     hours = figures["simulated_s"] / 3600
     console.print(f"{counted(len(days), 'run')}, {hours:.1f} h, flown in {wall_s:.0f} s.")
     records = days[0].store if len(days) == 1 else days[0].store.parent

@@ -121,6 +121,7 @@ class LiveSimulation:
         with self._lock:
             if not self._stop.is_set():
                 self._chart = drawn
+                self._simulation.forecast = world.wind
                 station.change_world(airways)
 
 

@@ -24,7 +24,7 @@ from planner.energy import Segments, energy_wh
 from planner.flight import Track
 from planner.hazards import bars
 from planner.motion import Pace, add_columns, pace
-from planner.operation import Aircraft, Operation
+from planner.operation import Aircraft, Operation, Rules
 from planner.order import Order
 from planner.outlook import Exposure, Extremes, Outlook
 
@@ -69,9 +69,6 @@ class Airways:
 
     def _airspaces(self, starts_s: Floats) -> list[Airspace]:
         world, rules = self.operation.world, self.operation.rules
-        envelope = Envelope(
-            rules.clearance_m, rules.ceiling_m, rules.zone_margin_m, rules.zone_vertical_margin_m
-        )
         zones = world.zones.near(shapely.box(*world.bounds), 2 * rules.zone_margin_m)
         timed = [zone for zone in zones if zone.periods != ALWAYS]
         by_zones: dict[tuple[bool, ...], Airspace] = {}
@@ -80,7 +77,7 @@ class Airways:
             until_s = from_s + SHORTEST_BAND_S + self._endurance_s
             active = tuple(zone.active(from_s, until_s) for zone in timed)
             if active not in by_zones:
-                by_zones[active] = Airspace(world, envelope, from_s, until_s)
+                by_zones[active] = Airspace(world, envelope(rules), from_s, until_s)
             airspaces.append(by_zones[active])
         return airspaces
 
@@ -297,6 +294,11 @@ class Airways:
             _backfilled(speed_ms[keep], aircraft.airspeed_ms),
             tuple(drops.tolist()),
         )
+
+
+def envelope(rules: Rules) -> Envelope:
+    margins_m = rules.zone_margin_m, rules.zone_vertical_margin_m
+    return Envelope(rules.clearance_m, rules.ceiling_m, *margins_m)
 
 
 def _same_weather(one: World, other: World) -> bool:

@@ -134,6 +134,10 @@ class Operation:
         """A time as the site's own clocks show it."""
         return datetime.fromtimestamp(time_s, self.timezone).strftime(form)
 
+    @property
+    def pads(self) -> list[Pad]:
+        return [Pad(site.id, n) for site in self.sites.values() for n in range(len(site.pads))]
+
     def pad_xy(self, pad: Pad) -> tuple[float, float]:
         return self.sites[pad.site].pads[pad.number]
 
@@ -141,7 +145,6 @@ class Operation:
         return pad.number not in self.sites[pad.site].closed
 
     def pad_near(self, xy: Iterable[float], within_m: float) -> Pad | None:
-        pads = [Pad(site.id, n) for site in self.sites.values() for n in range(len(site.pads))]
         point = tuple(xy)
-        gap_m, pad = min((math.dist(point, self.pad_xy(pad)), pad) for pad in pads)
+        gap_m, pad = min((math.dist(point, self.pad_xy(pad)), pad) for pad in self.pads)
         return pad if gap_m <= within_m else None

@@ -19,3 +19,6 @@ class Fault(str, Enum):
     SAG = "sag"  # A failing cell: the voltage sags under load, and the pack wastes energy as heat.
     GAUGE = "gauge"  # A fifth of the remaining charge vanishes, and only the voltage shows it.
     SENSOR = "sensor"  # The compass is reported unhealthy. It flies on.
+
+
+DRAINS = (Fault.BATTERY, Fault.SAG, Fault.GAUGE)

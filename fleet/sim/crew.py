@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from firmware_bridge.sim.fleet import SimulatedCopter
 from fleet.arrivals import ON_PAD_M
 from fleet.station import Station
-from planner.operation import Drone, Operation
+from planner.operation import Drone, Operation, Site
 from planner.order import Order
 
 REPAIR_S = 20 * 60.0  # to reach a grounded drone, check it and fit a full pack
@@ -19,6 +19,8 @@ class SimulatedCrew:
         self._swapped_s: dict[str, float] = {}  # when each copter on the ground gets a full pack
         self._repaired_s: dict[str, float] = {}
         self._loaded: dict[str, list[Order]] = defaultdict(list)  # released, or still aboard
+        self.dead_chargers: set[str] = set()  # by site
+        self._sites: dict[str, Site | None] = {}  # where each copter on the ground stands
 
     @property
     def busy(self) -> bool:
@@ -43,7 +45,10 @@ class SimulatedCrew:
             unit, now_s = station.desk.units[name], station.desk.now_s
             if name not in self._swapped_s:
                 self._meet(name, copter, now_s)
-            if now_s >= self._swapped_s[name] and unit.flight is None:
+            site = self._sites[name]
+            powered = site is not None and site.id not in self.dead_chargers
+            copter.charger_w = site.charger_w if site and powered else 0.0
+            if powered and now_s >= self._swapped_s[name] and unit.flight is None:
                 copter.fit_full_pack()
                 self._swapped_s[name] = math.inf
             repairable = unit.defect and unit.pad and not copter.crashed
@@ -53,8 +58,7 @@ class SimulatedCrew:
     def _meet(self, name: str, copter: SimulatedCopter, now_s: float) -> None:
         xy = self._operation.world.projection.to_xy(copter.lat, copter.lon)
         pad = self._operation.pad_near(xy, ON_PAD_M)
-        site = self._operation.sites[pad.site] if pad else None
-        copter.charger_w = site.charger_w if site else 0.0
+        site = self._sites[name] = self._operation.sites[pad.site] if pad else None
         self._swapped_s[name] = now_s + (site.swap_s if site and site.swap_s else math.inf)
 
     def _repair(self, station: Station, name: str, copter: SimulatedCopter) -> None:

@@ -1,34 +1,30 @@
-"""Run an unattended day as fast as it will go, with faults at set times."""
+"""Run unattended days as fast as they will go, each exactly repeatable from its seed."""
 
+import gc
 import math
-import random
+import os
 import time
+import traceback
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from firmware_bridge.sim.faults import Fault
+from fleet.errors import FleetError
 from fleet.ledger import Entry
+from fleet.sim.mishaps import Mishaps, TimedFault
 from fleet.sim.referee import Verdict
 from fleet.sim.simulation import Simulation
 from fleet.view import Event
 from planner.operation import Operation
 from planner.order import Order
+from planner.planning import HORIZON_S
 
-RANDOM_FAULT_CHANCE = 0.5  # for each drone
-RANDOM_FAULT_WITHIN_S = 1200.0
-RANDOM_FAULT_ODDS = {Fault.BATTERY: 4, Fault.LINK: 3, Fault.WIND: 3, Fault.GPS: 1, Fault.MOTOR: 1}
+__all__ = ["Run", "Scenario", "TimedFault", "fly", "run", "run_many"]
 
-
-@dataclass(frozen=True)
-class TimedFault:
-    fault: Fault
-    drone: str
-    after_s: float  # from the drone's first take-off
+LAST_LANDING_S = 2 * 3600.0  # after launching ends; a run that goes on longer is stuck
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,11 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Run:
+    seed: int
     verdict: Verdict
     simulated_s: float
-    replan_ms: list[float]  # diversions, and plans after the first
+    answer_ms: list[float]  # from each event to a validated mission for the drone that it befell
+    plan_ms: list[float]  # for the fleet's plans after the first
     events: list[Event]
     orders: list[Entry]
     store: Path
@@ -55,56 +53,81 @@ def run_many(
     operation: Operation, orders: Sequence[Order], scenario: Scenario, runs: int
 ) -> tuple[list[Run], float]:
     """Days with consecutive seeds, on all cores, and the seconds that they took."""
-    began_s, day = time.perf_counter(), partial(run, operation, orders)
+    began_s = time.perf_counter()
     if runs == 1:
-        return [day(scenario)], time.perf_counter() - began_s
-    scenarios = [replace(scenario, seed=scenario.seed + number) for number in range(runs)]
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        return list(pool.map(day, scenarios)), time.perf_counter() - began_s
+        return [run(operation, orders, scenario)], time.perf_counter() - began_s
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers, day = min(runs, cores or 1), (operation, orders, scenario)
+    with ProcessPoolExecutor(workers, get_context("spawn"), _settle_in, day) as pool:
+        days = list(pool.map(_run_seed, range(scenario.seed, scenario.seed + runs)))
+    return days, time.perf_counter() - began_s
 
 
 def run(operation: Operation, orders: Sequence[Order], scenario: Scenario) -> Run:
     simulation = Simulation(operation, orders, scenario.start_s, scenario.seed, scenario.link_loss)
+    return fly(simulation, scenario)
+
+
+def fly(simulation: Simulation, scenario: Scenario) -> Run:
+    """On a random day, a station that breaks down is a result like any other: a bad one."""
     station, desk = simulation.station, simulation.station.desk
-    pending = [*scenario.faults, *_random_faults(operation, scenario)]
-    first_take_off_s: dict[str, float] = {}
     with closing(station):
-        station.plan()
-        while _goes_on(simulation, scenario):
-            if simulation.now_s - scenario.start_s >= scenario.launch_for_s:
-                station.hold()
-            elif not station.launching and any(unit.queue for unit in desk.units.values()):
-                station.launch()
-            simulation.advance()
-            for timed in pending.copy():
-                if simulation.copters[timed.drone].airborne:
-                    first_take_off_s.setdefault(timed.drone, simulation.now_s)
-                if simulation.now_s - first_take_off_s.get(timed.drone, math.inf) >= timed.after_s:
-                    simulation.inject(timed.fault, timed.drone)
-                    pending.remove(timed)
+        try:
+            _fly(simulation, scenario)
+        except Exception as error:
+            if not scenario.random_faults:
+                raise
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}:{place.lineno}"
+            simulation.record.breakdown = simulation.now_s, f"{error!r} at {where}"
     return Run(
-        simulation.referee.verdict(desk.ledger, simulation.crew),
+        scenario.seed,
+        simulation.verdict(),
         simulation.now_s - scenario.start_s,
-        [*station.supervisor.diversion_ms, *station.replanner.plan_ms[1:]],
+        station.supervisor.diversion_ms,
+        station.replanner.plan_ms[1:],
         desk.events,
         list(desk.ledger),
         desk.store.path,
     )
 
 
-def _goes_on(simulation: Simulation, scenario: Scenario) -> bool:
+def _fly(simulation: Simulation, scenario: Scenario) -> None:
     station, units = simulation.station, simulation.station.desk.units.values()
-    if station.replanner.busy or any(unit.flight for unit in units):
+    mishaps = Mishaps(simulation, scenario.seed, scenario.faults)
+    if scenario.random_faults:
+        mishaps.spoil_day(scenario.launch_for_s)
+    closes_s = scenario.start_s + min(scenario.launch_for_s, HORIZON_S)
+    station.plan()
+    while _goes_on(simulation, mishaps, simulation.now_s < closes_s):
+        if simulation.now_s > closes_s + LAST_LANDING_S:
+            raise FleetError("The run never ended: a flight or a plan is still unfinished.")
+        if simulation.now_s >= closes_s:
+            station.hold()
+        elif not station.launching and any(unit.queue for unit in units):
+            station.launch()
+        simulation.advance()
+        mishaps.tick()
+
+
+def _goes_on(simulation: Simulation, mishaps: Mishaps, in_hours: bool) -> bool:
+    station, units = simulation.station, simulation.station.desk.units.values()
+    flying = any(copter.airborne for copter in simulation.copters.values())
+    if flying or station.replanner.busy or any(unit.flight for unit in units):
         return True
     waiting = any(unit.queue or not unit.heard(simulation.now_s) for unit in units)
-    in_hours = simulation.now_s - scenario.start_s < scenario.launch_for_s
-    return in_hours and (waiting or simulation.crew.busy)
+    return in_hours and (waiting or simulation.crew.busy or mishaps.passing)
 
 
-def _random_faults(operation: Operation, scenario: Scenario) -> list[TimedFault]:
-    dice, kinds, odds = random.Random(scenario.seed), *zip(*RANDOM_FAULT_ODDS.items(), strict=True)
-    return [
-        TimedFault(dice.choices(kinds, odds)[0], drone, dice.uniform(0, RANDOM_FAULT_WITHIN_S))
-        for drone in operation.drones
-        if scenario.random_faults and dice.random() < RANDOM_FAULT_CHANCE
-    ]
+_days: list[tuple[Operation, Sequence[Order], Scenario]] = []  # a worker's one, sent to it once
+
+
+def _settle_in(operation: Operation, orders: Sequence[Order], scenario: Scenario) -> None:
+    gc.set_threshold(100_000)
+    _days.append((operation, orders, scenario))
+
+
+def _run_seed(seed: int) -> Run:
+    """Its story is left in its store, as thousands would not fit in memory."""
+    ((operation, orders, scenario),) = _days
+    return replace(run(operation, orders, replace(scenario, seed=seed)), events=[], orders=[])

@@ -11,11 +11,12 @@ from pathlib import Path
 import platformdirs
 
 from firmware_bridge.sim.airframe import Airframe
-from firmware_bridge.sim.faults import Fault
+from firmware_bridge.sim.faults import DRAINS, Fault
 from firmware_bridge.sim.fleet import SimulatedCopter, SimulatedFleet
 from fleet.errors import FleetError, suggest
 from fleet.sim.crew import SimulatedCrew
-from fleet.sim.referee import Referee
+from fleet.sim.record import Record
+from fleet.sim.referee import Verdict, judge
 from fleet.station import Station
 from fleet.store.store import Store
 from maps.errors import MapError
@@ -40,13 +41,17 @@ class Simulation:
         # A day that starts with its forecast has no time before it to boot in.
         booted_s = max(start_s - BOOT_S, min(start_s, operation.world.wind.span_s[0]))
         self._operation, self.now_s = operation, booted_s
+        self.forecast, self.wind_factor = (
+            operation.world.wind,
+            1.0,
+        )  # the true wind is their product
         self._last_wind_ms = [0.0, 0.0]
-        self._fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
+        self.fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
         self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
         self.crew = SimulatedCrew(operation, self.copters)
-        self.referee = Referee(operation, self.copters)
+        self.record = Record(operation, self.copters)
         store = Store(_new_store_path(), operation.world.projection)
-        link = self._fleet.link
+        link = self.fleet.link
         self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
         for unit in self.station.desk.units.values():
             unit.simulated = True
@@ -57,36 +62,44 @@ class Simulation:
         """Run for one second."""
         self.station.replanner.wait()
         for tick in range(1, TICKS_PER_SECOND + 1):
-            self._fleet.step(self.now_s + tick / TICKS_PER_SECOND)
+            self.fleet.step(self.now_s + tick / TICKS_PER_SECOND)
             self.station.tick(self.now_s + tick / TICKS_PER_SECOND)
         self.now_s += 1
-        self.referee.look(self.now_s)
+        self.record.look(self.now_s)
         self.crew.tick(self.station)
 
     def inject(self, fault: Fault, drone: str) -> None:
         if drone not in self.copters:
             raise FleetError(f"There is no drone {drone!r}; {suggest(drone, self.copters)}")
         self.copters[drone].inject(fault)
+        if fault in DRAINS or fault is Fault.WIND:
+            self.record.troubles_s.append((self.now_s, drone))
+        self.tell(f"Injected a {fault.value} fault into {drone}", drone)
+
+    def tell(self, text: str, drone: str | None = None) -> None:
         desk = self.station.desk
-        desk.log("simulation", f"Injected a {fault.value} fault into {drone}", desk.units[drone])
+        desk.log("simulation", text, desk.units[drone] if drone else None)
+
+    def verdict(self) -> Verdict:
+        return judge(self.record, self.station.desk.ledger, self.crew, self.now_s)
 
     def _park(self, drone: Drone) -> SimulatedCopter:
         airframe = Airframe(**{f.name: getattr(drone.aircraft, f.name) for f in fields(Airframe)})
         lat, lon = self._operation.world.projection.to_lat_lon(self._operation.pad_xy(drone.home))
-        return self._fleet.add(drone.sysid, airframe, float(lat), float(lon))
+        return self.fleet.add(drone.sysid, airframe, float(lat), float(lon))
 
     def _ground_m(self, lat: float, lon: float) -> float:
         world = self._operation.world
         return float(world.terrain.ground_m(world.projection.to_xy(lat, lon)))
 
     def _wind_ms(self, lat: float, lon: float, alt_m: float, now_s: float) -> tuple[float, float]:
-        world = self.station.desk.operation.world  # the latest forecast comes true
+        world = self._operation.world
         xy = world.projection.to_xy(lat, lon)
         with suppress(MapError):  # the air goes on blowing after the forecast ends
             agl_m = alt_m - world.terrain.ground_m(xy)
-            self._last_wind_ms = world.wind.velocity_ms(xy, agl_m, now_s).tolist()
+            self._last_wind_ms = self.forecast.velocity_ms(xy, agl_m, now_s).tolist()
         east_ms, north_ms = self._last_wind_ms
-        return east_ms, north_ms
+        return self.wind_factor * east_ms, self.wind_factor * north_ms
 
 
 def _new_store_path() -> Path:

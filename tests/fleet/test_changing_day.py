@@ -9,7 +9,7 @@ import pytest
 
 from firmware_bridge.sim.faults import Fault
 from fleet.live import LiveSimulation
-from fleet.sim.referee import Referee
+from fleet.sim.record import Record
 from fleet.sim.simulation import Simulation
 from fleet.site_file import SiteWatcher
 from maps.sources import SourceStatus
@@ -40,13 +40,14 @@ class Day:
         while self.station.replanner.busy or unit.flight or unit.queue:
             assert self.desk.now_s < NOON + 3600
             self.run(1)
-        return self.simulation.referee.verdict(self.desk.ledger, self.simulation.crew).counts
+        return self.simulation.verdict().counts
 
     def change(self, **parts):
         operation, now_s = self.desk.operation, self.desk.now_s
         operation = replace(operation, world=replace(operation.world, **parts))
         self.station.change_world(self.desk.airways.changed(operation.world, now_s))
-        self.simulation.referee = Referee(operation, self.simulation.copters)
+        self.simulation.record = Record(operation, self.simulation.copters)
+        self.simulation.forecast = operation.world.wind
 
     def story(self, kind):
         return [event.text for event in self.desk.events if event.kind == kind]

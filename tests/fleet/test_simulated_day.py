@@ -40,7 +40,7 @@ def rows(result, query):
 
 def test_a_day_with_a_charging_stop_is_flown_as_planned_and_recorded():
     result = day([*NEAR, order("far", 20_000), order("walled", 1100)])
-    assert (result.verdict.counts["delivered"], result.replan_ms) == (3, [])
+    assert (result.verdict.counts["delivered"], result.answer_ms + result.plan_ms) == (3, [])
     assert result.verdict.min_landing_charge >= 0.25
     assert rows(result, "select id, state, reason from orders where state != 'delivered'") == [
         ("walled", "unserved", "inside zone wall")
@@ -56,7 +56,7 @@ def test_a_day_of_swaps_with_one_drone_aloft_at_a_time():
     kiosk = replace(site("kiosk", "charger", 14_000), charger_w=0.0, swap_s=200.0)
     operation = town(2, [kiosk], most_airborne=1)
     result = day([*NEAR, order("far", 20_000)], operation=operation)
-    assert (result.verdict.counts["delivered"], result.replan_ms) == (3, [])
+    assert (result.verdict.counts["delivered"], result.answer_ms + result.plan_ms) == (3, [])
     spans_s = rows(result, "select start_s, end_s from flights order by start_s")
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans_s))
 
@@ -86,7 +86,7 @@ def test_parcels_diverted_to_a_charger_stay_aboard_until_they_are_delivered():
 
 def test_a_drone_flies_on_through_a_silence_and_is_not_replanned():
     result = day(NEAR, ("link", 60))
-    assert (len(story(result, "link")), result.replan_ms) == (2, [])
+    assert (len(story(result, "link")), result.answer_ms + result.plan_ms) == (2, [])
 
 
 def test_a_release_missed_in_a_silence_is_doubted_until_the_crew_has_looked():
@@ -112,7 +112,7 @@ def test_a_day_in_a_veering_wind_waits_out_a_shower_and_needs_no_replan():
     showery = uniform([2, 8, 7, 3, 3], [270, 0, 90, 180, 180], precipitation=[0, 0, 3, 0, 0])
     orders = [order("a", 4000, due_min=40), order("b", -3000, 2000, ready_min=50)]
     result = day(orders, operation=town(2, wind=forecast(showery)))
-    assert (result.verdict.counts["delivered"], result.replan_ms) == (2, [])
+    assert (result.verdict.counts["delivered"], result.answer_ms + result.plan_ms) == (2, [])
     assert result.verdict.min_landing_charge >= 0.25
     assert rows(result, "select max(start_s) from flights")[0][0] >= NOON + 2 * 3600
 
@@ -169,12 +169,12 @@ def test_the_referee_sees_what_the_station_does_not(planned):
     lat, lon = TOWN.world.projection.to_lat_lon((1100, 0))
     for copter in (a, b):
         copter.airborne, copter.lat, copter.lon, copter.alt_amsl_m = True, lat, lon, 260
-    planned.referee.look(NOON + 10)
-    planned.referee.look(NOON + 11)
+    planned.record.look(NOON + 10)
+    planned.record.look(NOON + 11)
     a.airborne, b.airborne, b.crashed, b.lat = False, False, True, lat + 0.001
-    planned.referee.look(NOON + 12)
+    planned.record.look(NOON + 12)
     planned.crew.load(TOWN.drones["d1"], NEAR[:1])
-    counts = planned.referee.verdict(planned.station.desk.ledger, planned.crew).counts
+    counts = planned.verdict().counts
     assert [counts[name] for name in [*HARM, "orders_unaccounted"]] == [1, 1, 2, 1, 1]
 
 
@@ -182,6 +182,6 @@ def test_the_referee_sees_a_landing_on_a_parked_aircraft(planned):
     a, b = planned.copters.values()
     a.lat, a.lon = b.lat, b.lon
     for second, a.airborne in enumerate([True, False]):
-        planned.referee.look(NOON + 10 + second)
-    counts = planned.referee.verdict(planned.station.desk.ledger, planned.crew).counts
+        planned.record.look(NOON + 10 + second)
+    counts = planned.verdict().counts
     assert counts["separation_losses"] == 1

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from maps.arrays import Floats
+from maps.arrays import Bools, Floats, Ints
 from planner.flight import Flight, KeepOut, Situation
 from planner.operation import Operation, Pad, Rules
 from planner.validator.violation import Rule, Violation
@@ -21,6 +21,7 @@ from planner.validator.violation import Rule, Violation
 POSITION_ERROR_M = 5.0
 ALTITUDE_ERROR_M = 2.0
 TIMING_ERROR_S = 5.0
+STRETCH = 16  # samples
 
 
 class _Hold(NamedTuple):
@@ -72,8 +73,7 @@ def check_separation(
     samples = [_in_space_and_time(flight) / scale for flight in everyone]
     owner = np.repeat(np.arange(len(everyone)), [len(each) for each in samples])
     scaled = np.concatenate(samples)
-    judged = scaled[owner >= len(airborne)]
-    nearby = ((scaled > judged.min(axis=0) - 1) & (scaled < judged.max(axis=0) + 1)).all(axis=1)
+    nearby = _near_another(scaled, owner, len(airborne))
     scaled, owner = scaled[nearby], owner[nearby]
     tree = KDTree(scaled, balanced_tree=False, compact_nodes=False)
     pairs = tree.query_pairs(1, p=math.inf, output_type="ndarray")
@@ -87,6 +87,19 @@ def check_separation(
             theirs = (owner[pairs] == (one, other)).all(axis=1)
             times_s = scaled[pairs[theirs, 1], 3] * TIMING_ERROR_S
             yield _too_close(Rule.SEPARATION, second, first.drone.id, times_s, gaps[theirs])
+
+
+def _near_another(scaled: Floats, owner: Ints, first_judged: int) -> Bools:
+    """Rule out whole stretches of samples: those whose box is over 1 from any other flight's."""
+    along = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    firsts = np.flatnonzero(along % STRETCH == 0)
+    low, high = np.minimum.reduceat(scaled, firsts), np.maximum.reduceat(scaled, firsts)
+    middles = (low + high) / 2 / (1 + (high - low).max(axis=0))
+    pairs = KDTree(middles, balanced_tree=False).query_pairs(1, p=math.inf, output_type="ndarray")
+    one, other = owner[firsts[pairs]].T
+    near = np.zeros(len(firsts), bool)
+    near[pairs[(one != other) & (other >= first_judged)]] = True
+    return np.repeat(near, np.diff(firsts, append=len(owner)))
 
 
 def check_keep_outs(keep_outs: Sequence[KeepOut], flights: Sequence[Flight]) -> Iterator[Violation]:

@@ -1,5 +1,6 @@
 """What one track must keep to: the aircraft's limits, the ground, the ceiling and the zones."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -75,10 +76,11 @@ def _least_power_w(aircraft: Aircraft, payload_kg: float) -> float:
 
 def _check_stops(operation: Operation, flight: Flight) -> Iterator[Violation]:
     track, world = flight.track, operation.world
+    stops = [0, *track.drops, -1]
+    ground_m = dict(zip(stops, world.terrain.ground_m(track.points[stops, :2]), strict=True))
 
     def touches(point: int, xy: Floats | tuple[float, float]) -> bool:
-        on_ground = [*xy, float(world.terrain.ground_m(np.array([xy]))[0])]
-        return bool(np.linalg.norm(track.points[point] - on_ground) <= COLUMN_M)
+        return math.dist(track.points[point], (*xy, ground_m[point])) <= COLUMN_M
 
     for point, pad in ((0, flight.origin), (-1, flight.destination)):
         if pad and not touches(point, operation.pad_xy(pad)):
@@ -89,8 +91,11 @@ def _check_stops(operation: Operation, flight: Flight) -> Iterator[Violation]:
         yield Violation(Rule.OFF_PAD, flight, "lands off a pad")
     if len(track.drops) > len(flight.aboard):
         yield Violation(Rule.ORDER, flight, "has more drops than parcels")
-    for order, point in zip(flight.aboard, track.drops, strict=False):
-        if not touches(point, world.projection.to_xy(order.lat, order.lon)):
+    addresses = world.projection.to_xy(
+        [o.lat for o in flight.aboard], [o.lon for o in flight.aboard]
+    )
+    for order, xy, point in zip(flight.aboard, addresses, track.drops, strict=False):
+        if not touches(point, xy):
             yield Violation(Rule.ORDER, flight, f"misses the address of {order.id}")
 
 

@@ -71,15 +71,16 @@ def test_a_solver_that_crashes_leaves_the_last_plan_in_force_and_is_tried_again(
 
 
 def test_a_solver_that_hangs_is_given_up_for_lost(day, monkeypatch):
-    released, replanner = threading.Event(), day.station.replanner
+    hung, released = threading.Event(), threading.Event()
+    replanner, plan = day.station.replanner, Planner.plan
     try:
         with monkeypatch.context() as patch:
             patch.setattr(replanner, "wait", lambda: True)
-            patch.setattr(Planner, "plan", lambda *_: released.wait())
+            patch.setattr(Planner, "plan", lambda *_: hung.set() or released.wait())
             day.station.plan()
-            advance(day, 59)
-        with monkeypatch.context() as patch:
-            patch.setattr(replanner, "wait", lambda: True)
+            day.advance()
+            hung.wait()
+            patch.setattr(Planner, "plan", plan)
             while "did not answer" not in story(day)[-1]:
                 day.advance()
         advance(day, 40)
@@ -103,7 +104,7 @@ def test_only_the_legs_that_changed_are_priced_again_and_come_out_the_same(wind,
     dice, operation = np.random.default_rng(0), town(**wind)
     orders = [order(f"o{n}", *dice.uniform(-4000, 4000, 2)) for n in range(21)]
     before = Network(Airways(operation, NOON, NOON + 7200), orders[:20])
-    fire = zone("fire", 900, 900, 1300, 1300, periods=(Period(NOON, NOON + 1800),))
+    fire = zone("fire", 2500, 0, 2700, 200, periods=(Period(NOON, NOON + 1800),))
     airways = before.airways.changed(replace(operation.world, zones=Zones([fire])), NOON + 1000)
     afresh, priced = Network(airways, orders[1:]), set()
     price = Network._price

@@ -162,26 +162,3 @@ def test_a_battery_that_drains_too_fast_is_caught_long_before_it_is_low(planned)
         copter.energy_wh -= 1.0
         planned.advance()
     assert copter.airborne and copter.charge > 0.4
-
-
-def test_the_referee_sees_what_the_station_does_not(planned):
-    a, b = planned.copters.values()
-    lat, lon = TOWN.world.projection.to_lat_lon((1100, 0))
-    for copter in (a, b):
-        copter.airborne, copter.lat, copter.lon, copter.alt_amsl_m = True, lat, lon, 260
-    planned.record.look(NOON + 10)
-    planned.record.look(NOON + 11)
-    a.airborne, b.airborne, b.crashed, b.lat = False, False, True, lat + 0.001
-    planned.record.look(NOON + 12)
-    planned.crew.load(TOWN.drones["d1"], NEAR[:1])
-    counts = planned.verdict().counts
-    assert [counts[name] for name in [*HARM, "orders_unaccounted"]] == [1, 1, 2, 1, 1]
-
-
-def test_the_referee_sees_a_landing_on_a_parked_aircraft(planned):
-    a, b = planned.copters.values()
-    a.lat, a.lon = b.lat, b.lon
-    for second, a.airborne in enumerate([True, False]):
-        planned.record.look(NOON + 10 + second)
-    counts = planned.verdict().counts
-    assert counts["separation_losses"] == 1

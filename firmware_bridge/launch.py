@@ -1,27 +1,35 @@
-"""From a loaded mission to a flying one: GUIDED, arm, MISSION_START.
+"""From a loaded mission to a flying one: the hold mode, arm, MISSION_START.
 
 Once arming has been asked for, silence proves nothing, so the exchange ends only on a
 heartbeat that shows the vehicle launched or disarmed, however long that takes.
 """
 
-from firmware_bridge.arducopter import FIRST_SEQ, Mode
+from firmware_bridge.autopilots import Firmware, identify
 from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import ATTEMPTS, RETRY_S, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.telemetry import Status
 
 _START_ATTEMPTS = 8
-_FLOWN_MODES = (Mode.AUTO, Mode.RTL, Mode.LAND)
+_CUSTOM_MODE = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+
+
+def select_mode(dialogue: Dialogue, firmware: Firmware, mode: int) -> None:
+    """Ask once. Only a heartbeat can say what came of it."""
+    dialogue.tell(mavlink.MAV_CMD_DO_SET_MODE, _CUSTOM_MODE, *firmware.mode_params(mode))
 
 
 def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
+    firmware = identify(status.autopilot)
+    mode = firmware.hold_mode
     # ArduCopter refuses to arm in AUTO, and its item index survives an upload.
-    custom_mode = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-    yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MODE, custom_mode, Mode.GUIDED)
-    yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, FIRST_SEQ)
-    # Seeing GUIDED first makes any later AUTO proof of this start, not of the last flight.
-    if not (yield from dialogue.until(lambda: status.mode == Mode.GUIDED, ATTEMPTS * RETRY_S)):
-        raise RequestError("the vehicle did not change to GUIDED")
+    yield from dialogue.command(
+        mavlink.MAV_CMD_DO_SET_MODE, _CUSTOM_MODE, *firmware.mode_params(mode)
+    )
+    yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, firmware.first_seq)
+    # Seeing that mode first makes any later AUTO proof of this start, not of the last flight.
+    if not (yield from dialogue.until(lambda: status.mode == mode, ATTEMPTS * RETRY_S)):
+        raise RequestError(f"the vehicle did not change to {firmware.mode_name(mode)}")
     try:
         yield from dialogue.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
         yield from _start(dialogue, status)
@@ -59,4 +67,11 @@ def _observe(dialogue: Dialogue, status: Status) -> Exchange[None]:
 
 def _started(status: Status) -> bool:
     """Whether it has left our hands: for the mission, a failsafe that followed, or a pilot."""
-    return status.mode in _FLOWN_MODES or (status.armed and status.mode != Mode.GUIDED)
+    firmware = identify(status.autopilot)
+    flown = (
+        firmware.mission_mode,
+        firmware.return_path_mode,
+        firmware.return_mode,
+        firmware.land_mode,
+    )
+    return status.mode in flown or (status.armed and status.mode != firmware.hold_mode)

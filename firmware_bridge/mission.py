@@ -1,21 +1,16 @@
-"""Routes laid out as ArduCopter mission items.
+"""Mission items, and one route laid out as a section of them.
 
-A mission is the home slot followed by sections, one per route:
+A section stands alone: it sets its own speed and closes the gripper before each of its
+drops. Heights are above sea level, because home moves to wherever the vehicle is armed.
 
-    home | take-off ... land | diversion ... land | diversion ... land
-
-A landing ends the mission, so the vehicle never runs from one section into the next, and
-a section can be written behind it in flight. Each section stands alone: it sets its own
-speed and closes the gripper before each of its drops.
-
-Each waypoint is one navigation item, after at most one DO item. ArduCopter starts the
-first DO item with the leg, but abandons any others if the leg has no length.
+A leg is one navigation item, after at most one DO item. ArduCopter starts the first DO item
+with the leg, but abandons any others if the leg has no length.
 """
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from firmware_bridge.arducopter import FIRST_SEQ, MAX_ITEMS
 from firmware_bridge.codec import Message, mavlink
 from firmware_bridge.errors import RequestError
 from firmware_bridge.route import Action, Route, Waypoint
@@ -23,14 +18,15 @@ from firmware_bridge.route import Action, Route, Waypoint
 # How far below its mapped height a drop searches for the ground before keeping the parcel.
 TERRAIN_ERROR_M = 10.0
 
+WINCH_MS = 1.0
+_LET_GO_S = 2.0
+
 # The autopilot truncates heights to centimetres.
 _READ_BACK_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
 class Item:
-    """The fields of a mission item that we use and that ArduCopter stores."""
-
     command: int
     frame: int = mavlink.MAV_FRAME_MISSION
     param1: float = 0.0
@@ -42,6 +38,13 @@ class Item:
     param4: float = 0.0
 
     @classmethod
+    def at(
+        cls, command: int, lat: float, lon: float, alt_amsl_m: float = 0.0, param1: float = 0.0
+    ) -> "Item":
+        place = round(lat * 1e7), round(lon * 1e7), alt_amsl_m
+        return cls(command, mavlink.MAV_FRAME_GLOBAL, param1, 0.0, *place)
+
+    @classmethod
     def from_message(cls, item: Message) -> "Item":
         place = item.x, item.y, item.z
         return cls(
@@ -51,30 +54,52 @@ class Item:
     def to_message(self, target: tuple[int, int], seq: int, mission_type: int = 0) -> Message:
         current, autocontinue = int(seq == 0), 1  # PX4 starts at the current item.
         header = (seq, self.frame, self.command, current, autocontinue)
-        params = (self.param1, self.param2, self.param3, self.param4)
         place = self.lat_e7, self.lon_e7, self.alt_m
         return mavlink.MAVLink_mission_item_int_message(
-            *target, *header, *params, *place, mission_type
+            *target, *header, *self.params, *place, mission_type
         )
+
+    @property
+    def params(self) -> tuple[float, float, float, float]:
+        return self.param1, self.param2, self.param3, self.param4
+
+    @property
+    def lat_lon(self) -> tuple[float, float]:
+        return self.lat_e7 / 1e7, self.lon_e7 / 1e7
+
+    @property
+    def placed(self) -> bool:
+        return bool(self.lat_e7 or self.lon_e7)
 
     @property
     def navigates(self) -> bool:
         return bool(self.command <= mavlink.MAV_CMD_NAV_LAST)
+
+    @property
+    def releases(self) -> bool:
+        return (self.command, self.param2) == (_OPEN_GRIPPER.command, _OPEN_GRIPPER.param2)
 
     def matches(self, stored: "Item") -> bool:
         """Whether `stored` is this item, allowing for how the autopilot normalises it."""
         return (
             (self.command, self.lat_e7, self.lon_e7)
             == (stored.command, stored.lat_e7, stored.lon_e7)
-            and (self.frame == stored.frame or not self.navigates)
+            and (self.frame == stored.frame or not (self.navigates and self.placed))
             and abs(self.param1 - stored.param1) < _READ_BACK_TOLERANCE
             and abs(self.param2 - stored.param2) < _READ_BACK_TOLERANCE
             and abs(self.alt_m - stored.alt_m) < _READ_BACK_TOLERANCE
+            and (
+                self.command != mavlink.MAV_CMD_DO_WINCH
+                or abs(self.param3 - stored.param3) < _READ_BACK_TOLERANCE
+            )
         )
 
 
+DropItems = Callable[[Waypoint, Waypoint], list[Item]]  # From the waypoint above, and the drop.
+
 HOME = Item(mavlink.MAV_CMD_NAV_WAYPOINT, mavlink.MAV_FRAME_GLOBAL)
 _CLOSE_GRIPPER = Item(mavlink.MAV_CMD_DO_GRIPPER, param1=1, param2=mavlink.GRIPPER_ACTION_GRAB)
+_OPEN_GRIPPER = Item(mavlink.MAV_CMD_DO_GRIPPER, param1=1, param2=mavlink.GRIPPER_ACTION_RELEASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,44 +108,74 @@ class Section:
 
     route: tuple[Waypoint, ...]
     items: dict[int, Item]
-    waypoint_at: dict[int, int]  # Sequence number to index in the route.
-
-    @property
-    def first_seq(self) -> int:
-        return min(self.items)
+    waypoint_at: dict[int, int]  # Sequence number to index in the route, for items that are flown.
 
     @property
     def end_seq(self) -> int:
         return max(self.items) + 1
 
+    @property
+    def delivers(self) -> bool:
+        return any(waypoint.action is Action.DROP for waypoint in self.route)
 
-def lay_out(route: Route, first_seq: int = FIRST_SEQ) -> Section:
-    """Lay out a route from `first_seq`. The mission's first section begins with the take-off."""
+    def seqs(self, waypoint: int) -> list[int]:
+        return [seq for seq, index in self.waypoint_at.items() if index == waypoint]
+
+
+def payload_place(above: Waypoint, drop: Waypoint) -> list[Item]:
+    # The item's height is where the slow descent starts: the leg before aims at it at speed.
+    command, depth_m = mavlink.MAV_CMD_NAV_PAYLOAD_PLACE, _depth_m(above, drop)
+    # A payload place is skipped if an earlier one left the gripper open.
+    return [_CLOSE_GRIPPER, Item.at(command, drop.lat, drop.lon, above.alt_amsl_m, depth_m)]
+
+
+def winch_down(above: Waypoint, drop: Waypoint) -> list[Item]:
+    def wind(length_m: float) -> list[Item]:
+        action = mavlink.WINCH_RELATIVE_LENGTH_CONTROL
+        winch = Item(mavlink.MAV_CMD_DO_WINCH, param1=1, param2=action, param3=length_m)
+        return [winch, _delay(math.ceil(abs(length_m) / WINCH_MS) + _LET_GO_S)]
+
+    depth_m = _depth_m(above, drop)
+    return [_CLOSE_GRIPPER, *wind(depth_m), _OPEN_GRIPPER, _delay(_LET_GO_S), *wind(-depth_m)]
+
+
+def land_and_release(above: Waypoint, drop: Waypoint) -> list[Item]:
+    return [_CLOSE_GRIPPER, _go(mavlink.MAV_CMD_NAV_LAND, drop), _OPEN_GRIPPER, _delay(_LET_GO_S)]
+
+
+def lay_out(
+    route: Route,
+    first_seq: int = 1,
+    *,
+    takes_off: bool = True,
+    drop: DropItems = payload_place,
+    via: Route = (),
+    entries: Collection[int] = (),
+) -> Section:
+    """Lay out a route from `first_seq`.
+
+    `via` is flown first, as part of the way to waypoint 0. `entries` are waypoints at which
+    the section may be joined at another speed than its own.
+    """
     _check(route)
     items: dict[int, Item] = {}
     waypoint_at: dict[int, int] = {}
     speed_ms = None
-    for index, waypoint in enumerate(route):
+    for index, waypoint in [*((0, each) for each in via), *enumerate(route)]:
         if waypoint.action is Action.DROP:
-            # A payload place is skipped if an earlier one left the gripper open.
-            step = [_CLOSE_GRIPPER, _place(waypoint, start_amsl_m=route[index - 1].alt_amsl_m)]
+            step = drop(route[index - 1], waypoint)
         elif waypoint.action is Action.LAND:
-            step = [_navigate(mavlink.MAV_CMD_NAV_LAND, waypoint, waypoint.alt_amsl_m)]
-        elif index == 0 and first_seq == FIRST_SEQ:
-            step = [_navigate(mavlink.MAV_CMD_NAV_TAKEOFF, waypoint, waypoint.alt_amsl_m)]
+            step = [_go(mavlink.MAV_CMD_NAV_LAND, waypoint)]
+        elif index == 0 and takes_off:
+            step = [_go(mavlink.MAV_CMD_NAV_TAKEOFF, waypoint)]
         else:
-            step = [_navigate(mavlink.MAV_CMD_NAV_WAYPOINT, waypoint, waypoint.alt_amsl_m)]
-            if waypoint.speed_ms != speed_ms:
+            step = [_go(mavlink.MAV_CMD_NAV_WAYPOINT, waypoint)]
+            if waypoint.speed_ms != speed_ms or index in entries:
                 speed_ms = waypoint.speed_ms
                 step.insert(0, _change_speed(speed_ms, index))
         for seq, item in enumerate(step, first_seq + len(items)):
             items[seq], waypoint_at[seq] = item, index
-    section = Section(tuple(route), items, waypoint_at)
-    if section.end_seq > MAX_ITEMS:
-        raise RequestError(
-            f"the mission would have {section.end_seq} items and the autopilot holds {MAX_ITEMS}"
-        )
-    return section
+    return Section(tuple(route), items, waypoint_at)
 
 
 def _check(route: Route) -> None:
@@ -133,20 +188,25 @@ def _check(route: Route) -> None:
         on_earth = abs(waypoint.lat) <= 90 and abs(waypoint.lon) <= 180
         if not (on_earth and abs(waypoint.alt_amsl_m) < 10_000):
             raise RequestError(f"waypoint {index} is not a place: {waypoint}")
-        if waypoint.action is Action.DROP and route[index - 1].alt_amsl_m <= waypoint.alt_amsl_m:
-            raise RequestError(f"the drop at waypoint {index} needs a waypoint above it first")
+        if waypoint.action is Action.DROP and not all(
+            each.alt_amsl_m > waypoint.alt_amsl_m and each.over(waypoint)
+            for each in (route[index - 1], route[index + 1])
+        ):
+            raise RequestError(
+                f"the drop at waypoint {index} needs a waypoint above it, before and after"
+            )
 
 
-def _navigate(command: int, over: Waypoint, alt_amsl_m: float, param1: float = 0.0) -> Item:
-    # Heights are above sea level because home moves to wherever the vehicle is armed.
-    lat_e7, lon_e7 = round(over.lat * 1e7), round(over.lon * 1e7)
-    return Item(command, mavlink.MAV_FRAME_GLOBAL, param1, 0.0, lat_e7, lon_e7, alt_amsl_m)
+def _depth_m(above: Waypoint, drop: Waypoint) -> float:
+    return above.alt_amsl_m - drop.alt_amsl_m + TERRAIN_ERROR_M
 
 
-def _place(drop: Waypoint, start_amsl_m: float) -> Item:
-    # The item's height is where the slow descent starts: the leg before aims at it at speed.
-    descent_m = start_amsl_m - drop.alt_amsl_m + TERRAIN_ERROR_M
-    return _navigate(mavlink.MAV_CMD_NAV_PAYLOAD_PLACE, drop, start_amsl_m, descent_m)
+def _go(command: int, to: Waypoint) -> Item:
+    return Item.at(command, to.lat, to.lon, to.alt_amsl_m)
+
+
+def _delay(seconds: float) -> Item:
+    return Item(mavlink.MAV_CMD_NAV_DELAY, param1=seconds)
 
 
 def _change_speed(speed_ms: float, index: int) -> Item:

@@ -5,9 +5,12 @@ at the top of the take-off climb; a diversion starts at any waypoint the aircraf
 reach in a straight line. Consecutive waypoints may coincide.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+
+from firmware_bridge.geodesy import LocalFrame
 
 # Closer than a mission item can tell apart, after rounding.
 _SAME_DEG, _SAME_M = 5e-7, 0.05
@@ -34,6 +37,13 @@ class Waypoint:
 
     def at(self, other: "Waypoint") -> bool:
         return self.over(other) and abs(self.alt_amsl_m - other.alt_amsl_m) < _SAME_M
+
+    def distance_m(self, other: "Waypoint") -> float:
+        """Over the ground."""
+        return self.metres_from(other.lat, other.lon)
+
+    def metres_from(self, lat: float, lon: float) -> float:
+        return math.hypot(*LocalFrame(self.lat, self.lon).to_metres(lat, lon))
 
 
 Route = Sequence[Waypoint]

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from firmware_bridge import readings
-from firmware_bridge.arducopter import mode_name
+from firmware_bridge.autopilots import identify
 from firmware_bridge.codec import Message, mavlink
 from firmware_bridge.readings import Wind
 from firmware_bridge.twins import Twins
@@ -151,7 +151,7 @@ class Status:
             voltage_v=_pack_mv(system, battery) / 1000,
             armed=self.armed,
             on_ground=on_ground,
-            mode=mode_name(self.mode),
+            mode=identify(self.autopilot).mode_name(self.mode),
             in_mission=in_mission,
             faults=self._faults(unhealthy, duplicate),
             heard_s=self._heard_s,

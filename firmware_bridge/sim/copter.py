@@ -42,7 +42,7 @@ class SimulatedCopter:
         self.faults: set[Fault] = set()  # Those that last, or that the autopilot has yet to act on.
         self.silence_s = 0.0  # How much longer its radio is out.
         self._unseen_wh = 0.0  # Lost without the gauge knowing.
-        self._ground_m, self._wind_ms = ground_m, wind_ms
+        self.ground_m, self._wind_ms = ground_m, wind_ms
         self._terrain = self.position  # The last terrain sample.
         self._wind, self._wind_s = (0.0, 0.0), -math.inf
 
@@ -73,7 +73,7 @@ class SimulatedCopter:
         return self.power_w / self.voltage_v
 
     def ground_below_m(self) -> float:
-        return self._ground_m(self.lat, self.lon)
+        return self.ground_m(self.lat, self.lon)
 
     def wind_ms(self, now_s: float) -> tuple[float, float]:
         """The velocity of the air that it is in, east and north."""

@@ -13,7 +13,7 @@ class Fault(str, Enum):
     MOTOR = "motor"  # It falls.
     LINK = "link"  # A minute of silence both ways.
     WIND = "wind"  # It meets 5 m/s more wind for the rest of the flight.
-    RELEASE = "release"  # The gripper jams shut, and reports no release.
+    RELEASE = "release"  # The gripper jams shut, and the autopilot cannot tell.
     PILOT = "pilot"  # A pilot holds it still for half a minute, then hands it back.
     REBOOT = "reboot"  # The autopilot restarts, as soon as it stands disarmed.
     SAG = "sag"  # A failing cell: the voltage sags under load, and the pack wastes energy as heat.

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from firmware_bridge.arducopter import MAX_ITEMS
+from firmware_bridge.autopilots.arducopter import MAX_ITEMS
 from firmware_bridge.codec import Message, Send, mavlink
 from firmware_bridge.mission import HOME, Item
 from firmware_bridge.transfer import Kind

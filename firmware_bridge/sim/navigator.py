@@ -5,12 +5,15 @@ trajectory. The delays are those measured on ArduCopter SITL.
 """
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 
-from firmware_bridge.arducopter import FIRST_SEQ, RELEASE_TEXTS
-from firmware_bridge.codec import mavlink
+from firmware_bridge.autopilots.arducopter import NO_GROUND_TEXT, RELEASE_TEXTS
+from firmware_bridge.codec import Send, mavlink
 from firmware_bridge.mission import Item
 from firmware_bridge.sim.copter import SimulatedCopter
+from firmware_bridge.sim.fence import Fence, Point
+from firmware_bridge.sim.program import next_step
+from firmware_bridge.sim.reports import Reporter, State
 from firmware_bridge.sim.trajectory import Trajectory, Vector
 
 Manoeuvre = Iterator[None]
@@ -21,21 +24,27 @@ _TOUCHDOWN_MS = 0.5
 _FEEL_GROUND_S = 0.5
 _OPEN_GRIPPER_S = 0.25
 _DETECT_LANDING_S = 2.0
-_RETURN_HEIGHT_M = 15.0
+_TERRAIN_STEP_M = 100.0
 _SLOW_HEIGHT_M = 10.0
 _BOTTOMLESS_M = 10_000.0
 
 
 class Navigator:
     def __init__(
-        self, copter: SimulatedCopter, items: list[Item], announce: Callable[[str], None]
+        self,
+        copter: SimulatedCopter,
+        state: State,
+        items: list[Item],
+        reporter: Reporter,
+        send: Send,
     ) -> None:
-        self.seq = FIRST_SEQ
+        self.seq = state.seq
         self.now_s = -math.inf
+        self.landing = False  # On the last descent.
         self.landed = False  # A landing has finished, and the motors may stop.
-        self._copter = copter
-        self._items = items
-        self._announce = announce
+        self.avoided = Fence([], copter.frame)  # What its path planner goes round.
+        self._copter, self._state, self._items = copter, state, items
+        self._announce, self._send = reporter.announce, send
         self._trajectory = Trajectory(copter.airframe, copter.position)
         self._manoeuvre: Manoeuvre = iter(())
         self._speed_ms = copter.airframe.airspeed_ms
@@ -47,7 +56,7 @@ class Navigator:
             self._trajectory.brake(self.now_s)
         else:
             self._trajectory.hold(self._copter.position)
-        self._manoeuvre, self.landed = manoeuvre, False
+        self._manoeuvre, self.landing, self.landed = manoeuvre, False, False
         next(manoeuvre, None)
 
     def step(self, step_s: float) -> None:
@@ -57,9 +66,24 @@ class Navigator:
         if not self._copter.crashed:
             next(self._manoeuvre, None)
 
-    def next_navigation(self, seq: int) -> int | None:
-        """The first navigation item from `seq` on."""
-        return next((i for i in range(seq, len(self._items)) if self._items[i].navigates), None)
+    def stop(self) -> Vector:
+        """Begin to brake, and return where it will come to rest."""
+        self._trajectory.brake(self.now_s)
+        return self._trajectory.goal
+
+    def locate(self, item: Item) -> Vector:
+        """Where an item truly leads, given what the autopilot believes of its altitude."""
+        east, north = self._copter.frame.to_metres(*item.lat_lon)
+        if not item.placed:
+            east, north, _ = self._trajectory.goal
+        if item.frame == mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT:
+            return east, north, self._state.home[2] + item.alt_m
+        return east, north, item.alt_m - self._state.alt_error_m
+
+    def change_speed(self, speed_ms: float, at_once: bool) -> None:
+        changed, self._speed_ms = speed_ms != self._speed_ms, speed_ms
+        if changed and at_once:
+            self.restart_leg()
 
     def restart_leg(self) -> None:
         """What ArduCopter does whenever an item is written, even one far ahead: it slows."""
@@ -73,42 +97,65 @@ class Navigator:
     def hover(self) -> Manoeuvre:
         yield
 
-    def mission(self, seq: int) -> Manoeuvre:
+    def mission(self, seq: int, waypoints_only: bool = False) -> Manoeuvre:
         """Fly from an item until a landing, or hover where the items run out."""
         under_way = False
-        while not self.landed and (target := self.next_navigation(seq)) is not None:
-            self.seq, item = target, self._items[target]
-            self._do(seq, target)
+        while not self.landed:
+            actions, target = next_step(self._items, seq)
+            if not waypoints_only:
+                self._do(actions)
+            if target is None:
+                return
+            self.seq, item, seq = target, self._items[target], target + 1
             match item.command:
                 case mavlink.MAV_CMD_NAV_TAKEOFF:
-                    yield from self._take_off(item.alt_m)
+                    yield from self._take_off(self.locate(item)[2])
                 case mavlink.MAV_CMD_NAV_WAYPOINT:
                     if not under_way:
-                        self._trajectory.extend(self._locate(item), self._speed_ms, self.now_s)
+                        yield from self._set_out(self.locate(item))
                     under_way = yield from self._pass_waypoint()
                 case mavlink.MAV_CMD_NAV_PAYLOAD_PLACE:
-                    yield from self._move_over(self._locate(item))
+                    yield from self._move_over(self.locate(item))
                     yield from self._place(max_descent_m=item.param1)
+                case mavlink.MAV_CMD_NAV_DELAY:
+                    yield from self._sleep_until(self.now_s + item.param1)
+                case mavlink.MAV_CMD_NAV_RETURN_TO_LAUNCH:
+                    yield from self.return_to(self._state.home, 0.0)
                 case mavlink.MAV_CMD_NAV_LAND:
-                    yield from self._move_over(self._locate(item))
+                    yield from self._move_over(self.locate(item))
                     yield from self._touch_down()
-            seq = target + 1
+                    # PX4 stays armed, and flies whatever follows.
+                    goes_on = self._state.px4 and not waypoints_only and seq < len(self._items)
+                    self.landing, self.landed = False, not goes_on
+            if not self.landed or self._state.px4:
+                self._send(mavlink.MAVLink_mission_item_reached_message(target))
 
-    def return_to(self, home: Vector) -> Manoeuvre:
-        """Straight home, through whatever lies between."""
-        yield from self._move_to_height(max(home[2] + _RETURN_HEIGHT_M, self._goal_height_m))
-        yield from self._move_over(home)
+    def return_to(self, pad: Vector, height_m: float, over_terrain: bool = False) -> Manoeuvre:
+        """At a height above home, through whatever lies between, or else above the ground."""
+        copter, trajectory = self._copter, self._trajectory
+        yield from self._sleep_until(trajectory.rest_s(self.now_s))
+        ground_m = copter.ground_below_m() if over_terrain else self._state.home[2]
+        height_m = max(height_m, self._goal_height_m - ground_m)
+        yield from self._move_to_height(ground_m + height_m)
+        for corner in [*self.avoided.detour(trajectory.goal[:2], pad[:2]), pad[:2]]:
+            for east, north in _steps(trajectory.goal[:2], corner):
+                if over_terrain:
+                    ground_m = copter.ground_m(*copter.frame.to_degrees(east, north))
+                goal = east, north, ground_m + height_m
+                yield from self._sleep_until(trajectory.extend(goal, self._speed_ms, self.now_s))
         yield from self.land()
 
     def land(self) -> Manoeuvre:
+        self.landing = True
         yield from self._sleep_until(self._trajectory.rest_s(self.now_s))
         yield from self._move_to_height(
             min(self._goal_height_m, self._copter.ground_below_m() + _SLOW_HEIGHT_M)
         )
         yield from self._touch_down()
+        self.landed = True
 
-    def _do(self, first_seq: int, end_seq: int) -> None:
-        for item in self._items[first_seq:end_seq]:
+    def _do(self, actions: list[Item]) -> None:
+        for item in actions:
             self._speed_ms = _commanded_speed_ms(item) or self._speed_ms
             if item.command == mavlink.MAV_CMD_DO_GRIPPER:
                 if item.param2 == mavlink.GRIPPER_ACTION_GRAB:
@@ -123,16 +170,25 @@ class Navigator:
         yield from self._move_to_height(max(alt_amsl_m, self._goal_height_m))
         yield from self._sleep_until(self.now_s + _SETTLE_S)
 
+    def _set_out(self, goal: Vector) -> Manoeuvre:
+        if not self._copter.airborne:  # Only PX4 gets here, and it lifts off by itself.
+            yield from self._take_off(goal[2])
+        for corner in self.avoided.detour(self._trajectory.goal[:2], goal[:2]):
+            yield from self._move_to((*corner, self._goal_height_m))
+        self._trajectory.extend(goal, self._speed_ms, self.now_s)
+
     def _pass_waypoint(self) -> Generator[None, None, bool]:
         """Fly up to the present waypoint, and return whether the next leg is already begun."""
-        target = self.next_navigation(self.seq + 1)
-        if target is None or self._items[target].command != mavlink.MAV_CMD_NAV_WAYPOINT:
+        actions, target = next_step(self._items, self.seq + 1)
+        goal = None
+        if target is not None and self._items[target].command == mavlink.MAV_CMD_NAV_WAYPOINT:
+            goal = self.locate(self._items[target])
+        if goal is None or self.avoided.blocks(self._trajectory.goal[:2], goal[:2]):
             yield from self._sleep_until(self._trajectory.rest_s(self.now_s) + _SETTLE_S)
             return False
         speed_ms = self._speed_ms
-        for item in self._items[self.seq + 1 : target]:
+        for item in actions:
             speed_ms = _commanded_speed_ms(item) or speed_ms
-        goal = self._locate(self._items[target])
         yield from self._sleep_until(self._trajectory.extend(goal, speed_ms, self.now_s))
         return True
 
@@ -147,20 +203,22 @@ class Navigator:
             self._open_gripper()
             yield from self._sleep_until(self.now_s + _OPEN_GRIPPER_S)
         else:
-            self._announce("PayloadPlace: Reached maximum descent")
+            self._announce(NO_GROUND_TEXT, mavlink.MAV_SEVERITY_WARNING)
         yield from self._move_to_height(start_m)
 
     def _open_gripper(self) -> None:
-        if not self._gripper_open and self._copter.release(self.now_s):
+        if not self._gripper_open:
             self._gripper_open = True
-            for text in RELEASE_TEXTS:
+            self._copter.release(self.now_s)
+            # A servo has no feedback, so a jammed gripper is announced like any other.
+            for text in () if self._state.px4 else RELEASE_TEXTS:
                 self._announce(text)
 
     def _touch_down(self) -> Manoeuvre:
+        self.landing = True
         yield from self._sink(_BOTTOMLESS_M)
         self._copter.settle()
         yield from self._sleep_until(self.now_s + _DETECT_LANDING_S)
-        self.landed = True
 
     def _sink(self, depth_m: float) -> Manoeuvre:
         """Descend slowly until the ground is met or the depth is used up."""
@@ -187,13 +245,16 @@ class Navigator:
         while self.now_s < time_s:
             yield
 
-    def _locate(self, item: Item) -> Vector:
-        east, north = self._copter.frame.to_metres(item.lat_e7 / 1e7, item.lon_e7 / 1e7)
-        return east, north, item.alt_m
-
     @property
     def _goal_height_m(self) -> float:
         return self._trajectory.goal[2]
+
+
+def _steps(start: Point, end: Point) -> Iterator[Point]:
+    count = 1 + int(math.dist(start, end) / _TERRAIN_STEP_M)
+    for step in range(1, count + 1):
+        east, north = (a + (b - a) * step / count for a, b in zip(start, end, strict=True))
+        yield east, north
 
 
 def _commanded_speed_ms(item: Item) -> float | None:

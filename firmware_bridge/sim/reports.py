@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from firmware_bridge.arducopter import FIRST_SEQ, Mode
+from firmware_bridge.autopilots.arducopter import FIRST_SEQ, Mode
 from firmware_bridge.codec import Message, Send, mavlink
 from firmware_bridge.mission import Item
 from firmware_bridge.sim.copter import SimulatedCopter
@@ -39,7 +39,7 @@ class State:
     """What the autopilot has to say about itself."""
 
     home: Vector  # Moves to wherever the copter is armed.
-    mode: Mode = Mode.STABILIZE
+    mode: int = Mode.STABILIZE
     armed: bool = False
     seq: int = FIRST_SEQ
     has_estimate: bool = True
@@ -204,7 +204,8 @@ class Reporter:
         )
 
     def _progress(self) -> Message:
-        return mavlink.MAVLink_mission_current_message(self._state.seq, len(self._items) - 1)
+        total = len(self._items) - (not self._state.px4)  # Home is not counted.
+        return mavlink.MAVLink_mission_current_message(self._state.seq, total)
 
     def _landed_state(self) -> Message:
         flying = self._copter.airborne

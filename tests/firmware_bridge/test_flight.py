@@ -42,7 +42,7 @@ def test_a_drop_finds_ground_that_the_map_has_wrong_within_limits(error_m, confi
     rig = Rig(ground_m=lambda *at: GROUND_M + error_m * (FRAME.to_metres(*at)[0] > 300))
     rig.launch([point(0, 0), *drop(400, 0), *landing(0, 0)], parcels=[1.0])
     rig.expect(Landed)
-    assert rig.events == [Dropped(1, 3, confirmed), Landed(1)]
+    assert rig.events == [Dropped(1, 3, confirmed, kept=not confirmed), Landed(1)]
     assert rig.copter.parcels == ([] if confirmed else [1.0])
 
 

@@ -2,21 +2,20 @@ import pytest
 
 from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.events import Failed, Loaded, Request
-from firmware_bridge.mission import lay_out
 from firmware_bridge.sim.faults import Fault
 from tests.firmware_bridge.rig import TWO_DROPS, Rig, landing, point
 
 LONG = [point(10 * i, 0, 60.123) for i in range(55)] + landing(0, 0)
 
 
-def test_sixty_items_are_written_and_read_back_in_five_seconds():
+def test_a_long_flight_is_written_and_read_back_in_ten_seconds():
     rig = Rig()
-    assert lay_out(LONG).end_seq == 60
     rig.vehicle.load(LONG)
     assert rig.vehicle.busy
-    assert rig.run_until(lambda: not rig.vehicle.busy) <= 5
+    assert rig.run_until(lambda: not rig.vehicle.busy) <= 10
     assert rig.events == [Loaded(1)]
-    assert [m.seq for m in rig.sent("MISSION_REQUEST_INT")] == list(range(1, 60))
+    read = [m.seq for m in rig.sent("MISSION_REQUEST_INT") if m.mission_type == 0]
+    assert read == list(range(1, 120))  # The route, and its return path.
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -29,7 +28,7 @@ def test_a_load_survives_loss_and_duplicates(seed):
 
 def test_a_lost_final_acknowledgement_does_not_fail_the_load():
     rig = Rig()
-    rig.tap.lose_down = lambda m: m.get_type() == "MISSION_ACK" and m.type == 0
+    rig.tap.lose_down = lambda m: m.get_type() == "MISSION_ACK" and m.type == m.mission_type == 0
     rig.load(TWO_DROPS)
 
 
@@ -72,6 +71,7 @@ def test_a_load_fails_in_silence_and_works_afterwards():
 def test_only_a_refusal_of_our_mission_fails_the_load(station, mission_type, outcome):
     rig = Rig()
     rig.vehicle.load(LONG)
+    rig.run_until(lambda: any(m.mission_type == 0 for m in rig.sent("MISSION_COUNT")))
     ack = mavlink.MAVLink_mission_ack_message(
         station, 190, mavlink.MAV_MISSION_NO_SPACE, mission_type
     )

@@ -30,9 +30,9 @@ def test_a_flight_leaves_the_home_slot_free_and_closes_the_gripper_before_each_d
 
 
 def test_a_diversion_has_no_take_off_and_sets_its_own_speed():
-    section = lay_out(landing(0, 0), first_seq=16)
+    section = lay_out(landing(0, 0), first_seq=16, takes_off=False)
     assert commands(section) == [SPEED, FLY, FLY, LAND]
-    assert (section.first_seq, section.end_seq) == (16, 20)
+    assert list(section.items) == [16, 17, 18, 19]
 
 
 def test_speed_is_commanded_only_where_it_changes():
@@ -57,7 +57,7 @@ def test_a_drop_sinks_from_the_waypoint_before_and_allows_for_terrain_error():
         ([point(0, 0), point(9, 0, speed=0), *landing(0, 0)], "waypoint 1 has a speed of 0"),
         ([point(0, 0), point(9, 0, math.nan), *landing(0, 0)], "waypoint 1 is not a place"),
         ([replace(point(0, 0), lat=91), *landing(0, 0)], "waypoint 0 is not a place"),
-        ([point(0, 0)] * 646 + landing(0, 0), "651 items and the autopilot holds 650"),
+        ([point(0, 0), *drop(9, 0)[:3], *landing(0, 0)], "before and after"),
     ],
 )
 def test_a_route_that_cannot_be_flown_is_refused(route, reason):

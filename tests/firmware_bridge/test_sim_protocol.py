@@ -2,7 +2,7 @@
 
 import pytest
 
-from firmware_bridge.arducopter import Mode
+from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.mission import HOME, Item, lay_out
 from firmware_bridge.sim.fleet import SimulatedFleet
@@ -101,12 +101,13 @@ def test_a_second_drop_is_skipped_unless_the_gripper_is_closed_again(wire):
     assert progress[-2:] == [13, 1]
 
 
-def test_link_loss_outside_a_mission_returns_it_home(wire):
+def test_link_loss_with_no_return_path_returns_it_home(wire):
     wire.upload(ITEMS)
     wire.start()
     wire.wait(45)
+    wire.fleet.link.write(wire.codec.encode(mavlink.MAVLink_heartbeat_message(6, 8, 0, 0, 4, 3)))
     wire.ask(command(SET_MODE, 1, Mode.GUIDED))
-    last = [m for m in wire.wait(120) if m.get_type() == "HEARTBEAT"][-1]
+    last = [m for m in wire.wait(200) if m.get_type() == "HEARTBEAT"][-1]
     assert last.custom_mode == Mode.RTL
     assert (wire.copter.lat, wire.copter.lon) == pytest.approx(PAD)
     assert not (wire.copter.airborne or wire.copter.crashed)

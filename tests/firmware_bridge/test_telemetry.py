@@ -1,6 +1,6 @@
 import pytest
 
-from firmware_bridge.arducopter import Mode
+from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.sim.faults import Fault

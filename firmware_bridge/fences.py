@@ -1,0 +1,67 @@
+"""Fences and rally points: what fits aboard, and loading it."""
+
+from collections.abc import Sequence
+
+from firmware_bridge.codec import mavlink
+from firmware_bridge.dialogue import Dialogue, Exchange
+from firmware_bridge.errors import RequestError
+from firmware_bridge.mission import Item
+from firmware_bridge.route import Place, Polygon, Waypoint
+from firmware_bridge.transfer import Kind, RefusedError, upload
+
+RALLY_HEIGHT_M = 60.0
+
+# ArduCopter SITL's storage: 69 vertices in one polygon, or 16 quadrilaterals.
+_STORE_BYTES, _POLYGON_BYTES, _VERTEX_BYTES = 555, 2, 8
+_MOST_RALLY_POINTS = 10  # What the smallest boards hold.
+_BEYOND_RANGE_M = 200_000.0
+_OVERFLOWS = (mavlink.MAV_MISSION_NO_SPACE, mavlink.MAV_MISSION_ERROR)
+
+
+def fitting(polygons: Sequence[Polygon]) -> tuple[Polygon, ...]:
+    """Those that a vehicle has room for, earlier ones first. None is ever cut down to fit."""
+    kept, spare = [], _STORE_BYTES
+    for polygon in polygons:
+        size = _POLYGON_BYTES + _VERTEX_BYTES * len(polygon)
+        if size <= spare:
+            kept.append(polygon)
+            spare -= size
+    return tuple(kept)
+
+
+def load_fences(
+    dialogue: Dialogue, polygons: Sequence[Polygon], filler_round: Waypoint | None
+) -> Exchange[tuple[Polygon, ...]]:
+    """Replace the fence, and return the polygons aboard. A smaller board gets the nearest.
+
+    With none, a circle round `filler_round` that no flight can reach stands in for them.
+    """
+    kept = fitting(polygons)
+    while True:
+        items = [item for polygon in kept for item in _vertices(polygon)]
+        if filler_round and not items:
+            command = mavlink.MAV_CMD_NAV_FENCE_CIRCLE_INCLUSION
+            items = [Item.at(command, filler_round.lat, filler_round.lon, param1=_BEYOND_RANGE_M)]
+        try:
+            yield from upload(dialogue, dict(enumerate(items)), Kind.FENCE)
+            return kept
+        except RefusedError as error:
+            if len(kept) <= 1 or error.result not in _OVERFLOWS:
+                raise
+            kept = kept[: len(kept) * 2 // 3]
+
+
+def load_rally(dialogue: Dialogue, pads: Sequence[Place], offset_m: float) -> Exchange[None]:
+    command, height_m = mavlink.MAV_CMD_NAV_RALLY_POINT, RALLY_HEIGHT_M + offset_m
+    items = [
+        Item.at(command, pad.lat, pad.lon, round(pad.alt_amsl_m + height_m))  # Whole metres.
+        for pad in pads[:_MOST_RALLY_POINTS]
+    ]
+    yield from upload(dialogue, dict(enumerate(items)), Kind.RALLY)
+
+
+def _vertices(polygon: Polygon) -> list[Item]:
+    if len(polygon) < 3 or not all(abs(lat) <= 90 and abs(lon) <= 180 for lat, lon in polygon):
+        raise RequestError(f"a fence needs three or more corners on the earth, not {polygon}")
+    command = mavlink.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_EXCLUSION
+    return [Item.at(command, lat, lon, param1=len(polygon)) for lat, lon in polygon]

@@ -1,0 +1,248 @@
+"""Changing what a vehicle does in the air: divert, escape, hold, resume and land.
+
+Whenever the link dies, the vehicle is on a complete route that ends in a landing, or in a
+hold, which its link failsafe ends by taking the return path.
+
+Each manoeuvre has one decisive message. It is sent only just after reports which show that
+no failsafe or pilot has control, and never repeated without another look. Once it is out,
+silence proves nothing, so the exchange waits for a report, however long that takes.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from firmware_bridge.codec import mavlink
+from firmware_bridge.dialogue import ATTEMPTS, PATIENCE_S, Dialogue, Exchange, guarded
+from firmware_bridge.errors import RequestError
+from firmware_bridge.flight import Flight
+from firmware_bridge.launch import select_mode
+from firmware_bridge.layout import NO_MARKER, RETURN_MARKER, items_of
+from firmware_bridge.mission import Section
+from firmware_bridge.route import Action, Escape, Release, Route, Waypoint
+from firmware_bridge.telemetry import Status
+from firmware_bridge.transfer import append, upload
+
+_FRESH_S = 1.5
+
+# A report that comes sooner than this after a command may have crossed it on the way.
+_ROUND_TRIP_S = 1.0
+
+_IN_PLACE_M = 15.0
+
+
+class Steering:
+    def __init__(self, dialogue: Dialogue, status: Status, flight: Flight) -> None:
+        self.committed = False  # A decisive message is out, so the request cannot be dropped.
+        self._dialogue, self._status, self._flight = dialogue, status, flight
+        self._firmware = flight.mission.firmware
+
+    def hear_mode(self) -> None:
+        flight, mode = self._flight, self._status.mode
+        was_ours = flight.ours
+        if mode is not None:
+            flight.hear_mode(mode, self._dialogue.now_s)
+        if flight.ours and not was_ours:  # A pilot has handed it back, at the default speed.
+            self._dialogue.tell(*self._speed_command())
+
+    def divert(self, route: Route) -> Exchange[None]:
+        flight, drops = self._flight, self._flight.drops
+        via = self._climb_first(route)
+        sections = flight.mission.diversion(route, via)
+
+        def check() -> None:
+            self._check()
+            # Parcels leave in order, so the route's drops would each get the wrong one.
+            if sections[0].delivers and (flight.drops != drops or flight.releasing):
+                raise RequestError("the vehicle made a drop that the new route does not allow for")
+            if not via and self._climb_first(route):
+                raise RequestError(
+                    "the vehicle began a descent that the new route does not allow for"
+                )
+
+        if self._firmware.appends:
+            yield from guarded(self._append(sections), check)
+            yield from self._switch(sections[0], lambda: 0, check)
+        else:
+            yield from self._replace(sections[0], check)
+        yield from self._fly_on()
+
+    def escape(self, index: int) -> Exchange[None]:
+        flight, mission = self._flight, self._flight.mission
+        if not 0 <= index < len(flight.escapes):
+            raise RequestError(f"the vehicle carries no escape {index} from its present route")
+        escape = mission.escapes[index]
+        if flight.held and escape.entry(flight.section.route, flight.waypoint) is None:
+            self._check_ahead(escape)
+            yield from self.resume()  # The way to the branch is its route.
+
+        def entry() -> int | None:
+            found = escape.entry(flight.section.route, flight.waypoint)
+            if found is None:
+                self._check_ahead(escape)
+            return found
+
+        if self._firmware.appends:
+            yield from self._switch(mission.sections[1 + index], entry, self._check)
+        else:
+            yield from guarded(self._until(lambda: entry() is not None), self._check)
+            (section,) = mission.diversion(escape.route[entry() :], via=())
+            skipped = len(escape.route) - len(section.route)
+            waypoint_at = {seq: at + skipped for seq, at in section.waypoint_at.items()}
+            yield from self._replace(Section(escape.route, section.items, waypoint_at), self._check)
+        yield from self._fly_on()
+
+    def hold(self) -> Exchange[None]:
+        yield from guarded(self._until(self._is_free), self._check)
+        yield from self._change_mode(self._firmware.hold_mode)
+
+    def resume(self) -> Exchange[None]:
+        yield from self._change_mode(self._firmware.mission_mode)
+        # A change of mode discards the mission's speed. If this is lost, the route still holds.
+        with suppress(RequestError):
+            yield from self._dialogue.command(*self._speed_command())
+
+    def land(self) -> Exchange[None]:
+        if not (self._flight.ours and self._flight.mode == self._firmware.land_mode):
+            yield from self._change_mode(self._firmware.land_mode)
+
+    def _speed_command(self) -> tuple[int, float, float, float]:
+        """The ground speed that the mission last set, or is about to."""
+        flight = self._flight
+        route = flight.section.route
+        legs = route[1:2] if flight.taking_off else route[: flight.waypoint + 1]
+        speed_ms = next((e.speed_ms for e in reversed(legs) if e.action is Action.FLY), -1)
+        return mavlink.MAV_CMD_DO_CHANGE_SPEED, mavlink.SPEED_TYPE_GROUNDSPEED, speed_ms, -1
+
+    def _check(self) -> None:
+        flight = self._flight
+        if not (flight.ours and self._status.armed) or flight.mode == self._firmware.land_mode:
+            raise RequestError("the vehicle is not flying its mission")
+
+    def _check_ahead(self, escape: Escape) -> None:
+        route = self._flight.section.route
+        ahead = range(self._flight.waypoint, len(route))
+        if all(escape.entry(route, waypoint) is None for waypoint in ahead):
+            raise RequestError("the vehicle has passed that escape")
+
+    def _is_free(self) -> bool:
+        """Not on the ground, where it would stay, nor with a winch's line out."""
+        flight = self._flight
+        at_drop = flight.section.route[flight.waypoint].action is Action.DROP
+        return not (self._status.on_ground or (at_drop and flight.mission.release is Release.WINCH))
+
+    def _climb_first(self, route: Route) -> list[Waypoint]:
+        """From low over a drop or a pad, a straight line to elsewhere would cross rooftops."""
+        flown, index = self._flight.section.route, self._flight.waypoint
+        here = flown[index]
+        if not route or here.distance_m(route[0]) < _IN_PLACE_M:
+            return []
+        if not (here.over(flown[index - 1]) if index else self._flight.taking_off):
+            return []
+        top_m = max(each.alt_amsl_m for each in flown if each.over(here))
+        alt_amsl_m = min(top_m, route[0].alt_amsl_m)
+        return [replace(route[0], lat=here.lat, lon=here.lon, alt_amsl_m=alt_amsl_m)]
+
+    def _append(self, sections: list[Section]) -> Exchange[None]:
+        """A failsafe would join a half-written path too, so its markers are written last."""
+        items = items_of(sections)
+        markers = {seq: item for seq, item in items.items() if item == RETURN_MARKER}
+        yield from append(self._dialogue, items | dict.fromkeys(markers, NO_MARKER))
+        self._flight.mission.sections += sections
+        yield from append(self._dialogue, markers)
+
+    def _switch(
+        self, section: Section, entry: Callable[[], int | None], check: Callable[[], None]
+    ) -> Exchange[None]:
+        flight = self._flight
+        for _ in range(ATTEMPTS):
+            while True:
+                yield from guarded(
+                    self._until(lambda: self._is_free() and entry() is not None), check
+                )
+                yield from guarded(self._look(), check)
+                if self._is_free() and (waypoint := entry()) is not None:
+                    break
+            if section not in flight.ordered:
+                flight.ordered.append(section)
+            self._dialogue.tell(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, section.seqs(waypoint)[0])
+            yield from self._verdict(lambda: flight.section is section, lambda: flight.reported_s)
+            if flight.section is section:
+                return
+        raise RequestError("the vehicle stayed on its old route")
+
+    def _replace(self, section: Section, check: Callable[[], None]) -> Exchange[None]:
+        """PX4 keeps its old mission until a new one is whole, and then starts it at once."""
+        flight = self._flight
+        yield from guarded(self._until(self._is_free), check)
+        yield from guarded(self._look(), check)
+        flight.mission.sections.append(section)
+        flight.ordered.append(section)
+        self.committed, reason = True, "the vehicle stayed on its old route"
+
+        def check_until_switched() -> None:
+            if flight.section is not section:
+                check()
+
+        try:
+            yield from guarded(upload(self._dialogue, section.items), check_until_switched)
+        except RequestError as error:
+            reason = str(error)
+        yield from self._verdict(lambda: flight.section is section, lambda: flight.reported_s)
+        if flight.section is not section:
+            raise RequestError(reason)
+
+    def _fly_on(self) -> Exchange[None]:
+        """Tidy up after a switch. Its event is out, so nothing here is a failure."""
+        items = self._flight.section.items
+        self.committed = True
+        with suppress(RequestError):
+            if self._flight.held:
+                yield from self.resume()
+            if items[first_seq := min(items)] == NO_MARKER:
+                marking = append(self._dialogue, {first_seq: RETURN_MARKER})
+                yield from guarded(marking, self._check)
+
+    def _change_mode(self, mode: int) -> Exchange[None]:
+        flight = self._flight
+        for _ in range(ATTEMPTS):
+            yield from guarded(self._look(), self._check)
+            if flight.mode == mode:
+                return
+            flight.ordered_modes.add(mode)
+            select_mode(self._dialogue, self._firmware, mode)
+            yield from self._verdict(lambda: flight.mode == mode, lambda: flight.heartbeat_s)
+            if flight.mode == mode:
+                return
+            flight.ordered_modes.discard(mode)
+        raise RequestError(f"the vehicle did not change to {self._firmware.mode_name(mode)}")
+
+    def _look(self) -> Exchange[None]:
+        """Wait until what we know of its mode and its progress is fresh."""
+        dialogue, flight = self._dialogue, self._flight
+
+        def fresh() -> bool:
+            return dialogue.now_s - min(flight.reported_s, flight.heartbeat_s) < _FRESH_S
+
+        deadline_s = dialogue.now_s + PATIENCE_S
+        while not fresh():
+            if dialogue.now_s >= deadline_s:
+                raise RequestError("the vehicle is not reporting its progress")
+            self._prompt()
+            yield from dialogue.until(fresh, max(dialogue.retry_s, 0.5))
+
+    def _verdict(self, done: Callable[[], bool], reported_s: Callable[[], float]) -> Exchange[None]:
+        """Wait until it is done, or until a report that should have shown it does not."""
+        was_committed, self.committed = self.committed, True
+        due_s = self._dialogue.now_s + max(_ROUND_TRIP_S, 2 * self._dialogue.retry_s)
+        self._prompt()
+        yield from self._until(lambda: done() or reported_s() > due_s or self._flight.landed)
+        self.committed = was_committed
+
+    def _prompt(self) -> None:
+        for message_id in mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_MISSION_CURRENT:
+            self._dialogue.tell(mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
+
+    def _until(self, holds: Callable[[], bool]) -> Exchange[None]:
+        yield from self._dialogue.until(holds, math.inf)

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import json
-import math
 import sys
 import time
 from importlib.util import find_spec
@@ -16,6 +15,8 @@ from app import options
 from app.calibrate import calibrate
 from app.inspect_commands import inspect
 from app.progress import watched, working
+from app.simulate import simulate
+from firmware_bridge.errors import SitlError
 from fleet.errors import FleetError, InputError
 from maps.errors import MapError
 from planner.errors import PlannerError
@@ -70,53 +71,7 @@ def plan(
         print_plan(loaded, result, now_s)
 
 
-@roost.command()
-def simulate(
-    site: options.Site,
-    at: options.At = None,
-    seed: options.Seed = 0,
-    hours: Annotated[
-        float | None,
-        typer.Option(min=0, metavar="H", help="Launch nothing after this long."),
-    ] = None,
-    fault: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KIND:DRONE:SECONDS",
-            help="A battery, gps, motor, link or wind fault, that long after the drone's "
-            "first take-off. May be repeated.",
-        ),
-    ] = None,
-    random_faults: Annotated[
-        bool, typer.Option("--random-faults", help="Make a bad day of it, drawn from the seed.")
-    ] = False,
-    runs: Annotated[
-        int, typer.Option(min=1, max=100_000, metavar="N", help="Fly N days, with a seed each.")
-    ] = 1,
-    as_json: options.Json = False,
-) -> None:
-    """Fly the day with simulated aircraft over MAVLink, as fast as possible."""
-    from app.simulation_report import print_report, report
-    from app.source_report import inputs_json, warn_about
-    from fleet.sim.scenario import Scenario, run_many
-    from fleet.site_file import load_site
-
-    with working("Flying"):
-        now_s = time.time()
-        loaded = load_site(site, now_s)
-        operation, orders = loaded.operation, loaded.orders
-        faults = [options.timed_fault(text, operation.drones) for text in fault or []]
-        launch_for_s = math.inf if hours is None else hours * 3600
-        start_s = options.moment_s(at, operation.timezone)
-        scenario = Scenario(start_s, seed, launch_for_s, faults, random_faults)
-        days, wall_s = run_many(operation, orders, scenario, runs)
-    warn_about(loaded, now_s)
-    if as_json:
-        print(json.dumps(report(days, wall_s) | inputs_json(loaded, now_s)))
-    else:
-        print_report(operation, days, wall_s)
-
-
+roost.command()(simulate)
 roost.command()(calibrate)
 
 
@@ -199,6 +154,6 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         roost()
-    except (FleetError, MapError, PlannerError) as error:
+    except (FleetError, MapError, PlannerError, SitlError) as error:
         print(f"roost: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError | MapError) else 1)
+        sys.exit(2 if isinstance(error, InputError | MapError | SitlError) else 1)

@@ -3,3 +3,7 @@
 
 class RequestError(Exception):
     """A request cannot be carried out; the message is the reason, fit for an operator."""
+
+
+class SitlError(Exception):
+    """SITL cannot be run as asked. The message names the binary and the remedy."""

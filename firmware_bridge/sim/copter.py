@@ -17,7 +17,7 @@ Ground = Callable[[float, float], float]  # Lat, lon to metres above sea level.
 Wind = Callable[[float, float, float, float], tuple[float, float]]  # Lat, lon, alt, time.
 
 _STILL = (0.0, 0.0, 0.0)
-_SAFE_CONTACT_MS = 2.5
+SAFE_CONTACT_MS = 2.5
 _WIND_SAMPLE_S = 5.0
 
 
@@ -124,6 +124,14 @@ class SimulatedCopter:
             self.energy_wh = min(self.airframe.battery_wh, self.energy_wh + power_w * step_s / 3600)
             self._unseen_wh = min(self._unseen_wh, room_wh)
 
+    def draw(self, power_w: float, step_s: float) -> None:
+        self.power_w = drawn_w = self.appetite * power_w
+        if Fault.SAG in self.faults:  # A sound pack's own heat is in `battery_wh` already.
+            drawn_w += (pack.FAILING_OHM - pack.RESISTANCE_OHM) * self.current_a**2
+        self.energy_wh = max(
+            0.0, self.energy_wh - drawn_w / self.airframe.battery_health * step_s / 3600
+        )
+
     def fly(self, position: Vector, velocity: Vector, now_s: float, step_s: float) -> None:
         east_ms, north_ms, up_ms = velocity
         wind_east_ms, wind_north_ms = self.wind_ms(now_s)
@@ -131,12 +139,7 @@ class SimulatedCopter:
         was_east_ms, was_north_ms, _ = self.velocity
         turning_ms2 = math.hypot(east_ms - was_east_ms, north_ms - was_north_ms) / step_s
         power_w = self.airframe.power_w(sum(self.parcels), airspeed_ms, up_ms, turning_ms2)
-        self.power_w = drawn_w = self.appetite * power_w
-        if Fault.SAG in self.faults:  # A sound pack's own heat is in `battery_wh` already.
-            drawn_w += (pack.FAILING_OHM - pack.RESISTANCE_OHM) * self.current_a**2
-        self.energy_wh = max(
-            0.0, self.energy_wh - drawn_w / self.airframe.battery_health * step_s / 3600
-        )
+        self.draw(power_w, step_s)
         if abs(east_ms) + abs(north_ms) > 1:
             self.heading_deg = math.degrees(math.atan2(east_ms, north_ms)) % 360
         self._move(position, velocity)
@@ -165,6 +168,6 @@ class SimulatedCopter:
             self._terrain = east, north, ground_m
         self.alt_amsl_m = max(up, ground_m)
         self.position, self.velocity = (east, north, self.alt_amsl_m), velocity
-        if up < ground_m and math.hypot(*velocity) > _SAFE_CONTACT_MS:
+        if up < ground_m and math.hypot(*velocity) > SAFE_CONTACT_MS:
             self.crashed = True
             self.settle()

@@ -35,6 +35,8 @@ class Scenario:
     faults: Sequence[TimedFault] = ()
     random_faults: bool = False
     link_loss: float = 0.0
+    autopilot: Path | None = None  # a SITL binary to fly instead of the built-in copters
+    tlog: bool = False  # record the link beside the store
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,22 @@ def run_many(
 
 
 def run(operation: Operation, orders: Sequence[Order], scenario: Scenario) -> Run:
-    simulation = Simulation(operation, orders, scenario.start_s, scenario.seed, scenario.link_loss)
+    simulation = Simulation(
+        operation,
+        orders,
+        scenario.start_s,
+        scenario.seed,
+        scenario.link_loss,
+        scenario.autopilot,
+        scenario.tlog,
+    )
     return fly(simulation, scenario)
 
 
 def fly(simulation: Simulation, scenario: Scenario) -> Run:
     """On a random day, a station that breaks down is a result like any other: a bad one."""
     station, desk = simulation.station, simulation.station.desk
-    with closing(station):
+    with closing(simulation):
         try:
             _fly(simulation, scenario)
         except Exception as error:

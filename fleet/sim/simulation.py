@@ -3,16 +3,19 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 
 import platformdirs
 
+from firmware_bridge.link import Link
+from firmware_bridge.logs.recorder import Recorded
 from firmware_bridge.sim.airframe import Airframe
 from firmware_bridge.sim.faults import DRAINS, Fault
 from firmware_bridge.sim.fleet import SimulatedCopter, SimulatedFleet
+from firmware_bridge.sitl.fleet import SitlFleet
 from fleet.errors import FleetError, suggest
 from fleet.sim.crew import SimulatedCrew
 from fleet.sim.record import Record
@@ -25,6 +28,7 @@ from planner.order import Order
 from planner.search.budget import Budget
 
 TICKS_PER_SECOND = 4
+SITL_TICKS_PER_SECOND = 10  # it takes a tick to answer, as a radio would
 BOOT_S = 5  # for the aircraft to be heard before the day starts
 BUDGET = Budget(iterations=3072, chains=1)  # the same on every machine
 
@@ -37,7 +41,13 @@ class Simulation:
         start_s: float,
         seed: int,
         link_loss: float = 0.0,
+        autopilot: Path | None = None,
+        tlog: bool = False,
     ) -> None:
+        """With `autopilot`, a SITL binary, that flies instead of the built-in copters.
+
+        With `tlog`, the link is recorded beside the store. Close the simulation after either.
+        """
         # A day that starts with its forecast has no time before it to boot in.
         booted_s = max(start_s - BOOT_S, min(start_s, operation.world.wind.span_s[0]))
         self._operation, self.now_s = operation, booted_s
@@ -46,24 +56,36 @@ class Simulation:
             1.0,
         )  # the true wind is their product
         self._last_wind_ms = [0.0, 0.0]
-        self.fleet = SimulatedFleet(self._ground_m, self._wind_ms, seed, link_loss)
-        self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
-        self.crew = SimulatedCrew(operation, self.copters)
-        self.record = Record(operation, self.copters)
-        store = Store(_new_store_path(), operation.world.projection)
-        link = self.fleet.link
-        self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
-        for unit in self.station.desk.units.values():
-            unit.simulated = True
-        for _ in range(BOOT_S):
-            self.advance()
+        self._ticks = SITL_TICKS_PER_SECOND if autopilot else TICKS_PER_SECOND
+        with ExitStack() as stack:
+            world = self._ground_m, self._wind_ms, seed, link_loss
+            self.fleet: SimulatedFleet | SitlFleet = (
+                stack.enter_context(closing(SitlFleet(autopilot, *world)))
+                if autopilot
+                else SimulatedFleet(*world)
+            )
+            self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
+            self.crew = SimulatedCrew(operation, self.copters)
+            self.record = Record(operation, self.copters)
+            store = Store(_new_store_path(), operation.world.projection)
+            link: Link = self.fleet.link
+            if tlog:
+                path, air = store.path.with_suffix(".tlog"), self.fleet.link
+                link = stack.enter_context(closing(Recorded(link, path, lambda: air.now_s)))
+            self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
+            stack.callback(self.station.close)
+            for unit in self.station.desk.units.values():
+                unit.simulated = True
+            for _ in range(BOOT_S):
+                self.advance()
+            self.close = stack.pop_all().close
 
     def advance(self) -> None:
         """Run for one second."""
         self.station.replanner.wait()
-        for tick in range(1, TICKS_PER_SECOND + 1):
-            self.fleet.step(self.now_s + tick / TICKS_PER_SECOND)
-            self.station.tick(self.now_s + tick / TICKS_PER_SECOND)
+        for tick in range(1, self._ticks + 1):
+            self.fleet.step(self.now_s + tick / self._ticks)
+            self.station.tick(self.now_s + tick / self._ticks)
         self.now_s += 1
         self.record.look(self.now_s)
         self.crew.tick(self.station)

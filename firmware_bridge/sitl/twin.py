@@ -1,0 +1,135 @@
+"""A SITL process and the `SimulatedCopter` that stands for it, kept in agreement.
+
+SITL says where the aircraft truly is, what its motors draw and when its gripper opens. The
+copter holds the pack, the parcels, the wind and the faults, so that crews and referees treat
+it like any other. All of this goes over SITL's console, which the station never hears.
+"""
+
+import math
+
+from firmware_bridge import frames
+from firmware_bridge.codec import Codec, Message, decode_frame, mavlink
+from firmware_bridge.sim.copter import SAFE_CONTACT_MS, Ground, SimulatedCopter
+from firmware_bridge.sitl import build
+from firmware_bridge.sitl.ground import answer
+from firmware_bridge.sitl.levers import Levers
+from firmware_bridge.sitl.process import SitlProcess
+
+_SIMULATOR_SYSID = 254
+_LIFTED_M = 0.3
+
+# Seconds between messages. SITL runs at most two of them ahead of what has been read.
+_INTERVALS_S = {
+    mavlink.MAVLINK_MSG_ID_SYSTEM_TIME: 0.05,
+    mavlink.MAVLINK_MSG_ID_SIM_STATE: 0.25,
+    mavlink.MAVLINK_MSG_ID_SYS_STATUS: 0.5,
+    mavlink.MAVLINK_MSG_ID_SERVO_OUTPUT_RAW: 0.5,
+    mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: 2.0,
+    mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST: 0.5,
+}
+
+
+class Twin:
+    def __init__(self, process: SitlProcess, copter: SimulatedCopter, ground_m: Ground) -> None:
+        self.process, self.copter, self._ground_m = process, copter, ground_m
+        self._codec = Codec(_SIMULATOR_SYSID, mavlink.MAV_COMP_ID_USER1)
+        self._stream = frames.Reassembler()
+        self._now_s = -math.inf
+        self._power_on()
+
+    @property
+    def ready(self) -> bool:
+        """Whether its estimator has settled and its arming checks pass."""
+        return self._located and self._armable
+
+    def listen(self) -> None:
+        """Let SITL run until it next says something."""
+        for frame in self._stream.feed(self.process.read_console()):
+            if frames.source(frame)[0] == self.process.sysid and (message := decode_frame(frame)):
+                self._take(message)
+
+    def step(self, now_s: float, step_s: float) -> None:
+        copter, self._now_s = self.copter, now_s
+        if self._booted_s is None:
+            self._booted_s = now_s - step_s - self.uptime_s
+        while self._booted_s + self.uptime_s < now_s:
+            self.listen()
+        copter.silence_s = max(0.0, copter.silence_s - step_s)
+        if self._armed:
+            self._levers.count(self._power_w * step_s / 3600)
+            copter.draw(self._power_w, step_s)
+        else:
+            copter.power_w = 0.0
+            copter.recharge(step_s)
+        if self._levers.wants_reboot(self._armed):
+            self.process.restart(copter.lat, copter.lon, copter.ground_below_m())
+            self._power_on()
+        elif self.uptime_s:
+            self._levers.pull(now_s)
+
+    def _power_on(self) -> None:
+        self.uptime_s = 0.0
+        self._booted_s: float | None = None  # on the caller's clock
+        self._armed = self._armable = self._located = self._gripper_open = False
+        self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
+        self._levers = Levers(self.process, self.copter, self._send)
+
+    def _send(self, message: Message) -> None:
+        self.process.write_console(self._codec.encode(message))
+
+    def _take(self, message: Message) -> None:
+        match message.get_type():
+            case "SYSTEM_TIME":
+                self.uptime_s = message.time_boot_ms / 1000
+            case "SIM_STATE":
+                self._move(message)
+            case "SYS_STATUS":
+                self._power_w = message.voltage_battery * max(0, message.current_battery) / 1e5
+                health = message.onboard_control_sensors_health
+                self._armable = bool(health & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
+            case "SERVO_OUTPUT_RAW":
+                opened = (
+                    getattr(message, f"servo{build.GRIPPER_SERVO}_raw") == build.GRIPPER_OPEN_US
+                )
+                if opened and not self._gripper_open and self.copter.airborne:
+                    self.copter.release(self._now_s)
+                self._gripper_open = opened
+            case "EKF_STATUS_REPORT":
+                self._located = bool(message.flags & mavlink.EKF_POS_HORIZ_ABS)
+            case "TERRAIN_REQUEST":
+                # SITL's ground is its autopilot's terrain data, which must not wait for a radio.
+                for tile in answer(message, self._ground_m):
+                    self._send(tile)
+            case "HEARTBEAT":
+                self._beat(message)
+
+    def _beat(self, heartbeat: Message) -> None:
+        self._armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+        if self.copter.airborne and not self._armed and not any(self.copter.velocity):
+            self.copter.settle()
+        if not self.uptime_s:
+            for message_id, interval_s in _INTERVALS_S.items():
+                self._levers.command(
+                    mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, interval_s * 1e6
+                )
+
+    def _move(self, state: Message) -> None:
+        copter = self.copter
+        if copter.crashed:
+            return
+        speed_ms = math.hypot(*copter.velocity)
+        copter.lat, copter.lon, copter.alt_amsl_m = (
+            state.lat_int / 1e7,
+            state.lon_int / 1e7,
+            state.alt,
+        )
+        copter.position = (*copter.frame.to_metres(copter.lat, copter.lon), state.alt)
+        copter.velocity = state.ve, state.vn, -state.vd
+        if not self._armed and not copter.airborne:
+            self._rest_m = state.alt
+        elif not copter.airborne:
+            copter.airborne = state.alt > self._rest_m + _LIFTED_M
+        elif speed_ms - math.hypot(*copter.velocity) > SAFE_CONTACT_MS:
+            # Only the ground stops it so fast. SITL itself would fly on.
+            copter.crashed = True
+            copter.settle()

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +12,18 @@ import typer
 
 from app import options
 from app.progress import working
+from fleet.errors import InputError
 
 
 def simulate(
-    site: options.Site,
+    site: Annotated[
+        Path | None,
+        typer.Argument(metavar="SITE", help="The site file, unless a scenario has its own."),
+    ] = None,
     at: options.At = None,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Seeds every random choice. Default: 0.")
+    ] = None,
     hours: Annotated[
         float | None,
         typer.Option(min=0, metavar="H", help="Launch nothing after this long."),
@@ -41,33 +49,58 @@ def simulate(
             help="An ArduCopter SITL binary, to fly instead of the built-in vehicles.",
         ),
     ] = None,
+    scenario: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Faults and expected outcomes, or an example's name. Exits 1 if unmet.",
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Fly the day with simulated aircraft over MAVLink, as fast as possible."""
+    from app.scenario_file import Script
     from app.simulation_report import print_report, report
     from app.source_report import inputs_json, warn_about
     from fleet.sim.scenario import Scenario, run_many
     from fleet.site_file import load_site
 
+    if scenario and runs > 1:
+        raise InputError("--scenario judges one run; leave out --runs, and vary --seed instead")
+    if autopilot and not (autopilot.is_file() and os.access(autopilot, os.X_OK)):
+        raise InputError(f"--autopilot {autopilot}: not a program; give the arducopter SITL binary")
+    script = Script(scenario, site)
     with working("Flying"):
         now_s = time.time()
-        loaded = load_site(site, now_s)
-        operation, orders = loaded.operation, loaded.orders
+        loaded = load_site(script.site, now_s)
+        operation, orders, file = loaded.operation, loaded.orders, script.file
+        script.check_names(operation.drones, [order.id for order in orders])
         faults = [options.timed_fault(text, operation.drones) for text in fault or []]
-        launch_for_s = math.inf if hours is None else hours * 3600
-        start_s = options.moment_s(at, operation.timezone)
-        scenario = Scenario(
-            start_s,
-            seed,
-            launch_for_s,
-            faults,
+        hours = file.hours if hours is None else hours
+        day = Scenario(
+            script.start_s(operation) if at is None else options.moment_s(at, operation.timezone),
+            file.seed if seed is None else seed,
+            math.inf if hours is None else hours * 3600,
+            [*script.faults(operation.drones), *faults],
             random_faults,
+            file.link_loss,
             autopilot=autopilot,
-            tlog=autopilot is not None,
+            tlog=bool(autopilot or scenario),
         )
-        days, wall_s = run_many(operation, orders, scenario, runs)
+        days, wall_s = run_many(operation, orders, day, runs)
     warn_about(loaded, now_s)
+    figures = report(days, wall_s)
+    tlogs = [str(each.store.with_suffix(".tlog")) for each in days if day.tlog]
+    unmet = list(file.unmet(days[0], figures)) if scenario else []
     if as_json:
-        print(json.dumps(report(days, wall_s) | inputs_json(loaded, now_s)))
+        print(json.dumps(figures | {"tlogs": tlogs, "unmet": unmet} | inputs_json(loaded, now_s)))
     else:
         print_report(operation, days, wall_s)
+        if len(tlogs) == 1:
+            print(f"MAVLink: {tlogs[0]}")
+        if scenario and not unmet:
+            print("Every expectation was met.")
+    for each in unmet:
+        print(f"roost: {script.path}: {each}", file=sys.stderr)
+    if unmet:
+        raise typer.Exit(1)

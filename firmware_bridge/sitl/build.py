@@ -31,8 +31,8 @@ _REFERENCE_ALT_M, _REFERENCE_KG_M3 = 450.0, 1.173
 
 # One of each sensor and a slower loop: the same flight for a third of the processor's time.
 _ECONOMY = {
-    "SIM_RATE_HZ": 400,
-    "SCHED_LOOP_RATE": 200,
+    "SIM_RATE_HZ": 200,
+    "SCHED_LOOP_RATE": 100,
     "SIM_IMU_COUNT": 1,
     "SIM_BARO_COUNT": 1,
     "SIM_MAG2_DEVID": 0,

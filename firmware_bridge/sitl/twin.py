@@ -17,6 +17,7 @@ from firmware_bridge.sitl.process import SitlProcess
 
 _SIMULATOR_SYSID = 254
 _LIFTED_M = 0.3
+_AT_REST_MS = 0.2
 
 # Seconds between messages. SITL runs at most two of them ahead of what has been read.
 _INTERVALS_S = {
@@ -105,7 +106,11 @@ class Twin:
 
     def _beat(self, heartbeat: Message) -> None:
         self._armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        if self.copter.airborne and not self._armed and not any(self.copter.velocity):
+        if (
+            self.copter.airborne
+            and not self._armed
+            and math.hypot(*self.copter.velocity) < _AT_REST_MS
+        ):
             self.copter.settle()
         if not self.uptime_s:
             for message_id, interval_s in _INTERVALS_S.items():

@@ -13,6 +13,8 @@ from firmware_bridge.sitl.process import SitlProcess
 
 _EVERY_S = 0.5
 _GAUGE_STEP = 0.004
+_FLAT_V = 1.0  # too little to turn the motors; zero would select another battery model
+_FORCED = 21196
 _CENTRED_US = 1500
 _STATION_SYSID = 255  # the only one whose sticks count
 
@@ -52,6 +54,9 @@ class Levers:
         if Fault.PILOT in self._copter.faults and self._copter.airborne:
             self._pilot(now_s)
 
+    def disarm(self) -> None:
+        self.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 0, _FORCED)
+
     def command(self, command: int, first: float, second: float) -> None:
         rest = (0,) * 5
         self._send(
@@ -61,9 +66,8 @@ class Levers:
     def _parameters(self, now_s: float) -> dict[str, float]:
         copter = self._copter
         east_ms, north_ms = copter.wind_ms(now_s)
-        dead = copter.crashed or copter.energy_wh <= 0
         return {
-            "SIM_BATT_VOLTAGE": 1 if dead else round(copter.voltage_v, 1),
+            "SIM_BATT_VOLTAGE": round(copter.voltage_v, 1) if copter.energy_wh > 0 else _FLAT_V,
             "SIM_WIND_SPD": round(math.hypot(east_ms, north_ms), 1),
             "SIM_WIND_DIR": round(math.degrees(math.atan2(-east_ms, -north_ms)) % 360),
             "SIM_ENGINE_MUL": Fault.MOTOR not in copter.faults,

@@ -112,6 +112,8 @@ class Twin:
             and math.hypot(*self.copter.velocity) < _AT_REST_MS
         ):
             self.copter.settle()
+        if self.copter.crashed and self._armed:
+            self._levers.disarm()  # SITL itself would fly on, or lie there armed
         if not self.uptime_s:
             for message_id, interval_s in _INTERVALS_S.items():
                 self._levers.command(
@@ -135,6 +137,6 @@ class Twin:
         elif not copter.airborne:
             copter.airborne = state.alt > self._rest_m + _LIFTED_M
         elif speed_ms - math.hypot(*copter.velocity) > SAFE_CONTACT_MS:
-            # Only the ground stops it so fast. SITL itself would fly on.
+            # Only the ground stops it so fast.
             copter.crashed = True
             copter.settle()

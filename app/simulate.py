@@ -32,12 +32,12 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="KIND:DRONE:SECONDS",
-            help="A battery, gps, motor, link or wind fault, that long after the drone's "
-            "first take-off. May be repeated.",
+            help="A fault, such as battery, gps, motor, link or wind, that long after the "
+            "drone's first take-off. May be repeated.",
         ),
     ] = None,
     random_faults: Annotated[
-        bool, typer.Option("--random-faults", help="Give about half the drones a fault.")
+        bool, typer.Option("--random-faults", help="Make a bad day of it, drawn from the seed.")
     ] = False,
     runs: Annotated[
         int, typer.Option(min=1, max=100_000, metavar="N", help="Fly N days, with a seed each.")

@@ -124,7 +124,9 @@ class Dispatcher:
 
     def _load(self, unit: Unit, planned: Flight, before: _Countdown | None) -> None:
         desk = self._desk
-        plan, escapes = provisioned(desk.airways, planned, self._taken(unit, planned))
+        # After a failure it carries less, in case its board or its link was too small.
+        taken, branches = self._taken(unit, planned), not self._failures[unit]
+        plan, escapes = provisioned(desk.airways, planned, taken, branches)
         self._countdowns[unit] = _Countdown(planned, plan, escapes, desk.operation, planned.start_s)
         if before and before.plan == plan:
             self._countdowns[unit].loaded_s = before.loaded_s

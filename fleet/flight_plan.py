@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from firmware_bridge import route
+from firmware_bridge.autopilots.arducopter import MAX_ITEMS
 from firmware_bridge.route import Action, FlightPlan, Place, Waypoint
 from fleet.unit import Unit
 from maps.arrays import Floats
@@ -24,20 +25,33 @@ BRANCH_POINTS = 40  # in all: each costs a round trip or two to upload, and agai
 def route_of(flight: Flight, projection: Projection) -> tuple[Waypoint, ...]:
     track = flight.track
     actions = dict.fromkeys(track.drops, Action.DROP) | {len(track.points) - 1: Action.LAND}
+    mass_kg, shares = flight.drone.aircraft.mass_kg, {}
+    for number, point in enumerate(track.drops):
+        weights_kg = [order.weight_kg for order in flight.aboard[number:]]
+        shares[point] = weights_kg[0] / (mass_kg + sum(weights_kg))
     rows = flight.geographic_track(projection).tolist()
     return tuple(
-        Waypoint(lat, lon, alt_m, float(track.speed_ms[i]), actions.get(i, Action.FLY))
+        Waypoint(
+            lat,
+            lon,
+            alt_m,
+            float(track.speed_ms[i]),
+            actions.get(i, Action.FLY),
+            shares.get(i, 0.0),
+        )
         for i, (_, lat, lon, alt_m) in enumerate(rows)
         if i
     )
 
 
 def provisioned(
-    airways: Airways, flight: Flight, taken: Collection[Pad]
+    airways: Airways, flight: Flight, taken: Collection[Pad] = (), branches: bool = True
 ) -> tuple[FlightPlan, tuple[Escape, ...]]:
     """What to load, and its escapes in the same order. Other drones may be on the `taken` pads."""
     operation, projection = airways.operation, airways.operation.world.projection
-    ways = escapes(airways, flight, taken, BRANCH_POINTS)
+    # A point takes up to two items. The route is stored twice, and a diversion needs as much again.
+    room = MAX_ITEMS // 2 - 4 * len(flight.track.points)
+    ways = escapes(airways, flight, taken, min(room, BRANCH_POINTS) if branches else 0)
     carried = [route.Escape(each.leaves_at - 1, route_of(each.flight, projection)) for each in ways]
     outlines = fences(airways, flight, [each.flight for each in ways])
     # An autopilot cannot know whether a pad is free, so it is told only of those kept for it.

@@ -10,6 +10,7 @@ from fleet.desk import Desk
 from fleet.errors import FleetError
 from fleet.unit import Unit
 from fleet.view import Severity
+from maps.world import World
 
 RECHECK_S = 10.0  # while something is wrong
 SETTLING_S = 30.0  # a fix or a gauge may take this long, and is no news until then
@@ -23,11 +24,13 @@ class Inspector:
         self._unfit_s: dict[Unit, float] = {}  # since when; infinite once the operator is told
         for unit in desk.units.values():
             aircraft = unit.drone.aircraft
-            unit.vehicle.terrain = self._ground_m
             unit.vehicle.needs = Needs(aircraft.climb_ms, aircraft.descent_ms)
+        self._serve(desk.operation.world)
 
     def tick(self) -> None:
-        now_s = self._desk.now_s
+        now_s, world = self._desk.now_s, self._desk.operation.world
+        if world.terrain is not self._served:
+            self._serve(world)
         for unit, due_s in self._due_s.items():
             if now_s >= due_s and self._is_idle(unit):
                 self._due_s[unit] = now_s + RECHECK_S
@@ -71,6 +74,13 @@ class Inspector:
         parked = unit.flight is None and telemetry is not None and not telemetry.armed
         return parked and unit.heard(self._desk.now_s) and not unit.vehicle.busy
 
-    def _ground_m(self, lat: float, lon: float) -> float:
-        world = self._desk.operation.world
-        return float(world.terrain.ground_m(world.projection.to_xy(lat, lon)))
+    def _serve(self, world: World) -> None:
+        """A new function for new terrain, since answers are cached by the function."""
+        terrain, projection = world.terrain, world.projection
+
+        def ground_m(lat: float, lon: float) -> float:
+            return float(terrain.ground_m(projection.to_xy(lat, lon)))
+
+        self._served = terrain
+        for unit in self._due_s:
+            unit.vehicle.terrain = ground_m

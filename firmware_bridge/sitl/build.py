@@ -7,7 +7,9 @@ outside, and only the current that the motors draw is SITL's.
 import math
 import statistics
 
+from firmware_bridge.autopilots.arducopter import setup
 from firmware_bridge.errors import SitlError
+from firmware_bridge.preflight import Needs
 from firmware_bridge.sim import pack
 from firmware_bridge.sim.airframe import GRAVITY_MS2, Airframe
 
@@ -53,18 +55,15 @@ _CALIBRATION = {
 
 _EQUIPMENT = {
     "BATT_MONITOR": 4,  # voltage and current
-    "GRIP_ENABLE": 1,
     "GRIP_TYPE": 1,  # a servo
     "GRIP_RELEASE": GRIPPER_OPEN_US,
     f"SERVO{GRIPPER_SERVO}_FUNCTION": 28,
     # SITL always listens for sticks on a UDP port. Accepting only SBUS makes it deaf to them.
     "RC_PROTOCOLS": 8,
-    "FS_THR_ENABLE": 0,
     "SERIAL1_BAUD": 921,
 }
 
 _WORLD = {
-    "TERRAIN_ENABLE": 1,
     "SIM_TERRAIN": 1,
     "SIM_WIND_T": 1,  # the wind is set for the height that it is at
     "SIM_ENGINE_FAIL": 1,  # which motor a fault will stop
@@ -99,10 +98,12 @@ def frame(airframe: Airframe) -> dict[str, float]:
 
 
 def parameters(airframe: Airframe) -> dict[str, float]:
-    """What whoever built the aircraft would have set. What a flight needs is for preflight."""
+    """All that its builder would have set, and all that preflight asks for."""
+    capacity_mah = round(1000 * airframe.battery_wh / _nominal_v(airframe))
     drag_ms2 = GRAVITY_MS2 * math.tan(math.radians(_CRUISE_TILT_DEG))
     ballistic_kg_m2 = _REFERENCE_KG_M3 * airframe.airspeed_ms**2 / (2 * drag_ms2)
     return {
+        **setup(Needs(airframe.climb_ms, airframe.descent_ms), capacity_mah, _FULL_V),
         **_ECONOMY,
         **_CALIBRATION,
         **_EQUIPMENT,
@@ -111,15 +112,10 @@ def parameters(airframe: Airframe) -> dict[str, float]:
         "FRAME_TYPE": int(airframe.rotors == 12),  # plus, or X where SITL has no other
         "MOT_THST_HOVER": _HOVER_THROTTLE,
         "MOT_BAT_VOLT_MIN": _EMPTY_V,
-        "MOT_BAT_VOLT_MAX": _FULL_V,
         "SIM_BATT_VOLTAGE": _FULL_V,
-        "BATT_CAPACITY": round(1000 * airframe.battery_wh / _nominal_v(airframe)),
         "EK3_DRAG_BCOEF_X": ballistic_kg_m2,
         "EK3_DRAG_BCOEF_Y": ballistic_kg_m2,
         "WPNAV_SPEED": 100 * airframe.airspeed_ms,
-        "WPNAV_SPEED_UP": 100 * airframe.climb_ms,
-        "WPNAV_SPEED_DN": 100 * airframe.descent_ms,
-        "LAND_SPEED_HIGH": 50,
     }
 
 

@@ -5,7 +5,7 @@ A parameter is sent when its value has to change, over a console that loses noth
 
 import math
 
-from firmware_bridge.arducopter import Mode
+from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.codec import Codec, Send, mavlink
 from firmware_bridge.sim.copter import SimulatedCopter
 from firmware_bridge.sim.faults import PILOT_S, Fault

@@ -9,11 +9,12 @@ import math
 
 from firmware_bridge import frames
 from firmware_bridge.codec import Codec, Message, decode_frame, mavlink
+from firmware_bridge.dialogue import Dialogue
 from firmware_bridge.sim.copter import SAFE_CONTACT_MS, Ground, SimulatedCopter
 from firmware_bridge.sitl import build
-from firmware_bridge.sitl.ground import answer
 from firmware_bridge.sitl.levers import Levers
 from firmware_bridge.sitl.process import SitlProcess
+from firmware_bridge.terrain import TerrainServer
 
 _SIMULATOR_SYSID = 254
 _LIFTED_M = 0.3
@@ -74,6 +75,10 @@ class Twin:
         self._armed = self._armable = self._located = self._gripper_open = False
         self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
         self._levers = Levers(self.process, self.copter, self._send)
+        # SITL's ground is its autopilot's terrain data, which must not depend on the radio.
+        self._dialogue = Dialogue(self.process.sysid, self._send)
+        self._terrain = TerrainServer(self._dialogue)
+        self._terrain.terrain = self._ground_m
 
     def _send(self, message: Message) -> None:
         self.process.write_console(self._codec.encode(message))
@@ -81,7 +86,8 @@ class Twin:
     def _take(self, message: Message) -> None:
         match message.get_type():
             case "SYSTEM_TIME":
-                self.uptime_s = message.time_boot_ms / 1000
+                self.uptime_s = self._dialogue.now_s = message.time_boot_ms / 1000
+                self._terrain.tick()
             case "SIM_STATE":
                 self._move(message)
             case "SYS_STATUS":
@@ -98,9 +104,7 @@ class Twin:
             case "EKF_STATUS_REPORT":
                 self._located = bool(message.flags & mavlink.EKF_POS_HORIZ_ABS)
             case "TERRAIN_REQUEST":
-                # SITL's ground is its autopilot's terrain data, which must not wait for a radio.
-                for tile in answer(message, self._ground_m):
-                    self._send(tile)
+                self._terrain.receive(message)
             case "HEARTBEAT":
                 self._beat(message)
 

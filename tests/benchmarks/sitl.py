@@ -51,7 +51,11 @@ class Timed(Simulation):
         super().advance()
         for unit in self.station.desk.units.values():
             last = next((f for f in reversed(self.launched) if f.drone.id == unit.id), None)
-            if unit.flight and unit.flight.origin and not (last and last.track is unit.flight.track):
+            if (
+                unit.flight
+                and unit.flight.origin
+                and not (last and last.track is unit.flight.track)
+            ):
                 self.launched.append(unit.flight)
             elif last and (unit.diversion or unit.failsafe or unit.vehicle.held):
                 self.changed.add((unit.id, last.start_s))

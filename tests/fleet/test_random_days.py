@@ -1,6 +1,5 @@
 """A few seeded bad days. `python -m tests.benchmarks.bad_days` flies hundreds."""
 
-
 import pytest
 
 from fleet.sim.scenario import Scenario, run

@@ -65,18 +65,18 @@ class SitlFleet:
         self._binary, self._ground_m, self._wind_ms = binary, ground_m, wind_ms
 
     def add(self, sysid: int, airframe: Airframe, lat: float, lon: float) -> SimulatedCopter:
-        """Park a fully charged aircraft on the ground, and wait until it is ready to arm."""
+        """Park a fully charged aircraft on the ground, and wait until it knows where it is."""
         copter = SimulatedCopter(airframe, lat, lon, self._ground_m, self._wind_ms)
         process = SitlProcess(self._binary, sysid, airframe, lat, lon, copter.alt_amsl_m)
         twin = self.link.twins[sysid] = Twin(process, copter, self._ground_m)
         deadline_s = time.monotonic() + _FIRST_WORD_S
-        while not twin.ready:
+        while not twin.located:
             twin.listen()
             process.read_radio()
             if twin.uptime_s > _LONGEST_BOOT_S or (
                 not twin.uptime_s and time.monotonic() > deadline_s
             ):
-                raise process.failure("never became ready to arm")
+                raise process.failure("never found its position")
         return copter
 
     def report_traffic(self, aircraft: Aircraft) -> None:

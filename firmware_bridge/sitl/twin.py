@@ -39,11 +39,6 @@ class Twin:
         self._now_s = -math.inf
         self._power_on()
 
-    @property
-    def ready(self) -> bool:
-        """Whether its estimator has settled and its arming checks pass."""
-        return self._located and self._armable
-
     def listen(self) -> None:
         """Let SITL run until it next says something."""
         for frame in self._stream.feed(self.process.read_console()):
@@ -72,7 +67,7 @@ class Twin:
     def _power_on(self) -> None:
         self.uptime_s = 0.0
         self._booted_s: float | None = None  # on the caller's clock
-        self._armed = self._armable = self._located = self._gripper_open = False
+        self._armed = self.located = self._gripper_open = False
         self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
         self._levers = Levers(self.process, self.copter, self._send)
         # SITL's ground is its autopilot's terrain data, which must not depend on the radio.
@@ -92,8 +87,6 @@ class Twin:
                 self._move(message)
             case "SYS_STATUS":
                 self._power_w = message.voltage_battery * max(0, message.current_battery) / 1e5
-                health = message.onboard_control_sensors_health
-                self._armable = bool(health & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
             case "SERVO_OUTPUT_RAW":
                 opened = (
                     getattr(message, f"servo{build.GRIPPER_SERVO}_raw") == build.GRIPPER_OPEN_US
@@ -102,7 +95,7 @@ class Twin:
                     self.copter.release(self._now_s)
                 self._gripper_open = opened
             case "EKF_STATUS_REPORT":
-                self._located = bool(message.flags & mavlink.EKF_POS_HORIZ_ABS)
+                self.located = bool(message.flags & mavlink.EKF_POS_HORIZ_ABS)
             case "TERRAIN_REQUEST":
                 self._terrain.receive(message)
             case "HEARTBEAT":

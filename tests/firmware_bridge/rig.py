@@ -2,7 +2,7 @@
 
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.codec import Codec, mavlink
-from firmware_bridge.events import Launched, Loaded
+from firmware_bridge.events import Failed, Held, Launched, Loaded, Resumed
 from firmware_bridge.geodesy import LocalFrame
 from firmware_bridge.route import Action, Waypoint
 from firmware_bridge.sim.airframe import Airframe
@@ -13,6 +13,7 @@ PAD = (47.3575, 8.534)
 FRAME = LocalFrame(*PAD)
 GROUND_M = 409.0
 TICK_S = 0.25
+_ANSWERS = (Loaded, Launched, Held, Resumed)
 
 
 def point(east, north, height=60.0, action=Action.FLY, speed=16.0):
@@ -67,9 +68,17 @@ class Tap:
 
 
 class Rig:
-    def __init__(self, seed=0, loss=0.0, ground_m=lambda lat, lon: GROUND_M, wind=(0.0, 0.0)):
-        self.fleet = SimulatedFleet(ground_m, lambda *where: wind, seed, loss)
-        self.copter = self.fleet.add(1, COURIER, *PAD)
+    def __init__(
+        self,
+        seed=0,
+        loss=0.0,
+        ground_m=lambda lat, lon: GROUND_M,
+        wind=(0.0, 0.0),
+        fleet=None,
+        **options,
+    ):
+        self.fleet = fleet or SimulatedFleet(ground_m, lambda *where: wind, seed, loss)
+        self.copter = self.fleet.add(1, COURIER, *PAD, **options)
         self.tap = Tap(self.fleet.link)
         self.bridge = Bridge(self.tap, [1])
         self.vehicle = self.bridge.vehicles[1]
@@ -98,11 +107,16 @@ class Rig:
         def found():
             return next((e for e in self.events[seen:] if isinstance(e, kind)), None)
 
-        self.run_until(found)
+        self.run_until(
+            lambda: (
+                found() or (self.has(Failed, seen) and not self.vehicle.busy and kind in _ANSWERS)
+            )
+        )
+        assert found(), self.events
         return found()
 
-    def has(self, kind):
-        return any(isinstance(event, kind) for event in self.events)
+    def has(self, kind, since=0):
+        return any(isinstance(event, kind) for event in self.events[since:])
 
     def sent(self, message_type):
         return [message for message in self.tap.sent if message.get_type() == message_type]
@@ -122,6 +136,38 @@ class Rig:
         self.vehicle.launch()
         self.expect(Launched)
         self.events.clear()
+
+    def set_parameter(self, name, value):
+        message = mavlink.MAVLink_param_set_message(1, 1, name.encode(), value, 9)
+        self.fleet.link.write(Codec(254, 190).encode(message))
+
+    def cut(self):
+        self.tap.lose_up = self.tap.lose_down = lambda message: True
+
+    def restart_station(self):
+        terrain = self.vehicle.terrain
+        self.bridge = Bridge(self.tap, [1])
+        self.vehicle = self.bridge.vehicles[1]
+        self.vehicle.terrain = terrain
+        self.events.clear()
+
+    def track(self, until, limit_s=900):
+        """Run on, and return its true places: metres east, north and above the pad."""
+        places = []
+
+        def note():
+            places.append((*self.offset(), self.copter.alt_amsl_m - GROUND_M))
+            return until()
+
+        self.run_until(note, limit_s)
+        return places
+
+    def track_down(self):
+        return self.track(lambda: not self.copter.airborne)
+
+    @property
+    def parameters(self):
+        return self.fleet.link.autopilots[1].parameters
 
     def offset(self):
         """The copter's true metres east and north of the pad."""

@@ -24,6 +24,7 @@ from firmware_bridge.transfer import download
 def adopt(
     dialogue: Dialogue, status: Status, terrain: Terrain | None, emit: Callable[[Event], None]
 ) -> Exchange[Flight]:
+    yield  # A station that has only just started has yet to hand us the time.
     if not (yield from dialogue.until(lambda: status.complete, PATIENCE_S)):
         raise RequestError("the vehicle has not been heard")
     firmware = identify(status.autopilot)

@@ -189,7 +189,8 @@ def test_a_link_lost_in_a_hold_leads_along_the_return_path(rig):
 def test_a_link_lost_on_the_way_changes_nothing(rig):
     cruising(rig)
     rig.cut()
-    assert keeps_to(rig.track_down(), ROUTE)
+    track = rig.track(lambda: rig.offset()[0] < 200 and rig.offset()[1] > 100) + rig.track_down()
+    assert keeps_to(track, ROUTE)
     assert (rig.offset(), rig.copter.parcels) == (at(100, 200), [])
 
 

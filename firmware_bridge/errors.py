@@ -7,3 +7,7 @@ class RequestError(Exception):
 
 class SitlError(Exception):
     """SITL cannot be run as asked. The message names the binary and the remedy."""
+
+
+class LinkError(Exception):
+    """A link cannot be set up as described. The message gives the remedy, and never a key."""

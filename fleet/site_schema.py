@@ -36,6 +36,24 @@ Longitude = Annotated[Number, Field(ge=-180, le=180)]
 LatLon = Annotated[tuple[Latitude, Longitude], BeforeValidator(_lat_lon)]
 
 
+def _listed(entries: object) -> object:
+    return [entries] if isinstance(entries, str) else entries
+
+
+def _file_name(name: object) -> object:
+    if not isinstance(name, str):  # Said without the value, which may be the key.
+        raise ValueError("write the name of a file that holds the key")
+    return name
+
+
+Connections = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(max_length=16)]
+
+
+class LinksTable(Table):
+    forward: Connections = ()
+    signing_key_file: Annotated[Name | None, BeforeValidator(_file_name)] = None
+
+
 class CalibrationTable(Table):
     fixed_w: NonNegative
     profile_w: NonNegative
@@ -110,7 +128,7 @@ class DroneTable(Table):
     sysid: Annotated[Count, Field(ge=1, le=254)]  # MAVLink keeps 0 for broadcast; we are 255
     site: Name
     pad: Annotated[Count, Field(ge=0)]
-    link: Name | None = None
+    link: Connections = ()
     simulated: bool = False
 
 
@@ -153,4 +171,5 @@ class SiteFile(Table):
     sites: Annotated[list[SiteTable], Field(min_length=1)]
     drones: Annotated[list[DroneTable], Field(min_length=1)]
     permits: tuple[PermitTable, ...] = ()
+    links: LinksTable = LinksTable()
     rules: RulesTable = RulesTable()

@@ -23,7 +23,8 @@ ATTEMPTS = 20
 PATIENCE_S = ATTEMPTS * RETRY_S
 
 _QUICKEST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 3.0
-_ROUND_TRIPS_KEPT = 12
+_ROUND_TRIPS_KEPT = 8
+_DOUBTS = 6
 
 
 class Dialogue:
@@ -36,15 +37,24 @@ class Dialogue:
         self.px4 = False  # As its heartbeat says.
         self.retry_s = RETRY_S  # A little over the link's round trip, once that is known.
         self._round_trips_s: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
+        self._limits_s: deque[float] = deque(maxlen=_DOUBTS)
 
-    def answered(self, asked_s: float) -> None:
-        """Learn the round trip from an answer to what was first asked at `asked_s`.
+    def answered(self, first_asked_s: float, last_asked_s: float) -> None:
+        """Learn the round trip from an answer.
 
-        Losses only lengthen these times, so the shorter ones tell of the link itself.
+        An answer to something repeated gives only an upper limit. Several in a row, though,
+        mean that the link has become slower than the repeats.
         """
-        self._round_trips_s.append(self.now_s - asked_s)
-        round_trip_s = sorted(self._round_trips_s)[len(self._round_trips_s) // 6]
-        self.retry_s = min(max(1.25 * round_trip_s, _QUICKEST_RETRY_S), _SLOWEST_RETRY_S)
+        if first_asked_s == last_asked_s:
+            self._round_trips_s.append(self.now_s - first_asked_s)
+            self._limits_s.clear()
+            round_trip_s = max(self._round_trips_s)
+        else:
+            self._limits_s.append(self.now_s - first_asked_s)
+            if len(self._limits_s) < (_DOUBTS if self._round_trips_s else 2):
+                return
+            round_trip_s = min(self._limits_s)
+        self.retry_s = min(max(1.2 * round_trip_s, _QUICKEST_RETRY_S), _SLOWEST_RETRY_S)
 
     def wait(
         self, wanted: Callable[[Message], bool], timeout_s: float = math.inf
@@ -69,10 +79,11 @@ class Dialogue:
         commands = question.get_type().startswith("COMMAND_")
         while self.now_s - asked_s < PATIENCE_S:
             self.send(question)
+            sent_s = self.now_s
             # An autopilot may take a moment over a command, and carries out each repeat.
             answer = yield from self.wait(answers, max(self.retry_s, RETRY_S * commands))
             if answer is not None:
-                self.answered(asked_s)
+                self.answered(asked_s, sent_s)
                 return answer
             if question.get_type() == "COMMAND_LONG":
                 question = copy(question)

@@ -9,7 +9,7 @@ retries cannot breed retries on a slow radio.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
@@ -18,9 +18,10 @@ from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import HOME, Item
 
 # On a bad link the vehicle now and then gives up on a transfer; it is then begun again.
-_TRANSFERS = 4
+_TRANSFERS = 8
 
-# ArduPilot serves items in any order, so several can be on their way. PX4 insists on order.
+# ArduPilot takes the item it awaits whether or not its request has been heard, shrugs off any
+# other, and serves items in any order. So several can be on their way. PX4 gets one at a time.
 _WINDOW = 6
 
 # ArduCopter asks in the legacy form, but takes the integer item as the answer.
@@ -90,6 +91,7 @@ def download(dialogue: Dialogue, kind: Kind = Kind.MISSION) -> Exchange[list[Ite
 class _Transfer:
     def __init__(self, dialogue: Dialogue, kind: Kind, items: Mapping[int, Item]) -> None:
         self._dialogue, self._kind, self._items = dialogue, kind, items
+        self._window = 1 if dialogue.px4 else _WINDOW
         self._sent_s: dict[int, float] = {}
 
     def write(self, opening: Message, first: int, last: int) -> Exchange[int]:
@@ -129,7 +131,7 @@ class _Transfer:
         raise RequestError("the vehicle keeps breaking off the transfer")
 
     def _write_once(self, opening: Message, first: int, last: int) -> Exchange[int | None]:
-        """Send whichever item is asked for. None if the transfer did not run to its end."""
+        """None if the transfer did not run to its end."""
         dialogue = self._dialogue
 
         def opens(message: Message) -> bool:
@@ -142,33 +144,43 @@ class _Transfer:
         reply = yield from dialogue.ask(opening, opens)
         if last < first:
             return int(reply.type)
-        seq = furthest = reply.seq
+        return (yield from self._feed(reply.seq, first, last))
+
+    def _feed(self, awaited: int, first: int, last: int) -> Exchange[int | None]:
+        """Send items in batches, from the one that the vehicle awaits."""
+        dialogue, message = self._dialogue, None
+        batch, batch_s = range(0), dialogue.now_s
         errors, progress_s = 0, dialogue.now_s
         while dialogue.now_s - progress_s < PATIENCE_S:
+            if awaited not in batch:
+                batch = range(awaited, min(awaited + self._window, last + 1))
+                batch_s = dialogue.now_s
+                self._send(batch)
+            elif message is None and self._is_due(awaited):  # Amid messages, it may be the next.
+                self._send(range(awaited, batch.stop))
             message = yield
-            kind = self._hear(message)
+            kind = self._hear(message, fed=range(first, last + 1))
             if message and kind in _ITEM_REQUESTS and first <= message.seq <= last:
-                if message.seq == seq + 1:
-                    dialogue.answered(progress_s)
-                    errors, progress_s = 0, dialogue.now_s
-                # A lower request is a late one, or follows a restart: both are served.
-                seq, furthest = message.seq, max(furthest, message.seq)
+                if message.seq > awaited == batch.start:
+                    dialogue.answered(batch_s, self._sent_s[awaited])
+                # A lower request is a stray unless progress has stopped: then it began again.
+                stalled = dialogue.now_s - progress_s > 2 * dialogue.retry_s
+                if message.seq > awaited or (message.seq < awaited and stalled):
+                    awaited, errors, progress_s = message.seq, 0, dialogue.now_s
             elif message and kind == "MISSION_ACK" and message.type not in _ECHOES:
                 errors += 1
                 if message.type == mavlink.MAV_MISSION_OPERATION_CANCELLED:
                     return None
-                if furthest == last:
+                if last in batch:
                     return int(message.type)
                 if errors >= _ERRORS:
                     return None
-            elif message is None:
-                self._offer(seq)
-                self._offer(furthest)
+        if errors:
+            return None
         raise RequestError("no answer to MISSION_ITEM_INT")
 
     def _read_once(self, missing: list[int]) -> Exchange[dict[int, Item] | None]:
         dialogue, stored = self._dialogue, {}
-        window = 1 if dialogue.px4 else _WINDOW
         first_s: dict[int, float] = {}
         last_s: dict[int, float] = {}
         message = None
@@ -176,8 +188,7 @@ class _Transfer:
         while missing:
             if dialogue.now_s - progress_s >= PATIENCE_S:
                 raise RequestError("no answer to MISSION_REQUEST_INT")
-            for seq in missing[:window]:
-                # Amid messages, the answer may be the next of them.
+            for seq in missing[: self._window]:
                 if seq not in last_s or (
                     message is None and dialogue.now_s - last_s[seq] >= dialogue.retry_s
                 ):
@@ -189,7 +200,7 @@ class _Transfer:
             kind = self._hear(message)
             if message and kind == "MISSION_ITEM_INT" and message.seq in first_s:
                 missing.remove(message.seq)
-                dialogue.answered(first_s.pop(message.seq))
+                dialogue.answered(first_s.pop(message.seq), last_s[message.seq])
                 stored[message.seq] = Item.from_message(message)
                 errors, progress_s = 0, dialogue.now_s
             elif message and kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ERROR:
@@ -198,29 +209,31 @@ class _Transfer:
                     return None
         return stored
 
-    def _hear(self, message: Message | None) -> str | None:
+    def _hear(self, message: Message | None, fed: Container[int] = ()) -> str | None:
         """Serve a request or raise a refusal, and return the type of any message of ours.
 
-        Requests are served even while reading, since a late opening starts a transfer anew.
+        A late opening can start a transfer anew at any time, so requests are served here
+        unless the item is being `fed` already.
         """
         if getattr(message, "mission_type", None) != self._kind or message is None:
             return None
         kind: str = message.get_type()
         if kind in _ITEM_REQUESTS:
-            self._offer(message.seq)
+            if message.seq in self._items and message.seq not in fed and self._is_due(message.seq):
+                self._send([message.seq])
         elif kind == "MISSION_ACK" and self._items and _refuses(message.type):
             raise RefusedError(self._kind, message.type)
         return kind
 
-    def _offer(self, seq: int) -> None:
-        dialogue = self._dialogue
-        if seq in self._items and (
-            dialogue.now_s - self._sent_s.get(seq, -math.inf) >= dialogue.retry_s
-        ):
-            self._sent_s[seq] = dialogue.now_s
-            message = self._items[seq].to_message(dialogue.target, seq)
+    def _is_due(self, seq: int) -> bool:
+        return self._dialogue.now_s - self._sent_s.get(seq, -math.inf) >= self._dialogue.retry_s
+
+    def _send(self, seqs: Iterable[int]) -> None:
+        for seq in seqs:
+            self._sent_s[seq] = self._dialogue.now_s
+            message = self._items[seq].to_message(self._dialogue.target, seq)
             message.mission_type = self._kind
-            dialogue.send(message)
+            self._dialogue.send(message)
 
 
 def _refuses(result: int) -> bool:

@@ -16,6 +16,7 @@ from app.calibrate import calibrate
 from app.inspect_commands import inspect
 from app.progress import watched, working
 from app.simulate import simulate
+from app.vehicle import vehicle
 from firmware_bridge.errors import SitlError
 from fleet.errors import FleetError, InputError
 from maps.errors import MapError
@@ -73,6 +74,7 @@ def plan(
 
 roost.command()(simulate)
 roost.command()(calibrate)
+roost.command()(vehicle)
 
 
 @roost.command()

@@ -13,7 +13,7 @@ from collections.abc import Container, Iterable, Mapping
 from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
-from firmware_bridge.dialogue import PATIENCE_S, Dialogue, Exchange
+from firmware_bridge.dialogue import PATIENCE_S, RETRY_S, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import HOME, Item
 
@@ -74,12 +74,15 @@ def upload(
 def append(dialogue: Dialogue, items: Mapping[int, Item]) -> Exchange[None]:
     """Write items behind ArduPilot's mission, leaving it untouched, and read them back."""
     transfer = _Transfer(dialogue, Kind.MISSION, items)
-    for seq in items:
-        # A partial write can lengthen the mission by only one item.
-        partial = mavlink.MAVLink_mission_write_partial_list_message(*dialogue.target, seq, seq)
-        yield from transfer.write(partial, seq, seq)
+    yield from transfer.rush()
     # Any surplus lies behind the landing, where an abandoned append left it.
-    yield from transfer.verify(items, max(items) + 1)
+    _, stored = yield from transfer.read(items)
+    if wrong := {
+        s: item for s, item in items.items() if not (s in stored and item.matches(stored[s]))
+    }:
+        for seq in wrong:
+            yield from transfer.write(_partial(dialogue, seq), seq, seq)
+        yield from transfer.verify(wrong, max(wrong) + 1)
 
 
 def download(dialogue: Dialogue, kind: Kind = Kind.MISSION) -> Exchange[list[Item]]:
@@ -101,6 +104,22 @@ class _Transfer:
             if result is not None:
                 return result
         raise RequestError("the vehicle keeps breaking off the transfer")
+
+    def rush(self) -> Exchange[None]:
+        """Send each item right behind its own partial write, for as long as the vehicle keeps up."""
+        seqs = list(self._items)
+        for start in range(0, len(seqs), _WINDOW):
+            for seq in seqs[start : start + _WINDOW]:
+                self._dialogue.send(_partial(self._dialogue, seq))
+                self._send([seq])
+            if not (yield from self._asked_for(seq)):
+                return
+
+    def _asked_for(self, seq: int) -> Exchange[Message | None]:
+        return self._dialogue.wait(
+            lambda message: self._hear(message) in _ITEM_REQUESTS and message.seq == seq,
+            max(self._dialogue.retry_s, RETRY_S),
+        )
 
     def verify(self, items: Mapping[int, Item], end: int) -> Exchange[int]:
         """Compare items with those aboard, and return how many the vehicle holds in all."""
@@ -234,6 +253,11 @@ class _Transfer:
             message = self._items[seq].to_message(self._dialogue.target, seq)
             message.mission_type = self._kind
             self._dialogue.send(message)
+
+
+def _partial(dialogue: Dialogue, seq: int) -> Message:
+    """Opens a write of one item, which is as much as one can lengthen a mission by."""
+    return mavlink.MAVLink_mission_write_partial_list_message(*dialogue.target, seq, seq)
 
 
 def _refuses(result: int) -> bool:

@@ -53,7 +53,7 @@ def test_an_item_that_reads_back_wrong_fails_the_load_and_blocks_the_launch():
 def test_a_load_fails_in_silence_and_works_afterwards():
     rig = Rig()
     rig.vehicle.load(LONG)
-    rig.run(1)
+    rig.run_until(lambda: rig.sent("MISSION_ITEM_INT"))
     rig.copter.inject(Fault.LINK)
     assert "no answer" in rig.expect(Failed).reason
     rig.run(60)

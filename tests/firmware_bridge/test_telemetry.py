@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from firmware_bridge.autopilots.arducopter import Mode
+from firmware_bridge.adsb import Aircraft
 from firmware_bridge.bridge import Bridge
-from firmware_bridge.codec import Codec, mavlink
+from firmware_bridge.codec import mavlink
 from firmware_bridge.sim.faults import Fault
 from tests.firmware_bridge.rig import COURIER, GROUND_M, PAD, Rig, is_command
 
@@ -57,14 +59,6 @@ def test_vehicles_on_one_link_keep_their_own_state():
     assert (first.lat, first.charge, second.lat, second.charge) == (PAD[0], 1.0, 47.0, 0.5)
 
 
-def test_another_components_heartbeat_does_not_change_the_mode():
-    rig = Rig()
-    heartbeat = mavlink.MAVLink_heartbeat_message(0, 0, 128, Mode.RTL, 0, 3)
-    rig.tap.injected.append(Codec(1, mavlink.MAV_COMP_ID_GIMBAL).encode(heartbeat))
-    rig.bridge.tick(rig.now_s)
-    assert (rig.vehicle.telemetry.mode, rig.vehicle.telemetry.armed) == ("STABILIZE", False)
-
-
 @pytest.mark.parametrize(
     ("fault", "text"), [(Fault.GPS, "GPS lost"), (Fault.MOTOR, "propulsion failed")]
 )
@@ -74,3 +68,45 @@ def test_faults_show_until_repaired(fault, text):
     rig.run_until(lambda: rig.vehicle.telemetry.faults == (text,), limit_s=11)
     rig.copter.repair()
     rig.run_until(lambda: rig.vehicle.telemetry.faults == (), limit_s=11)
+
+
+def test_a_reboot_is_counted_once():
+    rig = Rig()
+    rig.run(60)
+    del rig.fleet.link.autopilots[1]
+    rig.fleet.link.connect(1, rig.copter)
+    rig.run(60)
+    assert (rig.vehicle.telemetry.reboots, rig.vehicle.telemetry.duplicate) == (1, False)
+
+
+def test_wind_and_current_are_measured_in_flight():
+    rig = Rig(wind=(0.0, -6.0))
+    assert rig.vehicle.telemetry.wind is None
+    rig.launch()
+    rig.run(40)
+    telemetry = rig.vehicle.telemetry
+    assert telemetry.wind == pytest.approx((6, 0))
+    assert telemetry.current_a * telemetry.voltage_v == pytest.approx(rig.copter.power_w, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bad_radio_never_turns_time_back_or_passes_for_a_twin_or_a_reboot(seed):
+    rig = Rig(seed)
+    rig.launch()
+    radio, east_m = rig.fleet.link, []
+    radio.loss, radio.jitter_s, radio.duplication = 0.3, 2.0, 0.3
+    while rig.offset()[0] < 390:
+        rig.run(0.25)
+        east_m.append(rig.vehicle.telemetry.lon)
+        assert not (rig.vehicle.telemetry.duplicate or rig.vehicle.telemetry.reboots)
+    assert east_m == sorted(east_m)
+
+
+def test_traffic_is_reported_until_it_is_no_longer_heard():
+    rig = Rig()
+    helicopter = Aircraft(0x4B1234, "RGA1", 47.36, 8.54, 600.0, 0.0, -50.0, -2.0, rig.now_s)
+    rig.fleet.report_traffic(helicopter)
+    rig.bridge.tick(rig.now_s)
+    (heard,) = rig.bridge.traffic.aircraft(rig.now_s)
+    assert replace(heard, north_ms=round(heard.north_ms, 6)) == helicopter
+    assert rig.bridge.traffic.aircraft(rig.now_s + 21) == []

@@ -1,0 +1,60 @@
+"""`roost vehicle`: the built-in copter on a real link, for other ground stations to fly."""
+
+from contextlib import closing, suppress
+from typing import Annotated
+
+import typer
+
+from app import options
+from firmware_bridge.errors import LinkError
+from fleet.errors import InputError
+
+_PAD_SPACING_M = 20.0
+_FASTEST = 100
+
+
+def vehicle(
+    link: Annotated[
+        str, typer.Argument(metavar="[LINK]", help="Where to send, or listen.")
+    ] = "udpout:127.0.0.1:14550",
+    home: Annotated[
+        str, typer.Option(metavar="LAT,LON", help="Where the first one stands.")
+    ] = "47.3575,8.534",
+    ground: Annotated[
+        float, typer.Option(metavar="M", help="The level ground's height above the sea.")
+    ] = 0.0,
+    count: Annotated[
+        int, typer.Option(min=1, max=254, metavar="N", help="How many, with system ids from 1.")
+    ] = 1,
+    px4: Annotated[bool, typer.Option("--px4", help="Behave as PX4, not ArduCopter.")] = False,
+    speed: Annotated[float, typer.Option(metavar="X", help="Times real time.")] = 1.0,
+    loss: Annotated[
+        float, typer.Option(metavar="SHARE", help="Of frames to lose each way, from 0 to 1.")
+    ] = 0.0,
+    seed: options.Seed = 0,
+) -> None:
+    """Put simulated copters on a link, for QGroundControl, MAVSDK or a station to fly."""
+    from firmware_bridge.geodesy import LocalFrame
+    from firmware_bridge.sim.fleet import SimulatedFleet
+    from firmware_bridge.sim.server import COURIER, serve
+    from firmware_bridge.transports.connection import Scheme, parse_connection
+    from firmware_bridge.transports.links import open_transport
+
+    frame = LocalFrame(*options.lat_lon("--home", home))
+    options.metres("--ground", ground)
+    if not 0 < speed <= _FASTEST:
+        raise InputError(f"--speed: {speed:g} is out of range; give more than 0, up to {_FASTEST}")
+    if not 0 <= loss <= 1:
+        raise InputError(f"--loss: {loss:g} is not a share; write 0.3 for 30%")
+    fleet = SimulatedFleet(lambda *at: ground, lambda *at: (0.0, 0.0), seed, loss)
+    for n in range(count):
+        fleet.add(n + 1, COURIER, *frame.to_degrees(n * _PAD_SPACING_M, 0), px4=px4)
+    try:
+        transport = open_transport(parse_connection(link, Scheme.UDP_OUT))
+    except LinkError as error:
+        raise InputError(f"LINK: {error}") from None
+    who = "Simulated copter 1 is" if count == 1 else f"Simulated copters 1 to {count} are"
+    print(f"{who} on {transport.connection}. Ctrl-C stops.", flush=True)
+    with closing(transport), suppress(KeyboardInterrupt):
+        for problem in serve(fleet, transport, speed):
+            print(f"{transport.connection}: {problem or 'connected'}", flush=True)

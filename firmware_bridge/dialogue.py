@@ -6,6 +6,7 @@ success and raises `RequestError` on failure. It must expect losses, duplicates 
 """
 
 import math
+import statistics
 from collections import deque
 from collections.abc import Callable, Generator
 from copy import copy
@@ -20,7 +21,6 @@ Exchange = Generator[None, Message | None, T]
 # Ten seconds in all, which outlasts the eight after which ArduCopter abandons a transfer.
 RETRY_S = 0.5
 ATTEMPTS = 20
-PATIENCE_S = ATTEMPTS * RETRY_S
 
 _QUICKEST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 3.0
 _ROUND_TRIPS_KEPT = 8
@@ -39,6 +39,11 @@ class Dialogue:
         self._round_trips_s: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
         self._limits_s: deque[float] = deque(maxlen=_DOUBTS)
 
+    @property
+    def patience_s(self) -> float:
+        """How long to go on without an answer."""
+        return ATTEMPTS * max(self.retry_s, RETRY_S)
+
     def answered(self, first_asked_s: float, last_asked_s: float) -> None:
         """Learn the round trip from an answer.
 
@@ -48,13 +53,13 @@ class Dialogue:
         if first_asked_s == last_asked_s:
             self._round_trips_s.append(self.now_s - first_asked_s)
             self._limits_s.clear()
-            round_trip_s = max(self._round_trips_s)
+            retry_s = 1.5 * statistics.median_low(self._round_trips_s)
         else:
             self._limits_s.append(self.now_s - first_asked_s)
             if len(self._limits_s) < (_DOUBTS if self._round_trips_s else 2):
                 return
-            round_trip_s = min(self._limits_s)
-        self.retry_s = min(max(1.2 * round_trip_s, _QUICKEST_RETRY_S), _SLOWEST_RETRY_S)
+            retry_s = 1.1 * min(self._limits_s)
+        self.retry_s = min(max(retry_s, _QUICKEST_RETRY_S), _SLOWEST_RETRY_S)
 
     def wait(
         self, wanted: Callable[[Message], bool], timeout_s: float = math.inf
@@ -77,7 +82,7 @@ class Dialogue:
         """Repeat a question, which must be harmless to repeat, until it is answered."""
         asked_s = self.now_s
         commands = question.get_type().startswith("COMMAND_")
-        while self.now_s - asked_s < PATIENCE_S:
+        while self.now_s - asked_s < self.patience_s:
             self.send(question)
             sent_s = self.now_s
             # An autopilot may take a moment over a command, and carries out each repeat.

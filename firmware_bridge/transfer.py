@@ -13,7 +13,7 @@ from collections.abc import Container, Iterable, Mapping
 from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
-from firmware_bridge.dialogue import PATIENCE_S, RETRY_S, Dialogue, Exchange
+from firmware_bridge.dialogue import RETRY_S, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import HOME, Item
 
@@ -106,20 +106,21 @@ class _Transfer:
         raise RequestError("the vehicle keeps breaking off the transfer")
 
     def rush(self) -> Exchange[None]:
-        """Send each item right behind its own partial write, for as long as the vehicle keeps up."""
-        seqs = list(self._items)
-        for start in range(0, len(seqs), _WINDOW):
-            for seq in seqs[start : start + _WINDOW]:
-                self._dialogue.send(_partial(self._dialogue, seq))
-                self._send([seq])
-            if not (yield from self._asked_for(seq)):
-                return
+        """Send each item right behind its own partial write, while the vehicle keeps up."""
+        dialogue, seqs = self._dialogue, list(self._items)
 
-    def _asked_for(self, seq: int) -> Exchange[Message | None]:
-        return self._dialogue.wait(
-            lambda message: self._hear(message) in _ITEM_REQUESTS and message.seq == seq,
-            max(self._dialogue.retry_s, RETRY_S),
-        )
+        def accepts(message: Message) -> bool:
+            kind = self._hear(message, fed=seqs)
+            return kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ACCEPTED
+
+        for start in range(0, len(seqs), _WINDOW):
+            batch = seqs[start : start + _WINDOW]
+            for seq in batch:
+                dialogue.send(_partial(dialogue, seq))
+                self._send([seq])
+            for _ in batch:
+                if not (yield from dialogue.wait(accepts, max(dialogue.retry_s, RETRY_S))):
+                    return
 
     def verify(self, items: Mapping[int, Item], end: int) -> Exchange[int]:
         """Compare items with those aboard, and return how many the vehicle holds in all."""
@@ -154,7 +155,7 @@ class _Transfer:
         dialogue = self._dialogue
 
         def opens(message: Message) -> bool:
-            kind = self._hear(message)
+            kind = self._hear(message, fed=range(first, last + 1))
             if kind == "MISSION_ACK" and last < first:
                 return message.type not in _ECHOES
             # Any other ending before the first request is left over from the transfer before.
@@ -170,7 +171,7 @@ class _Transfer:
         dialogue, message = self._dialogue, None
         batch, batch_s = range(0), dialogue.now_s
         errors, progress_s = 0, dialogue.now_s
-        while dialogue.now_s - progress_s < PATIENCE_S:
+        while dialogue.now_s - progress_s < dialogue.patience_s:
             if awaited not in batch:
                 batch = range(awaited, min(awaited + self._window, last + 1))
                 batch_s = dialogue.now_s
@@ -205,7 +206,7 @@ class _Transfer:
         message = None
         errors, progress_s = 0, dialogue.now_s
         while missing:
-            if dialogue.now_s - progress_s >= PATIENCE_S:
+            if dialogue.now_s - progress_s >= dialogue.patience_s:
                 raise RequestError("no answer to MISSION_REQUEST_INT")
             for seq in missing[: self._window]:
                 if seq not in last_s or (

@@ -10,7 +10,7 @@ import select
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from firmware_bridge import frames, link, streams
@@ -63,8 +63,7 @@ class _Channel:
     transport: Transport
     path: link.Path  # For each vehicle on it.
     recorder: Recorder | None = None
-    complaint: str = ""
-    complained_s: float = -math.inf
+    complaints: dict[int, tuple[str, float]] = field(default_factory=dict)  # By system id.
 
 
 class Links:
@@ -164,29 +163,34 @@ class Links:
         ]
 
     def _problem(self, channel: _Channel, now_s: float) -> str:
-        if now_s - channel.complained_s < _RECENT_S:
-            return channel.complaint
+        for sysid, (complaint, made_s) in sorted(channel.complaints.items()):
+            if now_s - made_s < _RECENT_S:
+                return f"system {sysid} {complaint}"
         parts = channel.transport, channel.recorder, self._signer
         return next((part.problem for part in parts if part and part.problem), "")
 
     def _admits(self, channel: _Channel, origin: Origin, frame: bytes, now_s: float) -> bool:
         sysid, component = frames.source(frame)
         vehicle = self._vehicles.get(sysid) if component == mavlink.MAV_COMP_ID_AUTOPILOT1 else None
-        objection = self._signer.objection(frame) if self._signer else ""
-        if not objection and channel.recorder:
+        if self._signer and (objection := self._signer.objection(frame)):
+            # A radio may repeat or reorder a good vehicle's frames, which is no cause for alarm.
+            if vehicle and now_s - vehicle.heard_s > _RECENT_S:
+                channel.complaints[sysid] = objection, now_s
+            return False
+        if channel.recorder:
             channel.recorder.record(frame)
         if vehicle is None:
-            return not objection
-        if not objection and vehicle.admits(origin, frame, now_s):
             return True
-        if not objection and origin.link not in vehicle.links:
-            objection = "belongs on another link"
-        elif not objection and vehicle.contested(now_s):
-            objection = "is two aircraft; give each its own id"
-        # A radio may repeat or reorder a good vehicle's frames, which is no cause for alarm.
-        if objection and (origin != vehicle.holder or now_s - vehicle.heard_s > _RECENT_S):
-            channel.complaint, channel.complained_s = f"system {sysid} {objection}", now_s
-        return False
+        admitted = vehicle.admits(origin, frame, now_s)
+        if origin.link not in vehicle.links:
+            channel.complaints[sysid] = "belongs on another link", now_s
+        elif vehicle.contested(now_s):
+            channel.complaints[sysid] = "is two aircraft; give each its own id", now_s
+        elif not self._signer and frames.is_signed(frame):
+            channel.complaints[sysid] = "signs, and may ignore a station without its key", now_s
+        else:
+            channel.complaints.pop(sysid, None)
+        return admitted
 
     def _send(self, frame: bytes, origin: Origin) -> None:
         channel = self._channels[origin.link]

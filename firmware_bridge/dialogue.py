@@ -21,6 +21,7 @@ Exchange = Generator[None, Message | None, T]
 # Ten seconds in all, which outlasts the eight after which ArduCopter abandons a transfer.
 RETRY_S = 0.5
 ATTEMPTS = 20
+PATIENCE_S = ATTEMPTS * RETRY_S
 
 _QUICKEST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 3.0
 _ROUND_TRIPS_KEPT = 8
@@ -42,7 +43,7 @@ class Dialogue:
     @property
     def patience_s(self) -> float:
         """How long to go on without an answer."""
-        return ATTEMPTS * max(self.retry_s, RETRY_S)
+        return max(ATTEMPTS * self.retry_s, PATIENCE_S)
 
     def answered(self, first_asked_s: float, last_asked_s: float) -> None:
         """Learn the round trip from an answer.

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.codec import Codec, mavlink
+from firmware_bridge.mission import HOME
 from firmware_bridge.sim.copter import SimulatedCopter
 from firmware_bridge.sim.reports import Reporter, State
 from firmware_bridge.transports.connection import parse_connection
@@ -33,7 +34,7 @@ SECOND = (
 
 def play(port, sysids, seconds, signer):
     copter, messages = SimulatedCopter(COURIER, *PAD, lambda *at: 0, lambda *at: (3, 4)), []
-    reporter = Reporter(copter, State(copter.position, armed=True), [], messages.append)
+    reporter = Reporter(copter, State(copter.position, armed=True), [HOME], messages.append)
     for name in SECOND:
         reporter.report(getattr(mavlink, f"MAVLINK_MSG_ID_{name}"))
     senders = [(Codec(sysid, 1), socket.socket(type=socket.SOCK_DGRAM)) for sysid in sysids]

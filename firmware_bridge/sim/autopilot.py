@@ -21,6 +21,7 @@ _FAILSAFE_INTERVAL_S = 1.0
 _DIJKSTRA = 2  # In OA_TYPE.
 _ALONG_MISSION = 2  # In RTL_TYPE.
 _PX4_RETURN_HEIGHT_M = 60.0
+_ARMABLE = (arducopter.Mode.STABILIZE, arducopter.Mode.GUIDED, arducopter.Mode.LOITER)
 _DONE, _FAILED = int(mavlink.MAV_RESULT_ACCEPTED), int(mavlink.MAV_RESULT_FAILED)
 
 
@@ -57,6 +58,8 @@ class Autopilot:
                 self._send(
                     mavlink.MAVLink_command_ack_message(message.command, result, 0, 0, *station)
                 )
+            case "REQUEST_DATA_STREAM":
+                self._reporter.stream_all(message.req_message_rate * message.start_stop)
             case "MISSION_SET_CURRENT":
                 self._set_current(message.seq)
             case "TERRAIN_CHECK" | "TERRAIN_DATA" if self._firmware.keeps_terrain:
@@ -240,7 +243,7 @@ class Autopilot:
     def _objection(self) -> str:
         state, copter = self._state, self.copter
         objections = {
-            "Mode not armable": not state.px4 and state.mode != self._firmware.hold_mode,
+            "Mode not armable": not state.px4 and state.mode not in _ARMABLE,
             "Need Position Estimate": Fault.GPS in copter.faults,
             "Motors not ready": not copter.powered,
             "Battery failsafe": state.battery_failsafe,

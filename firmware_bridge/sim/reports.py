@@ -30,6 +30,7 @@ _CAPABILITIES = (
     | mavlink.MAV_PROTOCOL_CAPABILITY_COMMAND_INT
 )
 _VERSIONS = (0x040602FF, 0x010F00FF)  # ArduCopter 4.6.2 and PX4 1.15.0, a byte for each part.
+_NOT_IN_GROUPS = {mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION}
 _UNKNOWN = 0xFFFF
 _MOST_CA = 0x7FFF
 
@@ -94,6 +95,11 @@ class Reporter:
         self._due_s[message_id] = -math.inf if interval_s > 0 else math.inf
         self._next_s = -math.inf
         return True
+
+    def stream_all(self, rate_hz: float) -> None:
+        """Obey the old request for groups of messages, which ground stations send ArduPilot."""
+        for message_id in self._builders.keys() - _NOT_IN_GROUPS:
+            self.set_interval(message_id, 1 / rate_hz if rate_hz else 0.0)
 
     def request(self, message_id: int) -> bool:
         if known := message_id in self._builders:

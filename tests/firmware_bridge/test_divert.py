@@ -109,6 +109,7 @@ def test_a_failsafe_is_never_overridden():
 
 def test_a_takeover_during_the_upload_stops_the_diversion():
     rig = cruising()
+    rig.fleet.link.delay_s = 0.2
     rig.vehicle.divert(ALTERNATE)
     rig.run(0.25)
     rig.select(Mode.RTL)
@@ -122,6 +123,7 @@ def test_a_takeover_during_the_upload_stops_the_diversion():
 def test_a_release_during_the_upload_voids_a_route_with_drops(drops, outcome):
     rig = cruising()
     rig.run_until(lambda: rig.copter.alt_amsl_m < 409.2)
+    rig.fleet.link.delay_s = 0.2
     rig.vehicle.divert([point(400, 0)] * 20 + drops + landing(0, 0))
     rig.expect(Landed)
     assert Dropped(1, 3, True) in rig.events

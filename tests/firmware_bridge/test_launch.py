@@ -40,6 +40,7 @@ def test_a_refusal_carries_the_autopilots_reason_and_can_be_retried(rig):
     rig.vehicle.launch()
     assert "Need Position Estimate" in rig.expect(Failed).reason
     rig.copter.repair()
+    rig.run(10)
     rig.vehicle.launch()
     rig.expect(Launched)
 

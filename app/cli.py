@@ -11,8 +11,9 @@ from typing import Annotated
 
 import typer
 
-from app import options
+from app import options, station_commands
 from app.calibrate import calibrate
+from app.ctl import ctl
 from app.inspect_commands import inspect
 from app.progress import watched, working
 from app.simulate import simulate
@@ -23,13 +24,31 @@ from maps.errors import MapError
 from planner.errors import PlannerError
 
 roost = typer.Typer(
-    help="Plan, fly and replan drone deliveries.",
-    no_args_is_help=True,
+    help="Plan, fly and replan drone deliveries. With no command, open the console.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 roost.add_typer(inspect, name="inspect")
+roost.add_typer(ctl, name="ctl")
+roost.add_typer(station_commands.token, name="token")
+
+
+@roost.callback(invoke_without_command=True)
+def attach(
+    context: typer.Context,
+    read_only: station_commands.ReadOnly = False,
+    imperial: station_commands.Imperial = False,
+    blocks: station_commands.Blocks = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        station_commands.console(None, read_only, imperial, blocks)
+
+
+roost.command()(station_commands.station)
+roost.command()(station_commands.console)
+roost.command()(station_commands.replay)
+roost.command()(station_commands.backup)
 
 
 @roost.command()

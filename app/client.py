@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import TypeAdapter
 
+from app.caller import signature
 from fleet.decisions import Closure, Command
 from fleet.plan_view import Changes, Imported, Preflight, Profile, Schedule, TemporaryZone
 from fleet.view import Chart, OrderView, Point, Snapshot
@@ -33,7 +34,7 @@ class NoAnswerError(StationError):
 class StationClient:
     def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
         self._http = httpx.AsyncClient(
-            transport=transport, base_url="http://station", timeout=TIMEOUT_S
+            transport=transport, base_url="http://station", headers=signature(), timeout=TIMEOUT_S
         )
         self._orders: dict[str, OrderView] = {}
         self._cursor = ""
@@ -95,6 +96,10 @@ class StationClient:
     async def import_orders(self, name: str, content: bytes) -> Imported:
         query = {"name": name}
         return await self._ask(Imported, "POST", "/orders/import", params=query, content=content)
+
+    async def settle(self, order: str, delivered: bool) -> None:
+        """Say that a doubtful parcel was delivered, or else that it is back at the hub."""
+        await self._send("POST", "/settle", json={"order": order, "delivered": delivered})
 
     # Planning
 

@@ -50,7 +50,11 @@ def _settle_doubts(desk: Desk, unit: Unit, crew: Crew) -> None:
     doubts = [e for e in desk.ledger if e.state is OrderState.DOUBTFUL and e.drone == unit.id]
     if not doubts:
         return
-    unit.aboard = list(crew.find_aboard(unit.drone))
+    if (found := crew.find_aboard(unit.drone)) is None:
+        names = ", ".join(entry.order.id for entry in doubts)
+        desk.ground(unit, f"it may still have {names} aboard")
+        return
+    unit.aboard = list(found)
     for entry in doubts:
         if entry.order in unit.aboard:
             desk.ledger.move(entry.order, OrderState.ABOARD, unit.id)

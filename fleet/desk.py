@@ -1,15 +1,18 @@
 """What the station's parts share: the clock, the drones, the orders and the log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from fleet.approvals import Approvals, Sortie, sorties_of
 from fleet.decisions import Closure, Decision
 from fleet.ledger import Ledger
+from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
+from fleet.store.tables import ApprovalRow
 from fleet.unit import Unit
 from fleet.view import Event, Severity
 from planner.airways import Airways
-from planner.flight import Situation, Stand
+from planner.flight import Flight, Situation, Stand
 from planner.ground import charged_wh
 from planner.operation import Drone, Operation, Pad, SiteKind
 from planner.order import Order
@@ -21,8 +24,8 @@ class Crew(Protocol):
     def load(self, drone: Drone, parcels: Sequence[Order]) -> None:
         """Make these the drone's load, in the order of release."""
 
-    def find_aboard(self, drone: Drone) -> Sequence[Order]:
-        """Look at what a drone on a pad is carrying."""
+    def find_aboard(self, drone: Drone) -> Sequence[Order] | None:
+        """Look at what a drone on a pad is carrying. None if only the operator can say."""
 
 
 class Desk:
@@ -40,6 +43,8 @@ class Desk:
         self.alerts: dict[int, Event] = {}  # by number: warnings and alarms not yet acknowledged
         self.decisions: dict[int, Decision] = {}  # by the number of the event that told of each
         self.closures: list[Closure] = []
+        self.approvals = Approvals()
+        self.pins: dict[str, str] = {}  # by order: the only drone that may take it
         self.replan_cause = ""  # set while the plan no longer fits the facts
 
     @property
@@ -50,7 +55,7 @@ class Desk:
     def log(
         self, kind: str, text: str, unit: Unit | None = None, severity: Severity = Severity.INFO
     ) -> None:
-        number, drone = len(self.events) + 1, unit.id if unit else None
+        number, drone = self.events[-1].number + 1 if self.events else 1, unit.id if unit else None
         self.events.append(Event(number, self.now_s, severity, kind, drone, text))
         self.store.add_event(self.events[-1])
         if severity is not Severity.INFO:
@@ -66,9 +71,46 @@ class Desk:
             self.log("fault", f"{unit.id} is out of service: {defect}", unit, Severity.ALARM)
             self.replan(f"{unit.id} is out of service")
 
-    def save(self) -> None:
+    def sorties(self, unit: Unit) -> Iterator[Sortie]:
+        return sorties_of(self.operation, unit.queue)
+
+    def cleared(self, unit: Unit) -> bool:
+        """Whether its next flight is approved, and is still what the orders and operator ask."""
+        flight = unit.queue[0]
+        pinned = {self.pins.get(order.id, unit.id) for order in flight.aboard}
+        if unit.excluded or pinned - {unit.id} or not self.ledger.fits(flight):
+            unit.queue.clear()
+            self.replan(f"the work of {unit.id} has changed")
+            return False
+        return self.approvals.approver(next(self.sorties(unit))) is not None
+
+    def record_approval(self, sortie: Sortie, operator: str) -> None:
+        self.store.add(
+            ApprovalRow,
+            time_s=self.now_s,
+            operator=operator,
+            plan_id=self.store.plan_id,
+            sortie=sortie.id,
+            drone=sortie.drone,
+            stops=sortie.stops,
+            orders=sortie.orders,
+        )
+
+    def record_launch(self, unit: Unit, flight: Flight) -> None:
+        """Of the first flight in its queue, which uses up its share of an approval."""
+        sortie, approvals = next(self.sorties(unit)), self.approvals
+        if approvals.standing and sortie.id not in approvals.granted:
+            self.record_approval(sortie, approvals.standing)
+        approvals.use(sortie)
+        begins = self.is_hub(flight.origin) or not self.store.sorties.get(unit.id)
+        self.store.start_flight(flight, sortie.id if begins else None)
+
+    def save(self) -> bool:
+        """Whether all that has happened is on disk."""
+        for name, value in checkpoints(self):
+            self.store.keep(name, value)
         self.store.save_orders(self.ledger.take_changes(), self.now_s)
-        self.store.commit()
+        return self.store.commit()
 
     def is_hub(self, pad: Pad | None) -> bool:
         return pad is not None and self.operation.sites[pad.site].kind is SiteKind.HUB
@@ -78,13 +120,13 @@ class Desk:
         airborne = [
             flight
             for unit in self.units.values()
-            for flight in (unit.flight, unit.diversion)
+            for flight in (unit.flight, unit.diversion, unit.lost)
             if flight
         ]
-        return Situation(now_s, self.ledger.at_hubs(), stands, airborne)
+        return Situation(now_s, self.ledger.at_hubs(), stands, airborne, pins=dict(self.pins))
 
     def _stand(self, unit: Unit) -> Stand | None:
-        if flight := unit.diversion or unit.flight:
+        if flight := unit.diversion or unit.flight or unit.lost:
             pad, aboard = flight.destination, flight.carried_on
             landed_s, battery_wh = max(flight.end_s, self.now_s), flight.battery_end_wh
         elif pad := unit.pad:
@@ -98,4 +140,6 @@ class Desk:
         aboard = () if self.is_hub(pad) else aboard
         in_service = not unit.defect and (flight is not None or unit.heard(self.now_s))
         in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
-        return Stand(pad, landed_s, battery_wh, aboard, in_service)
+        in_service &= not (unit.excluded or unit.lost)
+        returning = any(map(self.ledger.recalled, aboard))
+        return Stand(pad, landed_s, battery_wh, aboard, in_service, returning)

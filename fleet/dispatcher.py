@@ -52,7 +52,7 @@ class Dispatcher:
             return
         for unit in desk.units.values():
             due = unit.queue and unit.queue[0].start_s - desk.now_s <= UPLOAD_LEAD_S
-            if due and unit.flight is None:
+            if due and unit.flight is None and desk.cleared(unit):
                 self._count_down(unit, unit.queue[0])
 
     def loaded(self, unit: Unit) -> None:
@@ -165,9 +165,11 @@ class Dispatcher:
             self._crew.load(unit.drone, flight.aboard)
         for order in flight.aboard:
             desk.ledger.move(order, OrderState.ABOARD, unit.id, desk.ledger[order.id].delivery_s)
+        desk.record_launch(unit, flight)
         unit.queue.popleft()
         unit.escapes = self._countdowns.pop(unit).escapes
         unit.flight, unit.pad, unit.aboard = flight, None, list(flight.aboard)
-        desk.store.start_flight(flight)
-        desk.save()
-        unit.vehicle.launch()
+        if desk.save():
+            unit.vehicle.launch()
+        else:
+            self.failed(unit, Failed(unit.drone.sysid, Request.LAUNCH, "it cannot be recorded"))

@@ -12,6 +12,14 @@ class InputError(FleetError):
     """A file or an option is wrong. The message names the file, the place and the remedy."""
 
 
+class UnknownError(FleetError):
+    """The station has nothing of that name."""
+
+
+class UnrecordedError(FleetError):
+    """The store cannot be written just now, so the request should be made again."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among the `known` ones."""
     names = list(known)

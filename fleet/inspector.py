@@ -41,7 +41,7 @@ class Inspector:
 
     def checked(self, unit: Unit) -> None:
         """Take up the findings of a check, whether alone or as part of a load."""
-        desk = self._desk
+        desk, unit.checked = self._desk, True
         if not unit.findings:
             self._due_s[unit] = math.inf
             self._unfit_s.pop(unit, None)

@@ -33,6 +33,15 @@ class Intake:
             self._desk.log("orders", f"Orders: {'; '.join(news)}")
             self._desk.replan("the orders changed")
 
+    def cancel(self, order_id: str) -> None:
+        desk = self._desk
+        before = desk.ledger[order_id]
+        desk.ledger.cancel(order_id)
+        if desk.ledger[order_id] != before:
+            desk.pins.pop(order_id, None)
+            desk.log("orders", f"{order_id} was cancelled")
+            desk.replan("the orders changed")
+
     def take_notes(self, notes: Sequence[str]) -> None:
         self._tell("note", notes, Severity.INFO)
 

@@ -1,26 +1,29 @@
 """Where every order is.
 
 An order has exactly one state, and changes it only along `_NEXT`. Nothing leads out of
-DELIVERED, so no order can be flown twice. An order is its source plus its id, keeps the name
-that it was first given, and is never removed.
+DELIVERED or CANCELLED, so no order can be flown twice. An order is its source plus its id, keeps
+the name that it was first given, and is never removed.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from fleet.errors import FleetError
 from fleet.view import OrderState as State
-from planner.flight import Plan
+from planner.flight import Flight, Plan
 from planner.order import Order
 
 AT_HUB = {State.WAITING, State.PLANNED, State.UNSERVED}
+CLOSED = {State.DELIVERED, State.CANCELLED}
 _NEXT = {
     State.WAITING: AT_HUB,
     State.UNSERVED: AT_HUB,
     State.PLANNED: AT_HUB | {State.ABOARD},
     State.ABOARD: {State.ABOARD, State.WAITING, State.DELIVERED, State.DOUBTFUL},
-    State.DOUBTFUL: {State.ABOARD, State.DELIVERED},
+    State.DOUBTFUL: {State.ABOARD, State.DELIVERED, State.WAITING},
     State.DELIVERED: set(),
+    State.CANCELLED: set(),
 }
 
 
@@ -38,13 +41,23 @@ class Import:
     added: list[str] = field(default_factory=list)
     amended: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)  # each with its reason
+    left: set[tuple[str, str]] = field(default_factory=set)  # the keys of those
+
+    def refuse(self, order: Order, reason: str) -> None:
+        source, own_id = order.key
+        self.refused.append(f"{source}{', ' * bool(source)}order {own_id}: {reason}")
+        self.left.add(order.key)
 
 
 class Ledger:
-    def __init__(self, orders: Iterable[Order]) -> None:
-        self._entries: dict[str, Entry] = {}
+    def __init__(self, orders: Iterable[Order], recorded: Iterable[Entry] = ()) -> None:
+        self._entries = {entry.order.id: entry for entry in recorded}
         self._changed: dict[str, Entry] = {}
-        self._latest: dict[tuple[str, str], Order] = {}  # as its source last gave it
+        self._latest = {entry.order.key: entry.order for entry in self}  # as it was last given
+        self._revised = dict.fromkeys(self._entries, 0)  # the revision of each, oldest first
+        self.revision = 0  # counts changes
+        self.cancelling: set[str] = set()  # cancelled too late to keep them at the hub
+        self.before_edit: dict[str, Order] = {}  # what its source says of an order edited here
         self.take(orders)
 
     def __iter__(self) -> Iterator[Entry]:
@@ -52,6 +65,35 @@ class Ledger:
 
     def __getitem__(self, order_id: str) -> Entry:
         return self._entries[order_id]
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, order_id: str) -> Entry | None:
+        return self._entries.get(order_id)
+
+    def find(self, key: tuple[str, str]) -> Entry | None:
+        return self._entries[known.id] if (known := self._latest.get(key)) else None
+
+    def since(self, revision: int) -> list[Entry]:
+        """The entries that have changed after that revision, oldest first."""
+        newest = takewhile(lambda name: self._revised[name] > revision, reversed(self._revised))
+        return [self._entries[name] for name in newest][::-1]
+
+    def recalled(self, order: Order) -> str:
+        """Why a parcel that is aboard must not be dropped, if it must not."""
+        if order.id in self.cancelling:
+            return f"{order.id} was cancelled"
+        latest = self._latest[order.key]
+        return "" if (latest.lat, latest.lon) == (order.lat, order.lon) else f"{order.id} has moved"
+
+    def fits(self, flight: Flight) -> bool:
+        """Whether a planned flight's orders are still as they were when it was planned."""
+        for order in flight.aboard:
+            entry = self._entries[order.id]
+            if entry.order != order or entry.state not in (State.PLANNED, State.ABOARD):
+                return False
+        return not any(self.recalled(order) for order, _ in flight.deliveries)
 
     def at_hubs(self) -> list[Order]:
         return [entry.order for entry in self if entry.state in AT_HUB]
@@ -66,12 +108,37 @@ class Ledger:
                 self._amend(order.named(known.id), outcome)
             elif twin := places.get((order.source, order.lat, order.lon, not order.named_by_place)):
                 reason = f"it may be {twin.id} again, as the file has gained or lost its ids"
-                outcome.refused.append(_refusal(order, reason))
+                outcome.refuse(order, reason)
             else:
-                named = self._latest[order.key] = order.named_apart(self._entries)
-                self._put(Entry(named))
-                outcome.added.append(named.id)
+                outcome.added.append(self.add(order).order.id)
         return outcome
+
+    def add(self, order: Order) -> Entry:
+        """An order whose key is new."""
+        named = self._latest[order.key] = order.named_apart(self._entries)
+        self._put(Entry(named))
+        return self._entries[named.id]
+
+    def edit(self, order: Order) -> None:
+        """The edit stands until the order's source changes it too."""
+        old = self._entries[order.id]
+        if old.state not in AT_HUB:
+            raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
+        if order != old.order:
+            self.before_edit.setdefault(order.id, old.order)
+            self._latest[order.key] = order
+            self._put(Entry(order))
+
+    def cancel(self, order_id: str) -> None:
+        """At once at a hub. A parcel that has left is cancelled when it is unloaded."""
+        old = self._entries[order_id]
+        if old.state is State.DELIVERED:
+            raise FleetError(f"{order_id} is delivered, so it cannot be cancelled.")
+        if old.state in AT_HUB:
+            self._put(Entry(old.order, State.CANCELLED))
+        elif old.state is not State.CANCELLED:
+            self.cancelling.add(order_id)
+            self._put(replace(old, reason="cancelled after it left the hub"))
 
     def move(
         self,
@@ -86,21 +153,38 @@ class Ledger:
             raise FleetError(f"{order.id} is {old.state.value}, so it cannot be {state.value}")
         # A parcel that comes back to a hub takes any amendment that came too late for its flight.
         order = self._latest[old.order.key] if state in AT_HUB else old.order
+        if order.id in self.cancelling and state not in (State.ABOARD, State.DOUBTFUL):
+            self.cancelling.remove(order.id)
+            state = State.CANCELLED if state in AT_HUB else state
         self._put(Entry(order, state, drone, delivery_s, reason))
 
     def follow(self, plan: Plan) -> None:
+        """Orders that have moved on or changed while the plan was being made are left alone."""
         for flight in plan.flights:
             for order, at_s in flight.deliveries:
-                state = self[order.id].state
-                self.move(order, State.PLANNED if state in AT_HUB else state, flight.drone.id, at_s)
+                entry = self[order.id]
+                if entry.state in AT_HUB and entry.order == order:
+                    self.move(order, State.PLANNED, flight.drone.id, at_s)
+                elif entry.state is State.ABOARD and entry.drone == flight.drone.id:
+                    self.move(order, State.ABOARD, entry.drone, at_s)
         for order_id, reason in plan.unserved.items():
-            self.move(self[order_id].order, State.UNSERVED, reason=reason)
+            if self[order_id].state in AT_HUB:
+                self.move(self[order_id].order, State.UNSERVED, reason=reason)
+
+    def touch(self, order_id: str) -> None:
+        """Count it as changed, for clients."""
+        self.revision += 1
+        self._revised.pop(order_id, None)
+        self._revised[order_id] = self.revision
 
     def take_changes(self) -> list[Entry]:
         changed, self._changed = self._changed, {}
         return list(changed.values())
 
     def _amend(self, order: Order, outcome: Import) -> None:
+        if order == self.before_edit.get(order.id):
+            return
+        self.before_edit.pop(order.id, None)
         entry, self._latest[order.key] = self._entries[order.id], order
         if order == entry.order:
             return
@@ -111,13 +195,9 @@ class Ledger:
             reason = (
                 f"it has changed, but is already {entry.state.value}; a new order needs a new id"
             )
-            outcome.refused.append(_refusal(order, reason))
+            outcome.refuse(order, reason)
 
     def _put(self, entry: Entry) -> None:
         if entry != self._entries.get(entry.order.id):
             self._entries[entry.order.id] = self._changed[entry.order.id] = entry
-
-
-def _refusal(order: Order, reason: str) -> str:
-    source, own_id = order.key
-    return f"{source}{', ' * bool(source)}order {own_id}: {reason}"
+            self.touch(entry.order.id)

@@ -1,21 +1,29 @@
-"""A simulation that keeps pace with the wall clock and follows its site's sources.
+"""A station that runs by itself, follows its site's sources and answers clients.
 
-Sources are polled, and a changed world is prepared, in a thread of their own: neither a slow
-server nor a national zone file delays the station.
+One lock guards the station. Sources are polled, a changed world is prepared and records are read
+outside it, so that neither a slow server nor a national zone file nor a client delays a tick.
 """
 
 import threading
 import time
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from firmware_bridge.sim.faults import Fault
-from fleet.errors import FleetError
+from fleet.control import schedule
+from fleet.control.control import Control
+from fleet.control.service import Service
+from fleet.control.snapshots import snapshot
+from fleet.errors import FleetError, UnrecordedError
+from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.sim.simulation import Simulation
 from fleet.site_file import LoadedSite, SiteWatcher
-from fleet.snapshots import chart, snapshot
 from fleet.station import Station, changed_parts
+from fleet.store.database import reading
+from fleet.store.tables import ActionRow
 from fleet.view import Chart, Snapshot
 from maps.errors import MapError
 from maps.wind import Wind
@@ -24,20 +32,21 @@ NAP_S = 0.05  # the longest that the thread is deaf to a change of speed or to b
 POLL_S = 1.0
 NO_COVER = "The latest forecast does not cover this time, so the last one stays in use"
 
+Live = TypeVar("Live", bound="LiveStation")
 
-class LiveSimulation:
+
+class LiveStation(Service):
     """Runs in its own threads while entered. Every method may be called from any other."""
 
-    def __init__(self, watcher: SiteWatcher, start_s: float, speed: float = 10.0) -> None:
-        self._watcher, self._speed = watcher, speed
-        self._site = site = watcher.load(time.time())
-        self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
-        self._chart = chart(site.operation, start_s, simulated=True, revision=0)
+    def __init__(self, watcher: SiteWatcher, site: LoadedSite, station: Station) -> None:
+        self._watcher, self._site, self._speed = watcher, site, 1.0
         self._lock, self._stop = threading.Lock(), threading.Event()
-        self._take_up(site)
+        self._renewing = threading.Lock()
+        self.store_path = station.desk.store.path
+        self._serve(station)
         self._thread = threading.Thread(target=self._run, name="station", daemon=True)
 
-    def __enter__(self) -> "LiveSimulation":
+    def __enter__(self: Live) -> Live:
         self._thread.start()
         # Never joined, as it may be waiting for a server.
         threading.Thread(target=self._follow, name="sources", daemon=True).start()
@@ -47,82 +56,150 @@ class LiveSimulation:
         self._stop.set()
         self._thread.join()
         with self._lock:
-            self._simulation.station.close()
-
-    def chart(self) -> Chart:
-        return self._chart
-
-    def snapshot(self, after_event: int = 0) -> Snapshot:
-        with self._station() as station:
-            return snapshot(station, after_event, self._speed, self._chart.revision)
-
-    def plan(self) -> None:
-        with self._station() as station:
-            station.plan()
-
-    def launch(self) -> None:
-        with self._station() as station:
-            station.launch()
-
-    def hold(self) -> None:
-        with self._station() as station:
-            station.hold()
-
-    def inject(self, fault: Fault, drone: str) -> None:
-        with self._station():
-            self._simulation.inject(fault, drone)
-
-    def set_speed(self, speed: float) -> None:
-        self._speed = speed
+            self._control.station.close()
 
     @contextmanager
-    def _station(self) -> Iterator[Station]:
-        if not self._thread.is_alive():
-            raise FleetError("The station has stopped.")
+    def looking(self) -> Iterator[Control]:
         with self._lock:
-            yield self._simulation.station
+            if self._stop.is_set() or not self._thread.is_alive():
+                raise FleetError("The station has stopped.")
+            yield self._control
 
+    @contextmanager
+    def acting(self, operator: str, action: str, details: Mapping[str, Any]) -> Iterator[Control]:
+        with self.looking() as control:
+            yield control
+            desk, fields = control.desk, {"action": action, "details": dict(details)}
+            desk.store.add(ActionRow, time_s=desk.now_s, operator=operator, **fields)
+            control.revision += 1
+            desk.save()
+
+    def require_saved(self) -> None:
+        with self.looking() as control:
+            if control.desk.store.trouble and not control.desk.save():
+                raise UnrecordedError(f"The station cannot record: {control.desk.store.trouble}.")
+
+    def chart(self) -> Chart:
+        with self.looking() as control:
+            return control.notices.mark(control.station.recorder.chart)
+
+    def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
+        with self.looking() as control:
+            return snapshot(control, after_event, since, self._speed)
+
+    def changes(self) -> Changes:
+        with self.looking() as control:
+            return control.changes()
+
+    def preflight(self) -> list[Preflight]:
+        with self.looking() as control:
+            return control.preflight()
+
+    def schedule(self) -> Schedule:
+        with self.looking() as control:
+            planned, now_s = schedule.planned_sorties(control.desk), control.desk.now_s
+        with reading(self.store_path) as session:
+            hops = schedule.flown_hops(
+                schedule.launched(session, now_s - schedule.SHOWN_S), self._full_wh, now_s
+            )
+        for name, (sortie, state) in planned.items():
+            hops += schedule.planned_hops(name, sortie, state)
+        return schedule.schedule(hops)
+
+    def profile(self, sortie: str) -> Profile:
+        with self.looking() as control:
+            planned = schedule.planned_sorties(control.desk).get(sortie)
+            operation, now_s = control.desk.operation, control.desk.now_s
+        if planned:
+            return schedule.planned_profile(operation, sortie, *planned)
+        with reading(self.store_path) as session:
+            terms = self._full_wh, operation.world.projection, operation.rules
+            return schedule.flown_profile(session, sortie, *terms, now_s)
+
+    def renew_world(self) -> None:
+        with self._renewing:
+            with self._lock:
+                control, desk = self._control, self._control.desk
+                world, now_s = control.notices.over(self._site.operation.world), desk.now_s
+            if not _covers(world.wind, now_s):  # which must not keep new zones out
+                world = replace(world, wind=desk.operation.world.wind)
+            if not (changed_parts(desk.operation.world, world) and _covers(world.wind, now_s)):
+                return
+            airways = desk.airways.changed(world, now_s)
+            with self._lock:
+                if not self._stop.is_set():
+                    control.station.change_world(airways)
+
+    @abstractmethod
     def _run(self) -> None:
-        advanced_s, ahead_s = time.monotonic(), 0.0
-        # Even flat out it naps for an instant, or clients would never get the lock.
-        while not self._stop.wait(min(max(ahead_s, 1e-4), NAP_S)):
-            due_s = advanced_s + 1 / self._speed
-            if time.monotonic() >= due_s and self._simulation.station.replanner.wait(NAP_S):
-                with self._lock:
-                    self._simulation.station.intake.take_statuses(self._site.sources, time.time())
-                    self._simulation.advance()
-                advanced_s = max(due_s, time.monotonic() - NAP_S)
-            ahead_s = advanced_s + 1 / self._speed - time.monotonic()
+        """Tick the station, and call `_tend` after it, until told to stop."""
+
+    @property
+    def _full_wh(self) -> dict[str, float]:
+        return {name: d.aircraft.battery_wh for name, d in self._site.operation.drones.items()}
+
+    def _serve(self, station: Station) -> None:
+        self._control = control = Control(station, lambda: self._site.operation.world.zones)
+        world = control.notices.over(station.desk.operation.world)
+        if world is not station.desk.operation.world:
+            station.change_world(station.desk.airways.changed(world, station.desk.now_s))
+        self._take_up(self._site)
+
+    def _tend(self) -> None:
+        self._control.station.intake.take_statuses(self._site.sources, time.time())
+        self._control.tick()
 
     def _follow(self) -> None:
         while not self._stop.wait(POLL_S):
             if site := self._watcher.poll(time.time()):
                 with self._lock:
                     self._take_up(site)
-            self._renew_world()
+            self.renew_world()
 
     def _take_up(self, site: LoadedSite) -> None:
         if not self._stop.is_set():
-            self._site, intake = site, self._simulation.station.intake
-            usable = _covers(site.operation.world.wind, self._simulation.now_s)
+            self._site, intake = site, self._control.station.intake
+            usable = _covers(site.operation.world.wind, self._control.desk.now_s)
             intake.take_notes(site.notes if usable else [NO_COVER, *site.notes])
             intake.take_orders(site.orders, [str(row) for row in site.rejected])
             intake.take_statuses(site.sources, time.time())
 
-    def _renew_world(self) -> None:
-        station, now_s = self._simulation.station, self._simulation.now_s
-        operation, world = station.desk.operation, self._site.operation.world
-        if not _covers(world.wind, now_s):  # which must not keep new zones out
-            world = replace(world, wind=operation.world.wind)
-        if not (changed_parts(operation.world, world) and _covers(world.wind, now_s)):
-            return
-        airways = station.desk.airways.changed(world, now_s)
-        drawn = chart(airways.operation, now_s, simulated=True, revision=self._chart.revision + 1)
-        with self._lock:
-            if not self._stop.is_set():
-                self._chart = drawn
-                self._simulation.forecast = world.wind
-                station.change_world(airways)
+
+class LiveSimulation(LiveStation):
+    """On built-in vehicles, whose clock keeps a chosen pace with the wall's."""
+
+    def __init__(
+        self, watcher: SiteWatcher, start_s: float, speed: float = 10.0, planned: bool = False
+    ) -> None:
+        site = watcher.load(time.time())
+        self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
+        super().__init__(watcher, site, self._simulation.station)
+        self._speed = speed
+        if planned:
+            self._control.desk.replan("the station started")
+
+    def inject(self, fault: str, drone: str) -> None:
+        with self.looking():
+            self._simulation.inject(Fault(fault), drone)
+
+    def set_speed(self, speed: float) -> None:
+        self._speed = speed
+
+    def _run(self) -> None:
+        advanced_s, ahead_s = time.monotonic(), 0.0
+        # Even flat out it naps for an instant, or clients would never get the lock.
+        while not self._stop.wait(min(max(ahead_s, 1e-4), NAP_S)):
+            if not (speed := self._speed):
+                advanced_s, ahead_s = time.monotonic(), NAP_S
+                continue
+            due_s = advanced_s + 1 / speed
+            if time.monotonic() >= due_s and self._simulation.station.replanner.wait(NAP_S):
+                with self._lock:
+                    self._simulation.forecast = self._control.desk.operation.world.wind
+                    self._simulation.advance()
+                    self._tend()
+                advanced_s = max(due_s, time.monotonic() - NAP_S)
+            ahead_s = advanced_s + 1 / speed - time.monotonic()
 
 
 def _covers(wind: Wind, time_s: float) -> bool:

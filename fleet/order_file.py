@@ -58,14 +58,16 @@ def read_orders(
     near: LatLon | None = None,
     default_weight_kg: float | None = None,
     source: str = "",
+    content: bytes | None = None,
 ) -> OrderFile:
     """Times with no offset are in `timezone`, and each order and rejection is marked `source`.
 
     `hubs` are the names that `from` may hold. `near` is the site, which shows up swapped
     coordinates; without it, the middle of the file's own places does. `default_weight_kg` is for
-    a file with no weights at all: an empty cell among weights is a mistake.
+    a file with no weights at all: an empty cell among weights is a mistake. A file that has
+    been read already is given as `content`.
     """
-    rows = _rows(path)
+    rows = _rows(path, read_bytes(path, MAX_MB) if content is None else content)
     columns = {column for row in rows for column in row.columns}
     notes = []
     if columns and "weight" not in columns:
@@ -98,8 +100,7 @@ def read_orders(
     return OrderFile(orders, rejected, notes)
 
 
-def _rows(path: Path) -> list[Row]:
-    content = read_bytes(path, MAX_MB)
+def _rows(path: Path, content: bytes) -> list[Row]:
     if content.startswith(b"PK\x03\x04"):
         from fleet.order_workbook import workbook_rows  # openpyxl is slow to import
 

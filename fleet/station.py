@@ -6,7 +6,10 @@ makes every other call from the same thread or under one lock.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+
+from sqlmodel import select
 
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.events import (
@@ -29,10 +32,16 @@ from fleet.errors import FleetError, suggest
 from fleet.inspector import Inspector
 from fleet.intake import Intake
 from fleet.ledger import Ledger
+from fleet.recorder import Recorder
+from fleet.recovery import Recovery
 from fleet.replanner import Replanner
+from fleet.store.checkpoints import restore
+from fleet.store.records import entry_of
 from fleet.store.store import Store
+from fleet.store.tables import OrderRow
 from fleet.supervisor import Supervisor
 from fleet.unit import Unit
+from fleet.view import OrderState, Severity
 from maps.world import World
 from planner.airways import Airways
 from planner.operation import Operation
@@ -60,12 +69,16 @@ class Station:
         now_s: float,
         budget: Budget,
         seed: int,
+        simulated: bool = True,
     ) -> None:
         drones = operation.drones.values()
         self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
         self._units = {d.sysid: Unit(d, self._bridge.vehicles[d.sysid], d.home) for d in drones}
-        ledger = Ledger(orders)
-        planner = Planner(operation, ledger.at_hubs(), now_s)
+        ledger = Ledger((), map(entry_of, store.read(select(OrderRow))))
+        first_orders = () if len(ledger) else orders  # or else changes to them must be told
+        ledger.take(first_orders)
+        # With aircraft in the air, pricing legs waits for the background.
+        planner = Planner(operation, [] if store.flying else ledger.at_hubs(), now_s)
         self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s)
         self.intake = Intake(self.desk)
         self.replanner = Replanner(self.desk, planner, budget, seed)
@@ -74,20 +87,39 @@ class Station:
         self._inspector = Inspector(self.desk)
         self._surveyed = operation
         self._looked_s = -math.inf
-        self.launching = False
+        self.simulated, self.inhibited = simulated, False  # nothing launches while it is inhibited
+        self._trouble = ""
+        for unit in self._units.values():
+            unit.simulated = simulated
+        for closure in restore(self.desk):
+            with suppress(FleetError):  # the place may have left the site file
+                self.close_place(closure)
+        if not first_orders:
+            self.intake.take_orders(orders)
+        self._recovery = Recovery(self.desk, self._handle)
+        self.recorder = Recorder(self.desk, simulated)
+
+    @property
+    def launching(self) -> bool:
+        return bool(self.desk.approvals)
 
     def tick(self, now_s: float) -> None:
         self.desk.now_s = now_s
         for event in self._bridge.tick(now_s):
-            self._handle(self._units[event.sysid], event)
+            unit = self._units[event.sysid]
+            if not self._recovery.takes(unit, event):
+                self._handle(unit, event)
         if now_s - self._looked_s >= LOOK_S:
             self._looked_s = now_s
             self.supervisor.tick()
             self._inspector.tick()
-            self.replanner.tick(self.launching)
-            if self.launching and not self.intake.stale:
+            self._recovery.tick()
+            if not self._recovery.calling_roll:
+                self.replanner.tick(self.launching)
+            if self._may_launch():
                 self._dispatcher.tick()
-            self.desk.save()
+            self.recorder.tick()
+            self._save()
 
     def change_world(self, airways: Airways) -> None:
         """Plan, clear and divert by these from now on. They are slow to make, so callers do."""
@@ -103,17 +135,17 @@ class Station:
     def plan(self) -> None:
         self.desk.replan("the operator asked")
 
-    def launch(self) -> None:
+    def launch(self, operator: str = "simulation") -> None:
         """Approve launches, for this plan and for the replans that follow from it."""
         if not any(unit.queue for unit in self._units.values()):
             raise FleetError("There are no flights to launch. Make a plan first.")
-        if not self.launching:
-            self.launching = True
+        if self.desk.approvals.standing is None:
+            self.desk.approvals.standing = operator
             self.desk.log("approval", "Launches approved")
 
     def hold(self) -> None:
         if self.launching:
-            self.launching = False
+            self.desk.approvals.withdraw()
             self.desk.log("approval", "Launches held; flights in the air go on")
 
     def command(self, command: Command, drone: str | None = None) -> list[str]:
@@ -122,9 +154,9 @@ class Station:
         Stopping the whole fleet holds its launches too, until they are approved again.
         """
         if drone is not None:
-            if refusal := self.supervisor.refusal(self._unit(drone), command):
+            if refusal := self.supervisor.refusal(self.unit(drone), command):
                 raise FleetError(f"{drone} cannot {command.value}: {refusal}.")
-            units = [self._unit(drone)]
+            units = [self.unit(drone)]
         else:
             units = [u for u in self._units.values() if not self.supervisor.refusal(u, command)]
             if command is not Command.RESUME:
@@ -156,13 +188,17 @@ class Station:
 
     def mend(self, drone: str) -> None:
         """Set the parameters that a drone's preflight asks for."""
-        self._inspector.mend(self._unit(drone))
+        self._inspector.mend(self.unit(drone))
 
     def sign_off(self, drone: str) -> None:
         """Return a drone to service after its defect has been seen to."""
-        unit = self._unit(drone)
+        unit = self.unit(drone)
         if unit.pad is None:
             raise FleetError(f"{drone} is not on a pad, so it cannot be signed off.")
+        if doubts := [
+            e for e in self.desk.ledger if (e.state, e.drone) == (OrderState.DOUBTFUL, drone)
+        ]:
+            raise FleetError(f"First say what became of {doubts[0].order.id}, which is in doubt.")
         unit.defect = ""
         self.desk.log("sign-off", f"{drone} was signed off", unit)
         self.desk.replan(f"{drone} is back in service")
@@ -172,7 +208,20 @@ class Station:
         self.desk.save()
         self.desk.store.close()
 
-    def _unit(self, drone: str) -> Unit:
+    def _may_launch(self) -> bool:
+        blind = self.intake.stale or self._recovery.searching
+        return self.launching and not (blind or self.inhibited or self._trouble)
+
+    def _save(self) -> None:
+        desk = self.desk
+        if not desk.save() and not self._trouble:
+            text = f"Records cannot be written ({desk.store.trouble}), so nothing launches"
+            desk.log("store", f"{text}; flights are still supervised", severity=Severity.ALARM)
+        elif self._trouble and not desk.store.trouble:
+            desk.log("store", "Records are being written again, with all that had to wait")
+        self._trouble = desk.store.trouble
+
+    def unit(self, drone: str) -> Unit:
         if drone not in self.desk.units:
             raise FleetError(f"There is no drone {drone!r}; {suggest(drone, self.desk.units)}")
         return self.desk.units[drone]

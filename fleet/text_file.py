@@ -1,9 +1,21 @@
 """The text of a file that a person wrote or a spreadsheet saved."""
 
 from pathlib import Path
+from typing import Any
+
+import tomli
 
 from fleet.errors import InputError
 from maps.text import decoded
+
+MAX_TOML_MB = 1
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomli.loads(read_text(path, MAX_TOML_MB))
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: {error}; correct the TOML there") from None
 
 
 def read_text(path: Path, limit_mb: int) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import tomli
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -16,9 +15,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from fleet.errors import InputError, suggest
-from fleet.text_file import read_text
-
-MAX_MB = 1
+from fleet.text_file import read_toml
 
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -49,10 +46,7 @@ T = TypeVar("T", bound=Table)
 
 def read_table(path: Path, kind: type[T], if_missing: dict[str, str]) -> T:
     """`if_missing` has remedies for keys that are left out."""
-    try:
-        document = tomli.loads(read_text(path, MAX_MB))
-    except (tomli.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: {error}; correct the TOML there") from None
+    document = read_toml(path)
     try:
         return kind.model_validate(document)
     except ValidationError as error:

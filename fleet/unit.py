@@ -23,11 +23,14 @@ class Unit:
     aboard: list[Order] = field(default_factory=list)
     queue: deque[Flight] = field(default_factory=deque)  # planned, not yet launched
     flight: Flight | None = None  # being flown, and shifted to match the telemetry
+    lost: Flight | None = None  # as recorded before a restart, until the vehicle is found
     diversion: Flight | None = None  # sent, and not yet confirmed
     defect: str = ""  # why it may not fly again until it is signed off
+    excluded: bool = False  # the operator keeps it out of plans
     failsafe: bool = False  # the autopilot or a pilot has control
     escapes: tuple[Escape, ...] = ()  # of the flight as launched, numbered as the vehicle's
     simulated: bool = False
+    checked: bool = False  # it has had a preflight
 
     @property
     def id(self) -> str:

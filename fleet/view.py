@@ -157,6 +157,18 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
+class Status:
+    """The least that a program needs to know of a station."""
+
+    name: str
+    timezone: str
+    simulated: bool
+    speed: float
+    planning: bool  # a plan or a trial
+    flying: list[str]
+
+
+@dataclass(frozen=True)
 class SiteView:
     id: str
     kind: str

@@ -166,6 +166,7 @@ class Situation:
     stands: Mapping[str, Stand]  # by drone; one that is down in a field has none
     airborne: Sequence[Flight] = ()
     keep_outs: Sequence[KeepOut] = ()  # too short-lived for plans; launches wait for them
+    pins: Mapping[str, str] = field(default_factory=dict)  # the only drone for an order, by id
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from planner.search.routes import Routes
 LEAST_PRIZE_WH = 1e4
 MOST_PRIZE_WH = 1e6
 URGENT_PRIZE_WH = 1e9
+PIN_WH = 4 * URGENT_PRIZE_WH  # so that no other drone is worth giving a pinned order to
 URGENT_WAIT_FACTOR = 10
 SPARE_CHARGE = 0.01  # planned on top of the reserve, as aircraft report whole percents
 
@@ -43,6 +44,10 @@ def formulate(
             if flight.drone.id in number and order.id in network.node_of:
                 node = nodes[network.node_of[order.id]]
                 node["drone"], node["change_wh"] = number[flight.drone.id], rules.change_wh
+    for order in situation.orders:
+        if order.id in situation.pins:
+            node = nodes[network.node_of[order.id]]
+            node["drone"], node["change_wh"] = number.get(situation.pins[order.id], NOBODY), PIN_WH
     return Problem(
         len(network.sites),
         nodes,

@@ -9,31 +9,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.client import StationClient
 from app.console.app import Console
+from app.station_process import StationProcess
 
 STOP_TIMEOUT_S = 0.4  # enough to close the store; quitting does not wait for a plan
-
-
-@dataclass(frozen=True)
-class StationProcess:
-    process: subprocess.Popen[bytes]
-    socket_path: Path
-    log_path: Path
-
-    def failure(self) -> str | None:
-        """Why the process ended, or None while it runs."""
-        status = self.process.poll()
-        if status is None:
-            return None
-        if status < 0:
-            return f"it got signal {-status} ({signal.strsignal(-status)})"
-        output = self.log_path.read_text(errors="replace").strip()
-        return output.splitlines()[-1] if output else f"it exited with status {status}"
 
 
 @contextmanager
@@ -43,19 +26,12 @@ def start_station(
     # The station runs in another folder, so it needs the whole path.
     day = [str(site.absolute()) if site else "", "" if start_s is None else str(start_s)]
     with TemporaryDirectory(prefix="roost-") as folder:  # only its owner may enter
-        socket_path, log_path = Path(folder, "station.sock"), Path(folder, "station.log")
-        with log_path.open("wb") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-m", "app.demo.station", socket_path, *day],
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                cwd=Path(__file__).parents[2],  # the user's folder may have an `app` of its own
-                start_new_session=True,
-            )
-        with process:
+        socket_path = Path(folder, "station.sock")
+        command = "app.demo.station", socket_path, *day
+        station = StationProcess.start(socket_path, *command, stdin=subprocess.PIPE)
+        with station.process as process:
             try:
-                yield StationProcess(process, socket_path, log_path)
+                yield station
             finally:
                 process.terminate()
                 with suppress(subprocess.TimeoutExpired):

@@ -14,34 +14,23 @@ import threading
 import time
 from pathlib import Path
 
-from app.api import serve
+from app.api.server import private_socket, serve
 from app.demo.town import START, site_path
-from fleet.errors import FleetError
+from app.station_process import end_on_any_crash
 from fleet.live import LiveSimulation
 from fleet.site_file import SiteWatcher
-from maps.errors import MapError
-from planner.errors import PlannerError
 
 GRACE_S = 2
-EXPLAINED = (FleetError, MapError, PlannerError)  # their messages are written for an operator
 
 
 def main(socket_path: Path, site: Path | None, start_s: float | None) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    sys.excepthook = lambda _, error, __: _fail(error)
-    threading.excepthook = lambda crash: _fail(crash.exc_value)
+    end_on_any_crash()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if start_s is None:
         start_s = time.time() if site else START.timestamp()
-    with LiveSimulation(SiteWatcher(site or site_path()), start_s) as station:
-        serve(station, socket_path)
-
-
-def _fail(error: BaseException | None) -> None:
-    """A crash in any thread ends the process, which would otherwise serve a frozen picture."""
-    reason = str(error) if isinstance(error, EXPLAINED) else f"{type(error).__name__}: {error}"
-    print(*reason.split(), file=sys.stderr, flush=True)
-    os._exit(1)
+    live = LiveSimulation(SiteWatcher(site or site_path()), start_s)
+    with private_socket(socket_path) as listener, live as station:
+        serve(station, listener)
 
 
 def _stop_with_parent() -> None:

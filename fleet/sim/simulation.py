@@ -1,14 +1,9 @@
 """A station wired to simulated aircraft. The same seed and the same calls give the same day."""
 
-import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import fields
-from datetime import datetime
 from pathlib import Path
-
-import platformdirs
 
 from firmware_bridge.link import Link
 from firmware_bridge.logs.recorder import Recorded
@@ -21,6 +16,7 @@ from fleet.sim.crew import SimulatedCrew
 from fleet.sim.record import Record
 from fleet.sim.referee import Verdict, judge
 from fleet.station import Station
+from fleet.store.places import new_simulation_store
 from fleet.store.store import Store
 from maps.errors import MapError
 from planner.operation import Drone, Operation
@@ -67,15 +63,13 @@ class Simulation:
             self.copters = {name: self._park(drone) for name, drone in operation.drones.items()}
             self.crew = SimulatedCrew(operation, self.copters)
             self.record = Record(operation, self.copters)
-            store = Store(_new_store_path(), operation.world.projection)
+            store = Store(new_simulation_store(), operation.world.projection)
             link: Link = self.fleet.link
             if tlog:
                 path, air = store.path.with_suffix(".tlog"), self.fleet.link
                 link = stack.enter_context(closing(Recorded(link, path, lambda: air.now_s)))
             self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
             stack.callback(self.station.close)
-            for unit in self.station.desk.units.values():
-                unit.simulated = True
             for _ in range(BOOT_S):
                 self.advance()
             self.close = stack.pop_all().close
@@ -122,18 +116,3 @@ class Simulation:
             self._last_wind_ms = self.forecast.velocity_ms(xy, agl_m, now_s).tolist()
         east_ms, north_ms = self._last_wind_ms
         return self.wind_factor * east_ms, self.wind_factor * north_ms
-
-
-def _new_store_path() -> Path:
-    """Each simulated run has a store of its own, apart from any real one."""
-    folder = platformdirs.user_data_path("roost") / "simulations"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        stamp = f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-"
-        handle, path = tempfile.mkstemp(".db", stamp, folder)
-    except OSError as error:
-        raise FleetError(
-            f"{folder}: cannot keep records there ({error.strerror}); set XDG_DATA_HOME"
-        ) from error
-    os.close(handle)
-    return Path(path)

@@ -10,15 +10,16 @@ import math
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import OperationalError
-from sqlmodel import SQLModel, col
+from sqlmodel import Session, SQLModel, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.decisions import Decision
 from fleet.errors import FleetError
@@ -41,6 +42,7 @@ from planner.flight import Flight, Plan
 BUSY_S = 0.05  # the longest wait for another program that is writing to the file
 MOST_WAITING_SAMPLES = 50_000  # the only records that a full disk may cost
 
+T = TypeVar("T")
 Fields = dict[str, Any]
 
 
@@ -63,12 +65,21 @@ class Store:
         self._latest: dict[type[SQLModel], dict[str, Fields]] = defaultdict(dict)
         self._ended: dict[int, Fields] = {}
         (self.plan_id,) = file.execute("SELECT max(id) FROM plans").fetchone()
+        self.plan_cause = ""  # of the last plan since the store was opened
         (self._flight_id,) = file.execute("SELECT max(id) FROM flights").fetchone()
         self.flying: dict[str, int] = dict(  # the row of each drone's flight
             file.execute("SELECT drone, id FROM flights WHERE outcome IS NULL")
         )
+        lasts = file.execute("SELECT drone, sortie, max(id) FROM flights GROUP BY drone")
+        self.sorties: dict[str, str | None] = {drone: sortie for drone, sortie, _ in lasts}
         orders = file.execute("SELECT id, state, drone, reason FROM orders")
         self._standing = {name: tuple(standing) for name, *standing in orders}
+        self.kept = {row.name: row.value for row in self.read(select(CheckpointRow))}
+
+    def read(self, query: SelectOfScalar[T]) -> Sequence[T]:
+        """Only what has been committed."""
+        with Session(self._engine) as session:
+            return session.exec(query).all()
 
     def add(self, table: type[SQLModel], /, **fields: Any) -> None:
         rows = self._new[table]
@@ -76,8 +87,10 @@ class Store:
             rows.append(fields)
 
     def keep(self, name: str, value: Any) -> None:
-        """Replace a checkpoint."""
-        self._latest[CheckpointRow][name] = {"name": name, "value": value}
+        """Replace a checkpoint, if it has changed. `value` must not change afterwards."""
+        if self.kept.get(name) != value:
+            self.kept[name] = value
+            self._latest[CheckpointRow][name] = {"name": name, "value": value}
 
     def save_orders(self, entries: Iterable[Entry], now_s: float = 0.0) -> None:
         for entry in entries:
@@ -102,7 +115,7 @@ class Store:
             }
             for flight in plan.flights
         ]
-        self.plan_id = (self.plan_id or 0) + 1
+        self.plan_id, self.plan_cause = (self.plan_id or 0) + 1, cause
         self.add(
             PlanRow,
             id=self.plan_id,
@@ -114,7 +127,10 @@ class Store:
         )
 
     def start_flight(self, flight: Flight, sortie: str | None = None) -> None:
+        """It is part of the drone's last sortie, unless it begins the one named."""
         self.flying[flight.drone.id] = self._flight_id = (self._flight_id or 0) + 1
+        if sortie:
+            self.sorties[flight.drone.id] = f"{sortie}#{self._flight_id}"
         self.add(
             FlightRow,
             id=self._flight_id,
@@ -127,7 +143,7 @@ class Store:
             start_s=flight.start_s,
             battery_start_wh=flight.battery_start_wh,
             planned_wh=flight.track.energy_wh,
-            sortie=sortie,
+            sortie=self.sorties.get(flight.drone.id),
             drops=[int(point) for point in flight.track.drops],
             used_wh=flight.track.used_wh.round(2).tolist(),
         )

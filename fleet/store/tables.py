@@ -57,7 +57,7 @@ class FlightRow(SQLModel, table=True):
     outcome: str | None = None  # landed, diverted or aborted; None while it is flown
     end_s: float | None = None
     battery_end_wh: float | None = None
-    sortie: str | None = None  # what was left of the approved sortie; None for a diversion
+    sortie: str | None = None  # the approval's, then # and the id of the sortie's first row
     drops: list[int] | None = Field(default=None, sa_type=JSON)  # the track's points of release
     used_wh: list[float] | None = Field(default=None, sa_type=JSON)  # planned, by each point
 
@@ -105,17 +105,39 @@ class SampleRow(SQLModel, table=True):
 
     __tablename__ = "samples"
 
-    drone: str = Field(primary_key=True)
-    time_s: float = Field(primary_key=True)
+    id: int | None = Field(default=None, primary_key=True)
+    drone: str
+    time_s: float = Field(index=True)
     flight_id: int | None = Field(index=True)  # None on the ground
     lat: float
     lon: float
-    alt_m: float
+    alt_m: float  # above sea level, as is the ground
+    ground_m: float
     heading_deg: float
     charge: float
     phase: str
     mode: str
     link_age_s: float
+
+
+class ProfileRow(SQLModel, table=True):
+    """A flight as planned, in rows of time, east, north, height, ground and charge."""
+
+    __tablename__ = "profiles"
+
+    flight_id: int = Field(primary_key=True)
+    points: list[list[float]] = Field(sa_type=JSON)
+
+
+class WindRow(SQLModel, table=True):
+    """The forecast at cruising height over the first pad, every few minutes."""
+
+    __tablename__ = "winds"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float
+    speed_ms: float
+    from_deg: float
 
 
 class DecisionRow(SQLModel, table=True):

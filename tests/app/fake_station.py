@@ -1,6 +1,8 @@
 """A station that only remembers what it was told, and a client wired straight to its API."""
 
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx
 
@@ -72,8 +74,11 @@ class FakeStation:
     def chart(self):
         return self._chart
 
-    def snapshot(self, after_event=0):
+    def snapshot(self, after_event=0, since=""):
         return replace(self.now, events=self.now.events[after_event:])
+
+    def acting(self, *_):
+        return nullcontext(SimpleNamespace(station=self, approve_all=lambda _: self.launch()))
 
     def plan(self):
         self.change(flights_planned=2)

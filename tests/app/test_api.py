@@ -50,8 +50,8 @@ def test_a_refusal_arrives_as_the_stations_own_sentence(station):
 def test_bad_requests_never_reach_the_station(station):
     with pytest.raises(StationError, match="battery"):
         asyncio.run(station.client().inject("gremlins", "d1"))
-    with pytest.raises(StationError, match="greater than 0"):
-        asyncio.run(station.client().set_speed(0))
+    with pytest.raises(StationError, match="greater than"):
+        asyncio.run(station.client().set_speed(-1))
     assert (station.faults, station.now.speed) == ([], 10)
 
 

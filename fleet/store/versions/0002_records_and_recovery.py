@@ -6,7 +6,9 @@ from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String
 revision = "0002"
 down_revision = "0001"
 
-_WRITTEN_ONCE = "plans events charts order_changes samples decisions approvals actions"
+_WRITTEN_ONCE = (
+    "plans events charts order_changes samples profiles winds decisions approvals actions"
+)
 
 
 def upgrade() -> None:
@@ -46,14 +48,25 @@ def _add_history() -> None:
         Column("delivery_s", Float),
         Column("reason", String, nullable=False),
     )
-    measures = ("lat", "lon", "alt_m", "heading_deg", "charge", "link_age_s")
+    measures = ("lat", "lon", "alt_m", "ground_m", "heading_deg", "charge", "link_age_s")
     op.create_table(
         "samples",
-        Column("drone", String, primary_key=True),
-        Column("time_s", Float, primary_key=True),
+        Column("id", Integer, primary_key=True),
+        Column("drone", String, nullable=False),
+        Column("time_s", Float, nullable=False, index=True),
         Column("flight_id", Integer, index=True),
         *(Column(name, Float, nullable=False) for name in measures),
         *(Column(name, String, nullable=False) for name in ("phase", "mode")),
+    )
+    op.create_table(
+        "profiles",
+        Column("flight_id", Integer, primary_key=True),
+        Column("points", JSON, nullable=False),
+    )
+    op.create_table(
+        "winds",
+        Column("id", Integer, primary_key=True),
+        *(Column(name, Float, nullable=False) for name in ("time_s", "speed_ms", "from_deg")),
     )
 
 

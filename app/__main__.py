@@ -1,0 +1,5 @@
+"""`python -m app` is `roost`."""
+
+from app.cli import main
+
+main()

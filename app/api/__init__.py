@@ -1,0 +1,53 @@
+"""The station's HTTP API, which the console and every other client go through.
+
+It holds no state and makes no decisions. Every refusal has the station's sentence for the
+operator as `detail`. Handlers run in threads, so a slow one delays no other.
+"""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, status
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from app.api import flying, orders, planning, views
+from app.api.guard import Guard
+from app.tokens import Tokens
+from fleet.control.service import Service
+from fleet.errors import FleetError, InputError, UnknownError, UnrecordedError
+
+DESCRIPTION = """\
+Times are POSIX seconds, and positions are metres east and north of the chart's origin.
+Over TCP, send `Authorization: Bearer TOKEN`. A refusal's `detail` is a sentence for a person.
+"""
+_STATUS = {
+    InputError: 422,
+    UnknownError: status.HTTP_404_NOT_FOUND,
+    UnrecordedError: status.HTTP_503_SERVICE_UNAVAILABLE,
+}
+
+
+def create_api(station: Service, tokens: Tokens | None = None) -> FastAPI:
+    """Without `tokens` every caller is the owner, which is right only for a private socket."""
+    api = FastAPI(
+        title="Roost station",
+        version=version("roost"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        exception_handlers={FleetError: _refusal, RequestValidationError: _malformed},
+    )
+    api.state.station, api.state.closing = station, False
+    for module in (views, orders, planning, flying):
+        api.include_router(module.router)
+    api.add_middleware(Guard, tokens=tokens)
+    return api
+
+
+async def _refusal(_: Request, error: FleetError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, _STATUS.get(type(error), status.HTTP_409_CONFLICT))
+
+
+async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+    fault = error.errors()[0]
+    place = next((step for step in fault["loc"][1:] if isinstance(step, str)), fault["loc"][0])
+    return JSONResponse({"detail": f"{place!s:.60}: {fault['msg']}"}, _STATUS[InputError])

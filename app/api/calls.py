@@ -1,0 +1,47 @@
+"""What every handler is given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.security import HTTPBearer
+from pydantic import TypeAdapter
+
+from app.tokens import Caller, Role
+from fleet.control.control import Control
+from fleet.control.orders import OPERATORS
+from fleet.control.service import Service
+
+_adapter = cache(TypeAdapter)
+_bearer = HTTPBearer(auto_error=False)  # for the docs alone, as the guard has checked the token
+
+
+@dataclass(frozen=True)
+class _Call:
+    station: Service
+    caller: Caller
+
+    @property
+    def source(self) -> str:
+        """Whose orders these are."""
+        return f"api:{self.caller.name}" if self.caller.role is Role.ORDERS else OPERATORS
+
+    @contextmanager
+    def acting(self, action: str, /, **details: Any) -> Iterator[Control]:
+        with self.station.acting(self.caller.name, action, details) as control:
+            yield control
+
+
+async def _call(request: Request, _: Annotated[object, Depends(_bearer)]) -> _Call:
+    return _Call(request.app.state.station, request.user)
+
+
+Call = Annotated[_Call, Depends(_call)]
+
+
+def reply(view: object, status_code: int = 200) -> Response:
+    """Encoded here, in the handler's thread, and with no second check of the station's own data."""
+    return Response(_adapter(type(view)).dump_json(view), status_code, None, "application/json")

@@ -1,0 +1,6 @@
+"""`roost ctl`: a twin for each of the console's actions."""
+
+from app.ctl import flying, orders, planning
+from app.ctl.twin import ctl
+
+__all__ = ["ctl", "flying", "orders", "planning"]

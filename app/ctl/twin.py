@@ -1,0 +1,85 @@
+"""What the twins share: finding the station, and printing its answer as text or as JSON."""
+
+import inspect
+import json
+import time
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+import typer
+
+from app import options
+from app.caller import Line
+
+POLL_S = 0.1
+
+ctl = typer.Typer(help="Look at a running station, and command it.", no_args_is_help=True)
+
+Answer = tuple[dict[str, Any], str]  # as JSON, and as text
+Station = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="ROOST_STATION", metavar="SITE", help="A site file or a socket, if several run."
+    ),
+]
+_SHARED = [
+    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+    for name, default, kind in (("station", None, Station), ("as_json", False, options.Json))
+]
+
+
+def twin(
+    name: str, group: typer.Typer = ctl
+) -> Callable[[Callable[..., Answer]], Callable[..., Answer]]:
+    """Make a command of a function that takes a `Line` first, adding --station and --json."""
+
+    def register(function: Callable[..., Answer]) -> Callable[..., Answer]:
+        @wraps(function)
+        def command(station: Path | None, as_json: bool, **arguments: Any) -> None:
+            found, text = function(Line(station), **arguments)
+            print(json.dumps(found) if as_json else "\n".join(map(printable, text.split("\n"))))
+
+        _, *own = inspect.signature(function).parameters.values()
+        vars(command)["__signature__"] = inspect.Signature([*own, *_SHARED])
+        command.__annotations__ = {each.name: each.annotation for each in (*own, *_SHARED)}
+        group.command(name)(command)
+        return function
+
+    return register
+
+
+def done(text: str) -> Answer:
+    return {"done": text}, text
+
+
+def printable(text: str) -> str:
+    """An order's id must not be able to drive the terminal."""
+    return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def table(headings: str, rows: Iterable[Sequence[object]], empty: str) -> str:
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
+    if not cells:
+        return empty
+    cells.insert(0, headings.upper().split())
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def clock(line: Line, form: str = "%H:%M") -> Callable[[float | None], str]:
+    """Times as the site's clocks show them."""
+    zone = ZoneInfo(line.ask("GET", "/status")["timezone"])
+    return lambda s: "" if s is None else datetime.fromtimestamp(s, zone).strftime(form)
+
+
+def wait_for_plan(line: Line) -> None:
+    while (now := line.ask("GET", "/status"))["planning"] and now["speed"]:
+        time.sleep(POLL_S)

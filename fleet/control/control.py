@@ -1,0 +1,177 @@
+"""What an operator does to the plan: approvals, pins, exclusions and trials."""
+
+import secrets
+from collections.abc import Callable, Sequence
+
+from fleet.approvals import Sortie
+from fleet.control.comparison import Outline, Trial, compare
+from fleet.control.notices import Notices
+from fleet.control.schedule import planned_sorties
+from fleet.errors import FleetError, UnknownError
+from fleet.ledger import AT_HUB
+from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
+from fleet.station import Station
+from fleet.store.checkpoints import RECENT_EVENTS
+from fleet.view import OrderState, Progress, Severity
+from maps.zones import Zones
+
+
+class Control:
+    def __init__(self, station: Station, published: Callable[[], Zones]) -> None:
+        self.station, self.desk = station, station.desk
+        self.notices = Notices(self.desk, published)
+        self.run = secrets.token_hex(4)  # tells a client that this is not the station it knew
+        self.revision = 0  # of the schedule, its approvals and its comparisons
+        self._plan_id = self.desk.store.plan_id
+        self._plans = Outline([], {}), Outline([], {})  # the one before, and the one in force
+        self._trial: Trial | None = None
+        self._tried: Comparison | None = None
+        self._seen: object = None
+        self._counted = -1, 0  # a revision, and the sorties that were unapproved at it
+
+    @property
+    def progress(self) -> Progress | None:
+        if (done := self.station.replanner.progress) is not None:
+            stage = "pricing legs" if not done else "searching" if done < 1 else "scheduling"
+            return Progress(stage, done)
+        return Progress(f"trying {self._trial.cause}", self._trial.done) if self._trial else None
+
+    @property
+    def unapproved(self) -> int:
+        if self.desk.approvals.standing is not None:
+            return 0
+        if self._counted[0] != self.revision:
+            states = [state for _, state in planned_sorties(self.desk).values()]
+            self._counted = self.revision, states.count(SortieState.PLANNED)
+        return self._counted[1]
+
+    def tick(self) -> None:
+        desk = self.desk
+        if desk.store.plan_id != self._plan_id:
+            self._plan_id = desk.store.plan_id
+            self._plans = self._plans[1].since(desk), Outline.in_force(desk)
+            self._let_lapse()
+        del desk.events[:-RECENT_EVENTS]
+        for number in desk.decisions.keys() - desk.alerts.keys():
+            del desk.decisions[number]
+        if self._trial and self._trial.result.done():
+            self._finish(self._trial)
+        work = [(len(unit.queue), unit.checked, unit.findings) for unit in desk.units.values()]
+        seen = self._plan_id, work, dict(desk.store.flying), self.station.launching
+        self.revision, self._seen = self.revision + (seen != self._seen), seen
+
+    def changes(self) -> Changes:
+        cause = self.desk.store.plan_cause
+        return Changes(compare(cause, *self._plans) if cause else None, self._tried)
+
+    def preflight(self) -> list[Preflight]:
+        reports = []
+        for unit in self.desk.units.values():
+            checks = [
+                Check(each.problem, each.remedy, True, _settings(each.changes))
+                for each in unit.findings
+            ]
+            reports.append(Preflight(unit.id, unit.checked, checks))
+        return reports
+
+    def approve(self, names: Sequence[str], operator: str) -> None:
+        planned = planned_sorties(self.desk)
+        if stale := [name for name in names if name not in planned]:
+            raise FleetError(f"{stale[0]} is no longer in the plan; look at it again.")
+        self._grant(
+            [planned[n][0] for n in names if planned[n][1] is SortieState.PLANNED], operator
+        )
+
+    def approve_all(self, operator: str) -> None:
+        """Real aircraft never have a standing approval."""
+        if self.station.simulated:
+            self.station.launch(operator)
+        elif planned := planned_sorties(self.desk):
+            self.approve(list(planned), operator)
+        else:
+            raise FleetError("There are no flights to launch. Make a plan first.")
+
+    def cancel_plan(self) -> None:
+        if self._trial:
+            self._trial.stop.set()
+            self._trial = None
+        else:
+            self.station.replanner.cancel()
+
+    def try_wind(self, speed_ms: float, from_deg: float) -> None:
+        if self._trial:
+            raise FleetError(f"A trial of {self._trial.cause} is running; wait, or cancel it.")
+        self._trial, self._tried = Trial(self.desk, speed_ms, from_deg), None
+
+    def pin(self, order_id: str, drone: str | None) -> None:
+        desk = self.desk
+        if (state := self._state(order_id)) not in AT_HUB:
+            raise FleetError(f"{order_id} is {state.value}, so its drone cannot be chosen.")
+        if drone is None:
+            desk.pins.pop(order_id, None)
+        else:
+            desk.pins[order_id] = self.station.unit(drone).id
+        desk.ledger.touch(order_id)
+        self._announce(f"{order_id} is pinned to {drone}" if drone else f"{order_id} is unpinned")
+
+    def exclude(self, drone: str, excluded: bool) -> None:
+        unit = self.station.unit(drone)
+        if unit.excluded != excluded:
+            unit.excluded = excluded
+            self._announce(f"{drone} is {'excluded from' if excluded else 'back in'} the plans")
+
+    def settle(self, order_id: str, delivered: bool) -> None:
+        """Say what became of a doubtful parcel: delivered, or back on the shelf to fly again."""
+        desk = self.desk
+        if (state := self._state(order_id)) is not OrderState.DOUBTFUL:
+            raise FleetError(f"{order_id} is {state.value}, and not in doubt.")
+        entry = desk.ledger[order_id]
+        if delivered:
+            desk.ledger.move(entry.order, OrderState.DELIVERED, entry.drone, entry.delivery_s)
+            desk.log("delivery", f"{order_id} was delivered, on the operator's word")
+        elif entry.drone in desk.store.flying:
+            raise FleetError(f"{entry.drone} is flying, and may still have {order_id} aboard.")
+        else:
+            desk.ledger.move(entry.order, OrderState.WAITING)
+            self._announce(f"{order_id} is back at the hub")
+
+    def _state(self, order_id: str) -> OrderState:
+        if (entry := self.desk.ledger.get(order_id)) is None:
+            raise UnknownError(f"There is no order {order_id!r}.")
+        return entry.state
+
+    def _grant(self, sorties: Sequence[Sortie], operator: str) -> None:
+        desk = self.desk
+        for sortie in sorties:
+            desk.approvals.granted[sortie.id] = operator
+            desk.record_approval(sortie, operator)
+        if sorties:
+            what = sorties[0].id if len(sorties) == 1 else f"{len(sorties)} sorties"
+            desk.log("approval", f"{operator} approved {what}")
+
+    def _let_lapse(self) -> None:
+        desk = self.desk
+        if not desk.approvals.granted:
+            return
+        if lapsed := desk.approvals.keep_only(each for each, _ in planned_sorties(desk).values()):
+            what = lapsed[0] if len(lapsed) == 1 else f"{len(lapsed)} approved sorties"
+            text = f"The new plan changes {what}; approve again before launch"
+            desk.log("approval", text, severity=Severity.WARNING)
+
+    def _announce(self, change: str) -> None:
+        self.desk.log("planning", change)
+        self.desk.replan(change)
+
+    def _finish(self, trial: Trial) -> None:
+        self._trial, self.revision = None, self.revision + 1
+        if error := trial.result.exception():
+            text = f"The trial of {trial.cause} failed: {error}"
+            self.desk.log("trial", text, severity=Severity.WARNING)
+            return
+        self._tried = tried = trial.result.result()
+        counts = f"{tried.after.served} to deliver, against {tried.before.served} now"
+        self.desk.log("trial", f"Tried {trial.cause}: {counts}")
+
+
+def _settings(changes: Sequence[tuple[str, float]]) -> str:
+    return ", ".join(f"{name} = {value:g}" for name, value in changes)

@@ -1,0 +1,119 @@
+"""The operator's temporary zones and permits, laid over the published zones.
+
+They are checkpointed as they are given, so that a restarted station flies by them from the start.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import shapely
+
+from fleet.desk import Desk
+from fleet.errors import FleetError, InputError, UnknownError
+from fleet.plan_view import TemporaryZone
+from fleet.view import Chart, ZoneView
+from maps.schedule import Period
+from maps.world import World
+from maps.zones import UNLIMITED, Limit, Permit, Zone, Zones, permitted
+
+MOST_ZONES = 200
+RADII_M = (1.0, 50_000.0)
+LONGEST_MIN = 366 * 24 * 60.0
+SIDES = 32
+
+
+class Notices:
+    def __init__(self, desk: Desk, published: Callable[[], Zones]) -> None:
+        self._desk, self._published = desk, published
+        self._zones: dict[str, dict[str, Any]]  # a `TemporaryZone` and its `end_s`, by id
+        self._permits: dict[str, Sequence[float]]  # start and end, by zone
+        self._count, self._zones, self._permits = desk.store.kept.get("notices", (0, {}, {}))
+        self._laid: tuple[Zones, Zones] | None = None  # the published, and what they became
+
+    def add_zone(self, zone: TemporaryZone) -> str:
+        _check_zone(zone, self._desk.operation.world)
+        now_s = self._desk.now_s
+        current = {name: old for name, old in self._zones.items() if old["end_s"] > now_s}
+        if len(current) >= MOST_ZONES:
+            raise FleetError(f"There are {MOST_ZONES} temporary zones; remove one first.")
+        end_s = math.inf if zone.minutes is None else _end_s(zone.minutes, now_s)
+        self._count += 1
+        name = f"TEMP-{self._count}"
+        self._change(current | {name: vars(zone) | {"end_s": end_s}}, self._permits)
+        return name
+
+    def remove_zone(self, name: str) -> None:
+        if name not in self._zones:
+            raise UnknownError(f"{name!r} is not a temporary zone.")
+        self._change({k: v for k, v in self._zones.items() if k != name}, self._permits)
+
+    def add_permit(self, name: str, minutes: float) -> None:
+        now_s = self._desk.now_s
+        titles = {zone.name for zone in self._published() if zone.id == name}
+        if not titles:
+            raise UnknownError(f"No published zone near the site has the id {name!r}.")
+        if len(titles) > 1:
+            raise FleetError(f"Several zones have the id {name}; give the permit in the site file.")
+        self._change(self._zones, self._permits | {name: (now_s, _end_s(minutes, now_s))})
+
+    def remove_permit(self, name: str) -> None:
+        if name not in self._permits:
+            raise UnknownError(f"No permit for {name!r} was recorded at this station.")
+        self._change(self._zones, {k: v for k, v in self._permits.items() if k != name})
+
+    def over(self, world: World) -> World:
+        """Its zones keep their identity until they or the notices change."""
+        if not (self._zones or self._permits):
+            return world
+        if self._laid is None or self._laid[0] is not world.zones:
+            permits = [Permit(name, *span_s) for name, span_s in self._permits.items()]
+            temporary = [_zone(name, fields, world) for name, fields in self._zones.items()]
+            self._laid = world.zones, Zones([*permitted(world.zones, permits), *temporary])
+        return replace(world, zones=self._laid[1])
+
+    def mark(self, chart: Chart) -> Chart:
+        def marked(zone: ZoneView) -> ZoneView:
+            until_s = self._permits[zone.id][1] if zone.id in self._permits else None
+            return replace(zone, temporary=zone.id in self._zones, permit_until_s=until_s)
+
+        return replace(chart, zones=list(map(marked, chart.zones)))
+
+    def _change(
+        self, zones: dict[str, dict[str, Any]], permits: dict[str, Sequence[float]]
+    ) -> None:
+        self._zones, self._permits, self._laid = zones, permits, None
+        self._desk.store.keep("notices", (self._count, zones, permits))
+
+
+def _check_zone(zone: TemporaryZone, world: World) -> None:
+    if not RADII_M[0] <= zone.radius_m <= RADII_M[1]:
+        raise InputError("A zone's radius is from {:,.0f} to {:,.0f} m.".format(*RADII_M))
+    if len(zone.name) > 100:
+        raise InputError("A zone's name has 100 characters at most.")
+    ceiling_m = math.inf if zone.ceiling_m is None else zone.ceiling_m
+    if not 0 <= zone.floor_m < ceiling_m:
+        raise InputError("A zone's floor is 0 or more, and below its ceiling.")
+    on_earth = abs(zone.lat) <= 90 and abs(zone.lon) <= 180
+    area = shapely.box(*world.bounds)
+    if not (on_earth and area.dwithin(_centre(zone.lat, zone.lon, world), zone.radius_m)):
+        raise InputError(f"{zone.lat}, {zone.lon} is outside the area flown; give latitude first.")
+
+
+def _end_s(minutes: float, now_s: float) -> float:
+    if not 0 < minutes <= LONGEST_MIN:
+        raise InputError("Give a number of minutes above 0, and for a year at most.")
+    return now_s + 60 * minutes
+
+
+def _centre(lat: float, lon: float, world: World) -> shapely.Point:
+    return shapely.Point(world.projection.to_xy(lat, lon))
+
+
+def _zone(name: str, fields: dict[str, Any], world: World) -> Zone:
+    corner_m = fields["radius_m"] / math.cos(math.pi / SIDES)  # so that the sides hold the circle
+    shape = _centre(fields["lat"], fields["lon"], world).buffer(corner_m, SIDES // 4)
+    ceiling = UNLIMITED if fields["ceiling_m"] is None else Limit(fields["ceiling_m"])
+    periods = (Period(end_s=fields["end_s"]),)
+    return Zone(name, fields["name"] or name, shape, Limit(fields["floor_m"]), ceiling, periods)

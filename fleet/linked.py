@@ -1,0 +1,143 @@
+"""A live station on links: to real aircraft, or to simulators that the user runs.
+
+Its clock is set once and then only counts, so no step of the computer's clock reaches a flight.
+After a step nothing launches, and when all have landed the station takes up the new time by
+recovering from its own store.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlmodel import select
+
+from fleet.errors import FleetError
+from fleet.live import LiveStation
+from fleet.site_file import LoadedSite, SiteWatcher
+from fleet.site_links import open_links
+from fleet.station import Station
+from fleet.store.store import Store
+from fleet.store.tables import ChartRow
+from fleet.view import Severity
+from maps.sources import duration
+from planner.operation import Drone, Operation
+from planner.order import Order
+from planner.planning import usual_seconds
+from planner.search.budget import Budget
+
+TICK_S = 0.1  # at the longest
+GATHER_S = 0.005  # at the shortest, so that a busy link leaves clients room
+STEP_S = 5.0  # a smaller disagreement with the computer's clock is let be
+SAME_PLACE_DEG = 1.0
+
+
+@dataclass(frozen=True)
+class Pace:
+    """A simulator's own time, where it is not the wall's."""
+
+    start_s: float | None = None
+    speed: float = 1.0
+
+
+class PeopleAtThePads:
+    """They load what the plan says. The station cannot see what they see."""
+
+    def load(self, drone: Drone, parcels: Sequence[Order]) -> None:
+        pass
+
+    def find_aboard(self, drone: Drone) -> None:
+        return None
+
+
+class LinkedStation(LiveStation):
+    def __init__(self, site_file: Path, store: Path, simulation: Pace | None) -> None:
+        """With no `simulation`, the aircraft are real."""
+        watcher = SiteWatcher(site_file)
+        site = watcher.load(time.time())
+        self._simulation, self._problems = simulation, dict[str, str]()
+        records = self._open(store, site.operation)
+        self._links = open_links(site_file, store.with_suffix(""))
+        super().__init__(watcher, site, self._start(site, records))
+        self._speed = (simulation or Pace()).speed
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self._links.close()
+
+    def set_speed(self, speed: float) -> None:
+        raise FleetError("Vehicles on links keep their own time.")
+
+    def _open(self, path: Path, operation: Operation) -> Store:
+        projection = operation.world.projection
+        store = Store(path, projection, durable=True)
+        for first in store.read(select(ChartRow).limit(1)):
+            lat, lon = first.chart["origin"]
+            elsewhere = max(abs(lat - projection.lat), abs(lon - projection.lon)) > SAME_PLACE_DEG
+            if elsewhere or first.simulated != bool(self._simulation):
+                store.close()
+                kind = "simulated" if first.simulated else "real"
+                whose = "a site somewhere else" if elsewhere else f"{kind} flights"
+                raise FleetError(f"{path}: holds the records of {whose}; give another --store")
+        return store
+
+    def _start(self, site: LoadedSite, store: Store) -> Station:
+        self._set_clock(store)
+        spare_cores = max(1, (os.cpu_count() or 1) - 1)
+        budget = Budget(usual_seconds(len(site.orders)), chains=spare_cores)
+        parts = site.operation, site.orders, self._links, PeopleAtThePads(), store
+        station = Station(*parts, self._now_s, budget, 0, simulated=bool(self._simulation))
+        station.desk.replan("the station started")
+        return station
+
+    def _set_clock(self, store: Store) -> None:
+        """A simulator's time runs on while the station is stopped."""
+        self._set_s, self._wall_s = time.monotonic(), time.time()
+        pace = self._simulation or Pace()
+        self._rate, self._start_s = pace.speed, self._wall_s
+        if pace != Pace():
+            terms, anchor_s = store.kept.get("clock", (None, None))
+            anchor_s = anchor_s if terms == [pace.start_s, pace.speed] else self._wall_s
+            store.keep("clock", ([pace.start_s, pace.speed], anchor_s))
+            self._start_s = (pace.start_s or anchor_s) + pace.speed * (self._wall_s - anchor_s)
+
+    @property
+    def _now_s(self) -> float:
+        return self._start_s + self._rate * (time.monotonic() - self._set_s)
+
+    def _run(self) -> None:
+        tended_s = 0.0
+        while not self._stop.wait(GATHER_S / self._rate):
+            self._links.wait(TICK_S / self._rate)
+            with self._lock:
+                self._control.station.tick(self._now_s)
+                if time.monotonic() - tended_s >= TICK_S:
+                    tended_s = time.monotonic()
+                    self._tend()
+                    self._report_links()
+                    self._mind_the_clock()
+
+    def _report_links(self) -> None:
+        desk = self._control.desk
+        for link in self._links.health():
+            if link.problem != self._problems.get(link.name, ""):
+                self._problems[link.name] = link.problem
+                severity = Severity.WARNING if link.problem else Severity.INFO
+                desk.log("link", f"{link.name}: {link.problem or 'in order again'}", None, severity)
+
+    def _mind_the_clock(self) -> None:
+        station, desk = self._control.station, self._control.desk
+        step_s = time.time() - self._wall_s - (time.monotonic() - self._set_s)
+        if abs(step_s) < STEP_S or self._simulation not in (None, Pace()):
+            station.inhibited = False
+            return
+        if not station.inhibited:
+            station.inhibited = True
+            jump = f"{duration(abs(step_s))} {'forwards' if step_s > 0 else 'back'}"
+            text = f"The computer's clock has stepped {jump}; nothing launches until all are down"
+            desk.log("clock", text, severity=Severity.WARNING)
+        if not any(unit.flight for unit in desk.units.values()) and desk.save():
+            station.close()
+            records = self._open(self.store_path, self._site.operation)
+            self._serve(self._start(self._site, records))

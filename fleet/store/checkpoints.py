@@ -1,0 +1,61 @@
+"""What a restarted station needs and the records do not say, as plain JSON.
+
+Checkpoints are committed with the records that they go with, so the two never disagree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from sqlmodel import col, select
+
+from fleet.decisions import Closure
+from fleet.store.records import decision_of, event_of
+from fleet.store.tables import DecisionRow, EventRow
+from planner.operation import Pad
+from planner.order import Order
+
+if TYPE_CHECKING:
+    from fleet.desk import Desk
+
+RECENT_EVENTS = 1000  # are kept in memory; the rest are only in the store
+
+
+def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
+    """Each value is a copy, so that it can be compared with the next."""
+    yield "approvals", [desk.approvals.standing, dict(desk.approvals.granted)]
+    yield "pins", dict(desk.pins)
+    yield "closures", [vars(closure) for closure in desk.closures]
+    yield "alerts", list(desk.alerts)
+    yield "cancelling", sorted(desk.ledger.cancelling)
+    yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
+    for unit in desk.units.values():
+        aboard = [order.id for order in unit.aboard]
+        yield f"drone {unit.id}", [unit.pad, aboard, unit.defect, unit.excluded]
+
+
+def restore(desk: Desk) -> list[Closure]:
+    """Put back all but the closures, which are returned for the station to apply."""
+    store, ledger = desk.store, desk.ledger
+    saved = store.kept.get
+    desk.approvals.standing, granted = saved("approvals", (None, {}))
+    desk.approvals.granted.update(granted)
+    desk.pins.update(saved("pins", {}))
+    ledger.cancelling.update(saved("cancelling", ()))
+    ledger.before_edit.update({each["id"]: Order(**each) for each in saved("before edit", ())})
+    for unit in desk.units.values():
+        if fields := saved(f"drone {unit.id}"):
+            pad, aboard, unit.defect, unit.excluded = fields
+            unit.aboard = [ledger[name].order for name in aboard]
+            site = desk.operation.sites.get(pad[0]) if pad else None  # the site file may be another
+            unit.pad = Pad(*pad) if site and pad[1] < len(site.pads) else None
+
+    recent = select(EventRow).order_by(col(EventRow.number).desc()).limit(RECENT_EVENTS)
+    desk.events[:] = map(event_of, reversed(store.read(recent)))
+    alerts = saved("alerts", ())
+    for row in store.read(select(EventRow).where(col(EventRow.number).in_(alerts))):
+        desk.alerts[row.number] = event_of(row)
+    for decided in store.read(select(DecisionRow).where(col(DecisionRow.event).in_(alerts))):
+        desk.decisions[decided.event] = decision_of(decided)
+    return [Closure(**each) for each in saved("closures", ())]

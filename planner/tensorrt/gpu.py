@@ -43,7 +43,7 @@ class Gpu:
     def allocate(self, size: int) -> tuple[Array, int]:
         """Page-locked bytes on the host, and the address of as many on the device."""
         host = (ctypes.c_uint8 * size).from_address(self._call("cudaMallocHost", size))
-        return np.frombuffer(host, np.uint8), self._call("cudaMalloc", size)
+        return np.ctypeslib.as_array(host), self._call("cudaMalloc", size)
 
     def free(self, host: Array, device: int) -> None:
         self._call("cudaFreeHost", host.ctypes.data)

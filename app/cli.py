@@ -14,8 +14,10 @@ import typer
 from app import options, station_commands
 from app.calibrate import calibrate
 from app.ctl import ctl
+from app.doctor.command import doctor
 from app.inspect_commands import inspect
 from app.progress import watched, working
+from app.report.command import report
 from app.simulate import simulate
 from app.vehicle import vehicle
 from firmware_bridge.errors import SitlError
@@ -65,14 +67,25 @@ def plan(
         ),
     ] = None,
     seed: options.Seed = 0,
+    export: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write a .geojson or .kml, or for each flight a QGroundControl .plan or "
+            ".waypoints. May repeat.",
+        ),
+    ] = None,
+    px4: Annotated[bool, typer.Option("--px4", help="Export missions for PX4.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Plan the day's flights and print them."""
+    from app.plan_export import check_formats, export_plan
     from app.plan_json import plan_json
     from app.source_report import inputs_json, warn_about
     from fleet.site_file import load_site
     from planner.planning import Planner, morning, usual_seconds
 
+    check_formats(export or [])
     with working("Planning") as say:
         now_s = time.time()
         loaded = load_site(site, now_s)
@@ -82,18 +95,27 @@ def plan(
         planner = Planner(operation, orders, start_s)
         with watched(seconds, say) as budget:
             result = planner.plan(morning(operation, orders, start_s), budget, seed)
+        files = [
+            str(f) for to in export or [] for f in export_plan(to, planner.airways, result, px4)
+        ]
     warn_about(loaded, now_s)
     if as_json:
-        print(json.dumps(plan_json(operation, result) | inputs_json(loaded, now_s)))
+        print(
+            json.dumps(plan_json(operation, result) | inputs_json(loaded, now_s) | {"files": files})
+        )
     else:
         from app.plan_text import print_plan
 
         print_plan(loaded, result, now_s)
+        for file in files:
+            print(f"Wrote {file}")
 
 
 roost.command()(simulate)
 roost.command()(calibrate)
 roost.command()(vehicle)
+roost.command()(report)
+roost.command()(doctor)
 
 
 @roost.command()
@@ -161,11 +183,11 @@ def train(
         raise InputError("training needs PyTorch; install Roost with its train extra")
     from planner.training import train as training
 
-    def report(progress: training.Progress) -> None:
+    def show(progress: training.Progress) -> None:
         loss = f", loss {progress.loss:.3f}" if progress.stage == "train" else ""
         print(f"{progress.stage} {progress.done}/{progress.total}{loss}", flush=True)
 
-    training.train(folder, training.Recipe(days=days, epochs=epochs, seed=seed), report)
+    training.train(folder, training.Recipe(days=days, epochs=epochs, seed=seed), show)
     print(f"The model is in {folder}")
 
 

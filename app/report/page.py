@@ -1,0 +1,78 @@
+"""A day as one HTML file, with no script and nothing to fetch. All of its text is escaped."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.report.axis import clock_axis, from_zero
+from app.report.day_map import DayMap
+from app.report.summary import Summary
+from app.tables import counted
+from fleet.store.day import Day, Flown, Outcome
+from fleet.view import OrderState
+
+# Minutes before the due time, from each bound up to the next.
+_MARGINS = {"0-5": 0, "5-15": 5, "15-30": 15, "30-60": 30, "over 60": 60}
+
+
+class Bar(NamedTuple):
+    label: str
+    orders: int
+
+
+def page(day: Day, summary: Summary) -> str:
+    templates = Environment(
+        loader=PackageLoader("app.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"clock_axis": clock_axis, "from_zero": from_zero, "counted": counted}
+    templates.filters["clock"] = day.clock
+    flights = [flight for flight in day.flights if flight.outcome != "aborted"]
+    return templates.get_template("page.html").render(
+        day=day,
+        summary=summary,
+        flights=flights,
+        map=DayMap(day) if day.chart or day.flights else None,
+        lanes=_lanes(flights),
+        times_s=[
+            s for f in flights for s in (f.launch.start_s, f.last.end_s or f.last.track[-1][0])
+        ],
+        margins=_margins(day.orders),
+        undelivered=_undelivered(day.orders),
+    )
+
+
+def _lanes(flights: list[Flown]) -> dict[str, list[Flown]]:
+    lanes = defaultdict(list)
+    for flight in flights:
+        lanes[flight.launch.drone].append(flight)
+    return {name: lanes[name] for name in sorted(lanes, key=_natural)}
+
+
+def _margins(orders: list[Outcome]) -> list[Bar]:
+    counts: Counter[str] = Counter()
+    for each in orders:
+        if each.delivered_s is not None and each.order.due_s is not None:
+            spare_min = (each.order.due_s - each.delivered_s) / 60
+            reached = [label for label, bound in _MARGINS.items() if spare_min >= bound]
+            counts[reached[-1] if reached else "late"] += 1
+    return [Bar(label, counts[label]) for label in ("late", *_MARGINS)] if counts else []
+
+
+def _undelivered(orders: list[Outcome]) -> dict[tuple[str, str], list[str]]:
+    """Ids, by state and reason."""
+    groups = defaultdict(list)
+    for each in sorted(orders, key=lambda each: _natural(each.order.id)):
+        if each.state is not OrderState.DELIVERED:
+            groups[each.state.value, each.reason].append(each.order.id)
+    return dict(sorted(groups.items()))
+
+
+def _natural(name: str) -> str:
+    """Sorts d2 before d10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

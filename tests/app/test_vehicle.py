@@ -27,7 +27,7 @@ def served(link, *options):
 
 
 def until(condition):
-    deadline_s = time.monotonic() + 60
+    deadline_s = time.monotonic() + 30
     while not condition():
         assert time.monotonic() < deadline_s
         time.sleep(0.02)

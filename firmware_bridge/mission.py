@@ -24,6 +24,13 @@ _LET_GO_S = 2.0
 # The autopilot truncates heights to centimetres.
 _READ_BACK_TOLERANCE = 0.02
 
+# Synonyms. Whichever is written, ArduPilot reads back the first and PX4 the second.
+INT_FRAMES = {
+    mavlink.MAV_FRAME_GLOBAL: mavlink.MAV_FRAME_GLOBAL_INT,
+    mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT: mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT,
+}
+_PLAIN_FRAMES = {synonym: frame for frame, synonym in INT_FRAMES.items()}
+
 
 @dataclass(frozen=True)
 class Item:
@@ -47,9 +54,8 @@ class Item:
     @classmethod
     def from_message(cls, item: Message) -> "Item":
         place = item.x, item.y, item.z
-        return cls(
-            item.command, item.frame, item.param1, item.param2, *place, item.param3, item.param4
-        )
+        frame = _PLAIN_FRAMES.get(item.frame, item.frame)
+        return cls(item.command, frame, item.param1, item.param2, *place, item.param3, item.param4)
 
     def to_message(self, target: tuple[int, int], seq: int, mission_type: int = 0) -> Message:
         current, autocontinue = int(seq == 0), 1  # PX4 starts at the current item.

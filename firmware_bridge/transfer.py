@@ -251,9 +251,7 @@ class _Transfer:
     def _send(self, seqs: Iterable[int]) -> None:
         for seq in seqs:
             self._sent_s[seq] = self._dialogue.now_s
-            message = self._items[seq].to_message(self._dialogue.target, seq)
-            message.mission_type = self._kind
-            self._dialogue.send(message)
+            self._dialogue.send(self._items[seq].to_message(self._dialogue.target, seq, self._kind))
 
 
 def _partial(dialogue: Dialogue, seq: int) -> Message:

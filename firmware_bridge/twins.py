@@ -1,7 +1,7 @@
 """Notices two aircraft that speak under one system id on one channel.
 
 One sender numbers its frames with one counter, and is in one place. Loss, lateness, a reboot
-or a GPS glitch breaks that once or twice; only a second sender keeps on breaking it.
+or a GPS glitch makes either jump; only with a second sender does it keep jumping back.
 """
 
 import math
@@ -13,14 +13,14 @@ _CONTRADICTIONS, _WITHIN_S = 5, 45.0
 _CLEARS_S = 60.0
 
 # How far a frame's number may be from the last one's, for loss and reordering.
-_BEHIND, _AHEAD = 32, 48
-_SILENCE_S = 1.5
+_NEAR = 32
 _SAME_PLACE_E7 = 150  # Under two metres of latitude.
 
 
 class Twins:
     def __init__(self) -> None:
-        self._seq, self._heard_s = 0, -math.inf
+        self._seq = 0
+        self._left_at: int | None = None  # Where the count stood when a heartbeat broke from it.
         self._places: deque[Message] = deque(maxlen=2)
         self._contradicted_s: deque[float] = deque(maxlen=_CONTRADICTIONS)
         self._proven_s = -math.inf
@@ -30,13 +30,13 @@ class Twins:
 
     def hear(self, message: Message, kind: str, now_s: float) -> None:
         seq = message.get_seq()
-        if kind == "HEARTBEAT":
-            counts_on = (seq - self._seq + _BEHIND) % 256 <= _BEHIND + _AHEAD
-            if not counts_on and now_s - self._heard_s < _SILENCE_S:
+        if _NEAR < (seq - self._seq) % 256 < 256 - _NEAR:
+            if self._left_at is not None and 0 < (seq - self._left_at) % 256 <= _NEAR / 2:
                 self._contradict(now_s)
-        elif kind == "GLOBAL_POSITION_INT":
+            self._left_at = self._seq if kind == "HEARTBEAT" else None
+        self._seq = seq
+        if kind == "GLOBAL_POSITION_INT":
             self._locate(message, now_s)
-        self._seq, self._heard_s = seq, now_s
 
     def _locate(self, position: Message, now_s: float) -> None:
         places = self._places

@@ -9,10 +9,11 @@ is whole. PX4 serves a download strictly in order. Its habits are as documented,
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from firmware_bridge.autopilots.arducopter import MAX_ITEMS
 from firmware_bridge.codec import Message, Send, mavlink
-from firmware_bridge.mission import HOME, Item
+from firmware_bridge.mission import HOME, INT_FRAMES, Item
 from firmware_bridge.transfer import Kind
 
 _CAPACITY = {Kind.MISSION: MAX_ITEMS, Kind.FENCE: 70, Kind.RALLY: 46}
@@ -36,14 +37,6 @@ _COMMANDS = {
     Kind.RALLY: (mavlink.MAV_CMD_NAV_RALLY_POINT,),
 }
 
-# The frames that can be flown, each as it reads back.
-_FRAMES = {
-    mavlink.MAV_FRAME_GLOBAL: mavlink.MAV_FRAME_GLOBAL,
-    mavlink.MAV_FRAME_GLOBAL_INT: mavlink.MAV_FRAME_GLOBAL,
-    mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT: mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT,
-    mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT: mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT,
-}
-
 
 @dataclass
 class _Upload:
@@ -65,8 +58,8 @@ class MissionStore:
         self._uploading = False
 
     def receive(self, message: Message, now_s: float) -> None:
-        if shelf := self._shelves.get(getattr(message, "mission_type", -1)):  # type: ignore[arg-type]
-            shelf.receive(message, now_s)
+        if (kind := getattr(message, "mission_type", None)) in self._shelves:
+            self._shelves[Kind(kind)].receive(message, now_s)
             self._uploading = True
 
     def step(self, now_s: float) -> None:
@@ -81,6 +74,7 @@ class _Shelf:
 
     request_again_s, give_up_s = 1.0, 8.0
     request = mavlink.MAVLink_mission_request_message
+    frames: ClassVar[dict[int, int]] = {}  # Those that it reads back under another name.
 
     def __init__(self, kind: Kind, send: Send, changed: Callable[[], None]) -> None:
         self.items: list[Item] = []
@@ -138,7 +132,7 @@ class _Shelf:
     def _objection(self, item: Item) -> int | None:
         if item.command not in _COMMANDS[self._kind]:
             return int(mavlink.MAV_MISSION_UNSUPPORTED)
-        if (item.lat_e7 or item.lon_e7) and item.frame not in _FRAMES:
+        if (item.lat_e7 or item.lon_e7) and item.frame not in INT_FRAMES:
             return int(mavlink.MAV_MISSION_UNSUPPORTED_FRAME)
         if not math.isfinite(item.param1 + item.param2 + item.alt_m):
             return int(mavlink.MAV_MISSION_INVALID)
@@ -171,8 +165,8 @@ class _Shelf:
 
     def _serve(self, seq: int) -> None:
         if seq < len(self.items):
-            message = self.items[seq].to_message(self._station, seq)
-            message.mission_type = self._kind
+            message = self.items[seq].to_message(self._station, seq, self._kind)
+            message.frame = self.frames.get(message.frame, message.frame)
             self._send(message)
         else:
             self._acknowledge(mavlink.MAV_MISSION_ERROR)
@@ -212,7 +206,7 @@ class _LiveShelf(_Shelf):
 
     def _store(self, upload: _Upload, item: Item) -> None:
         if upload.seq > 0:
-            frame = _FRAMES.get(item.frame, mavlink.MAV_FRAME_GLOBAL)
+            frame = item.frame if item.frame in INT_FRAMES else mavlink.MAV_FRAME_GLOBAL
             stored = replace(item, frame=frame, alt_m=int(item.alt_m * 100) / 100)
             self.items[upload.seq : upload.seq + 1] = [stored]
             self._changed()
@@ -224,6 +218,7 @@ class _LiveShelf(_Shelf):
 class _Px4Shelf(_Shelf):
     request_again_s, give_up_s = 0.25, 5.0
     request = mavlink.MAVLink_mission_request_int_message
+    frames = INT_FRAMES
     _next_seq: int | None = None  # Of the download under way.
 
     def _begin(self, count: int, now_s: float) -> None:

@@ -1,6 +1,6 @@
 """SITL aircraft sharing a world, a link and a clock, in place of the built-in ones.
 
-None runs more than a tenth of a second ahead of the time that it was last given, however busy
+None runs more than a second ahead of the time that it was last given, however busy
 the machine. While the caller thinks, time stands still for all of them.
 """
 
@@ -47,6 +47,8 @@ class SitlRadio(Air):
             for sysid, twin in self.twins.items():
                 if target in (0, sysid) and twin.copter.silence_s <= 0:
                     self.carry(twin.process.write_radio, data)
+                    if target:
+                        twin.addressed()
 
 
 class SitlFleet:

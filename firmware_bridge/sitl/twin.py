@@ -20,15 +20,17 @@ _SIMULATOR_SYSID = 254
 _LIFTED_M = 0.3
 _AT_REST_MS = 0.2
 
-# Seconds between messages. SITL runs at most two of them ahead of what has been read.
-_INTERVALS_S = {
-    mavlink.MAVLINK_MSG_ID_SYSTEM_TIME: 0.05,
-    mavlink.MAVLINK_MSG_ID_SIM_STATE: 0.25,
-    mavlink.MAVLINK_MSG_ID_SYS_STATUS: 0.5,
-    mavlink.MAVLINK_MSG_ID_SERVO_OUTPUT_RAW: 0.5,
-    mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: 2.0,
-    mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST: 0.5,
-}
+# SITL runs at most two reports ahead of what has been read. Each costs a switch between
+# processes, so its clock ticks briskly only while the station is waiting for answers.
+_REPORT_S, _BRISK_S = 0.25, 0.05
+_BRISK_FOR_S = 1.5
+_REPORTS = (
+    mavlink.MAVLINK_MSG_ID_SYSTEM_TIME,
+    mavlink.MAVLINK_MSG_ID_SIM_STATE,
+    mavlink.MAVLINK_MSG_ID_SYS_STATUS,
+    mavlink.MAVLINK_MSG_ID_SERVO_OUTPUT_RAW,
+    mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST,
+)
 
 
 class Twin:
@@ -45,12 +47,21 @@ class Twin:
             if frames.source(frame)[0] == self.process.sysid and (message := decode_frame(frame)):
                 self._take(message)
 
+    def addressed(self) -> None:
+        """The station has sent something that it may want answered."""
+        if self._brisk_until_s is None:
+            self._stream_every(mavlink.MAVLINK_MSG_ID_SYSTEM_TIME, _BRISK_S)
+        self._brisk_until_s = self._now_s + _BRISK_FOR_S
+
     def step(self, now_s: float, step_s: float) -> None:
         copter, self._now_s = self.copter, now_s
         if self._booted_s is None:
             self._booted_s = now_s - step_s - self.uptime_s
         while self._booted_s + self.uptime_s < now_s:
             self.listen()
+        if self._brisk_until_s is not None and now_s > self._brisk_until_s:
+            self._brisk_until_s = None
+            self._stream_every(mavlink.MAVLINK_MSG_ID_SYSTEM_TIME, _REPORT_S)
         copter.silence_s = max(0.0, copter.silence_s - step_s)
         if self._armed:
             self._levers.count(self._power_w * step_s / 3600)
@@ -67,6 +78,7 @@ class Twin:
     def _power_on(self) -> None:
         self.uptime_s = 0.0
         self._booted_s: float | None = None  # on the caller's clock
+        self._brisk_until_s: float | None = None
         self._armed = self.located = self._gripper_open = False
         self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
         self._levers = Levers(self.process, self.copter, self._send)
@@ -112,10 +124,14 @@ class Twin:
         if self.copter.crashed and self._armed:
             self._levers.disarm()  # SITL itself would fly on, or lie there armed
         if not self.uptime_s:
-            for message_id, interval_s in _INTERVALS_S.items():
-                self._levers.command(
-                    mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, interval_s * 1e6
-                )
+            for message_id in _REPORTS:
+                self._stream_every(message_id, _REPORT_S)
+        if not self.located:
+            report = mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT
+            self._levers.command(mavlink.MAV_CMD_REQUEST_MESSAGE, report, 0)
+
+    def _stream_every(self, message_id: int, interval_s: float) -> None:
+        self._levers.command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, interval_s * 1e6)
 
     def _move(self, state: Message) -> None:
         copter = self.copter

@@ -1,37 +1,37 @@
-"""The console: it polls the station, shows what it hears, and passes on the operator's commands.
+"""The console: it shows what the station says, and passes on the operator's commands.
 
-Nothing here waits on the station, so keys work whether or not it answers. The screen shows only
-what the station last said, and says so when that is old.
+No key waits on the station for more than a moment, so keys work whether or not it answers. The
+screen shows only what the station last said, and says so when that is old.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from time import monotonic
 from typing import ClassVar
-from zoneinfo import ZoneInfo
 
-from rich.text import Text
-from textual import on, work
+from textual import events, on
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
-from textual.events import DescendantFocus
+from textual.binding import BindingType
+from textual.filter import LineFilter
 from textual.theme import Theme
-from textual.widgets import DataTable, Footer, Static
 
-from app.client import NoAnswerError, StationClient, StationError
-from app.console import legend, status
-from app.console.dialogs import FaultDialog, HelpDialog, LaunchDialog
-from app.console.events_pane import EventsPane
-from app.console.fleet_pane import FleetPane, describe_drone
-from app.console.map_pane import MapPane
-from app.console.orders_pane import OrdersPane, describe_order
-from fleet.view import Chart, Snapshot
+from app.client import StationClient, StationError
+from app.console import actions, legend, status
+from app.console.blocks import Blocks, is_bare_console
+from app.console.context import Action, Context, RefusalError
+from app.console.dialogs import Dialog, TextBox
+from app.console.feed import POLL_S, Feed, Wants
+from app.console.filter_box import FilterBox
+from app.console.frame import Frame
+from app.console.manual import elsewhere
+from app.console.pane import Pane, at_once
+from app.console.picture import Picture, Settings
+from app.console.spans import Line, Span, plain
+from app.console.views import VIEWS, MapView, View
+from app.console.wording import IMPERIAL, METRIC
 
-POLL_S = 0.25
-STALE_S = 2.0
-SPEEDS = (1, 2, 5, 10, 20, 50, 100)
+TYPE_AHEAD_S = 0.5  # how long the next key waits for the dialog that this one may open
 
 THEME = Theme(
     name="roost",
@@ -41,180 +41,170 @@ THEME = Theme(
     error=legend.RED,
     success=legend.GREEN,
     foreground=legend.WHITE,
-    background="#0d1117",
-    surface="#161b22",
-    panel="#21262d",
+    background=legend.PAPER,
+    surface=legend.SURFACE,
+    panel=legend.PANEL,
 )
 
 
 class Console(App[None]):
     TITLE = "Roost"
     CSS_PATH = "console.tcss"
-    AUTO_FOCUS = "FleetPane"
+    AUTO_FOCUS = None
+    ALLOW_IN_MAXIMIZED_VIEW = "Bar, FilterBox, .-textual-system"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    ESCAPE_TO_MINIMIZE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (status.WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (38, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("p", "plan", "Plan"),
-        Binding("l", "launch", "Launch"),
-        Binding("h", "hold", "Hold"),
-        Binding("f", "fault", "Fault"),
-        Binding("plus", "speed(1)", "Speed", key_display="+/-"),
-        Binding("equals_sign", "speed(1)", show=False),
-        Binding("minus", "speed(-1)", show=False),
-        Binding("i", "zoom(1)", "Zoom", key_display="i/o"),
-        Binding("o", "zoom(-1)", show=False),
-        Binding("0", "frame_all", show=False),
-        Binding("question_mark", "help", "Help"),
-        Binding("q", "quit", "Quit", priority=True),
-        Binding("ctrl+c", "quit", show=False, priority=True),
+        at_once(key, f"press({key!r})") for key in actions.BY_KEY
     ]
 
     def __init__(
-        self, client: StationClient, station_failure: Callable[[], str | None] = lambda: None
+        self,
+        client: StationClient,
+        station_failure: Callable[[], str | None] = lambda: None,
+        *,
+        read_only: bool = False,
+        imperial: bool = False,
+        blocks: bool | None = None,
     ) -> None:
         """`station_failure` tells why the station has ended, if the caller can know."""
         super().__init__()
-        self._client = client
-        self._station_failure = station_failure
-        self._heard: tuple[Chart, Snapshot] | None = None
-        self._heard_at_s = 0.0
-        self._last_event = 0
-        self._refusal = ""
-        self._sending = asyncio.Lock()
-        self._headline = Static(status.badge("Roost", legend.GREY), id="headline")
-        self._advice = Static(status.STARTING, id="advice")
-        self._sources = Static(id="sources")
-        self._detail = Static(id="detail")
-        self._map, self._events = MapPane(), EventsPane()
-        self._fleet, self._orders = FleetPane(), OrdersPane()
-        self._panes = Vertical(id="panes")
-
-    def compose(self) -> ComposeResult:
-        yield self._headline
-        yield self._advice
-        with self._panes:
-            yield Horizontal(self._map, Vertical(self._fleet, self._orders, id="tables"))
-            yield self._detail
-            yield self._events
-            yield self._sources
-        yield Footer()
-
-    def on_mount(self) -> None:
         self.register_theme(THEME)
         self.theme = THEME.name
-        self._listen()
-        self.set_interval(POLL_S, self._show_advice)
+        self.client = client
+        blocks = is_bare_console() if blocks is None else blocks
+        self.settings = Settings(IMPERIAL if imperial else METRIC, blocks, read_only)
+        self.feed = Feed(client, self.settings)
+        self.sending = asyncio.Lock()
+        self.filter_box = FilterBox()
+        self.banner_alert = 0, 0.0  # its number, and since when it is shown
+        self._station_failure = station_failure
+        self._views = {kind: kind() for kind in VIEWS}
+        self._trail: list[type[View]] = [MapView]  # the views visited, the current one last
+        self._blocks = Blocks()
+        self._frame = Frame()
+        self._wants = Wants(frozenset(), None)
 
-    @work
-    async def _listen(self) -> None:
-        while True:
-            try:
-                snapshot = await self._client.snapshot(self._last_event)
-                chart = self._heard[0] if self._heard else None
-                if chart is None or chart.revision != snapshot.chart_revision:
-                    chart = await self._client.chart()
-            except NoAnswerError:
-                self._refusal = ""
-            except StationError as error:
-                self._refusal = str(error)
-            else:
-                self._heard_at_s, self._refusal = monotonic(), ""
-                if (chart, snapshot) != self._heard:
-                    self._show(chart, snapshot)
-            await asyncio.sleep(POLL_S)
+    @property
+    def view(self) -> View:
+        return self._views[self._trail[-1]]
 
-    def _show(self, chart: Chart, snapshot: Snapshot) -> None:
-        self._heard = chart, snapshot
-        if snapshot.events:
-            self._last_event = snapshot.events[-1].number
-        zone = ZoneInfo(chart.timezone)
-        self._headline.update(status.headline(chart, snapshot, self.size.width), layout=False)
-        self._sources.update(status.sources(snapshot), layout=False)
-        self._fleet.show(snapshot.drones, zone)
-        self._orders.show(snapshot.orders, zone)
-        self._events.add(snapshot.events, zone)
-        self._show_selection()
-        self._show_advice()
+    def compose(self) -> ComposeResult:
+        yield from self._frame.above
+        for view in self._views.values():
+            view.display = view is self.view
+            yield view
+        yield from self._frame.below
+        yield self.filter_box
 
-    @on(DataTable.RowHighlighted)
-    @on(DescendantFocus)
-    def _show_selection(self) -> None:
-        if self._heard is None:
-            return
-        chart, snapshot = self._heard
-        zone = ZoneInfo(chart.timezone)
-        drone_id = self._fleet.selected
-        order_id = self._orders.selected if self._orders.has_focus else None
-        self._map.show(chart, snapshot, drone_id, order_id)
-        details = [describe_order(order, zone) for order in snapshot.orders if order.id == order_id]
-        details += [
-            describe_drone(drone, zone) for drone in snapshot.drones if drone.id == drone_id
-        ]
-        self._detail.update(details[0] if details else Text(), layout=False)
+    def on_mount(self) -> None:
+        self.screen.set_focus(self.view.pane)
+        self.run_worker(self.feed.run(self._wanted, self.redraw))
+        self.set_interval(POLL_S, self._watch_silence)
 
-    def _show_advice(self) -> None:
-        failure, age_s = self._station_failure(), monotonic() - self._heard_at_s
-        if failure is not None:
-            advice = status.stopped(failure)
-        elif self._heard is None:
-            advice = Text(self._refusal, legend.AMBER) if self._refusal else status.STARTING
-        elif age_s > STALE_S:
-            advice = status.stale(age_s, self._refusal or "The station is not answering.")
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *([self._blocks] if self.settings.blocks else [])]
+
+    def go_to(self, kind: type[View]) -> None:
+        screen, leaving = self.view.screen, self.view
+        if screen.maximized:
+            screen.minimize()
+        leaving.put_away()
+        self._trail = [*(each for each in self._trail if each is not kind), kind]
+        self.view.display = True
+        screen.set_focus(self.view.pane, scroll_visible=False)
+        self.redraw()
+        self.feed.hurry()
+
+    def go_back(self) -> None:
+        if len(self._trail) > 1:
+            leaving = self._trail[-1]
+            self.go_to(self._trail[-2])
+            self._trail.remove(leaving)
+
+    def refuse(self, reason: str) -> None:
+        self.notify(plain(reason), severity="warning", markup=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A dialog or a text box has the keys to itself, but for those that work anywhere."""
+        if action == "press" and (
+            isinstance(self.screen, Dialog) or isinstance(self.focused, TextBox)
+        ):
+            return any(each.anywhere for each in actions.BY_KEY[str(parameters[0])])
+        return True
+
+    async def on_event(self, event: events.Event) -> None:
+        """Text is typed here, where keys are acted on, so that the two keep their order."""
+        typed = event.character if isinstance(event, events.Key) and event.is_printable else None
+        if typed and self.is_running and isinstance(box := self.focused, TextBox):
+            box.replace(typed, *box.selection)
         else:
-            advice = status.next_step(self._heard[1])
-        if advice != self._advice.content:
-            self._advice.update(advice)
-        self._panes.set_class(failure is not None or age_s > STALE_S, "-stale")
+            await super().on_event(event)
 
-    def action_plan(self) -> None:
-        self._send(self._client.plan)
+    async def action_press(self, key: str) -> None:
+        if action := actions.find(key, self.view.pane.SUBJECT):
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self.start(action).under_way.wait(), TYPE_AHEAD_S)
+        else:
+            self.refuse(elsewhere(actions.BY_KEY[key]))
 
-    @work
-    async def action_launch(self) -> None:
-        if self._heard is None or not self._heard[1].flights_planned:
-            self._refuse("There is nothing to launch. Press p to plan.")
-            return
-        chart, snapshot = self._heard
-        if await self.push_screen_wait(LaunchDialog(snapshot, simulated=chart.simulated)):
-            self._send(self._client.launch)
+    def start(self, action: Action) -> Context:
+        context = Context(self)
+        self.run_worker(self._perform(action, context))
+        return context
 
-    def action_hold(self) -> None:
-        self._send(self._client.hold)
-
-    @work
-    async def action_fault(self) -> None:
-        drone_id = self._fleet.selected
-        if drone_id is None:
-            self._refuse("There is no drone to select yet.")
-        elif fault := await self.push_screen_wait(FaultDialog(drone_id)):
-            self._send(partial(self._client.inject, fault, drone_id))
-
-    def action_speed(self, step: int) -> None:
-        self._send(partial(self._step_speed, step))
-
-    async def _step_speed(self, step: int) -> None:
-        # The speed on screen may be a poll behind, which would swallow a quick second press.
-        speed = (await self._client.snapshot(self._last_event)).speed
-        beyond = [option for option in SPEEDS[::step] if (option - speed) * step > 0]
-        if beyond:
-            await self._client.set_speed(beyond[0])
-
-    def action_zoom(self, steps: int) -> None:
-        self._map.zoom(steps)
-
-    def action_frame_all(self) -> None:
-        self._map.frame_all()
-
-    def action_help(self) -> None:
-        self.push_screen(HelpDialog())
-
-    @work
-    async def _send(self, command: Callable[[], Awaitable[None]]) -> None:
+    async def _perform(self, action: Action, context: Context) -> None:
         try:
-            async with self._sending:  # commands arrive in the order that they were given
-                await command()
-        except StationError as error:
-            self._refuse(str(error))
+            for need in action.needs:
+                need(context)
+            if rest := action.run(context):
+                await rest
+        except (RefusalError, StationError) as refusal:
+            self.refuse(str(refusal))
+        context.under_way.set()
+        if not isinstance(self.screen, Dialog):
+            self.post_message(Pane.Changed())
 
-    def _refuse(self, reason: str) -> None:
-        self.notify(legend.plain(reason), severity="warning", markup=False)
+    def _wanted(self) -> Wants:
+        return self._wants
+
+    @on(Pane.Changed)
+    def redraw(self) -> None:
+        if not self.is_running:
+            return
+        picture, trouble = self.feed.picture, self._trouble()
+        if picture:
+            picture.stale = trouble is not None
+            # The pane in focus goes first, as it may make the selection that the others show.
+            for pane in sorted(self.view.panes, key=lambda pane: pane is not self.view.pane):
+                pane.show(picture)
+            self._note_wants(picture)
+        self._frame.show(Context(self), trouble)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.redraw)
+
+    def _note_wants(self, picture: Picture) -> None:
+        if (wants := self.view.wants(picture)) != self._wants:
+            self._wants = wants
+            self.feed.hurry()
+        alerts = picture.snapshot.alerts
+        if (number := alerts[0].event.number if alerts else 0) != self.banner_alert[0]:
+            self.banner_alert = number, monotonic()
+
+    def _watch_silence(self) -> None:
+        if self._trouble():
+            self.redraw()
+
+    def _trouble(self) -> Line | None:
+        """Why the screen cannot be trusted, if it cannot."""
+        feed = self.feed
+        if (failure := self._station_failure()) is not None:
+            return status.stopped(failure)
+        if feed.picture is None:
+            return [Span(feed.refusal, legend.AMBER)] if feed.refusal else status.STARTING
+        if feed.stale:
+            return status.stale(feed.age_s, feed.refusal or "The station is not answering.")
+        return None

@@ -8,50 +8,82 @@ from numpy.typing import NDArray
 from textual.color import Color
 
 from app.console import legend
-from app.console.canvas import Canvas
-from app.console.viewport import Floats, Viewport
-from fleet.view import Chart, Point, ZoneView
+from app.console.canvas import Canvas, Cell, Floats
+from app.console.viewport import Viewport
+from app.console.wording import Wording
+from fleet.view import Chart, ZoneView
 
-_LOWLAND, _HIGHLAND, _UNKNOWN = Color(14, 21, 27), Color(72, 78, 66), Color(0, 0, 0)
-_BANDS = 10
+_LOWLAND, _HIGHLAND, _UNKNOWN = Color(16, 24, 30), Color(72, 78, 66), Color.parse(legend.PAPER)
+_BANDS = 8
 _SHADES = [*(_LOWLAND.blend(_HIGHLAND, band / (_BANDS - 1)) for band in range(_BANDS)), _UNKNOWN]
-_OPEN_PAPER = np.array([shade.hex for shade in _SHADES])
-_ZONE_PAPER = np.array([shade.blend(Color(200, 60, 60), 0.14).hex for shade in _SHADES])
+_OPEN_PAPER = np.array([f"on {shade.hex}" for shade in _SHADES], object)
+_ZONE_PAPER = np.array([f"on {s.blend(Color(200, 60, 60), 0.14).hex}" for s in _SHADES], object)
+_STIPPLE = np.array([*"   ░░░▒▒ "], object)  # where there are too few colours to shade with
 _ZONE_INK = "#c9706b"
 _LEAST_RELIEF_M = 100.0  # so that flat country looks flat
 
 
 class Caption(NamedTuple):
-    point: Point
+    cell: Cell
     words: str
     ink: str
+
+
+class Land:
+    """A chart as arrays, made once however often it is drawn."""
+
+    def __init__(self, chart: Chart) -> None:
+        self.chart = chart
+        self._ground_m = np.array(chart.ground_m, float)
+        self.rings = [[np.array(ring, float) for ring in zone.rings] for zone in chart.zones]
+        self.areas = [[shapely.Polygon(ring) for ring in rings] for rings in self.rings]
+        self._index = shapely.STRtree([shapely.MultiPolygon(areas) for areas in self.areas])
+
+    def zones_near(self, points: Floats) -> list[int]:
+        box = shapely.box(*points.min(axis=(0, 1)), *points.max(axis=(0, 1)))
+        return sorted(self._index.query(box).tolist())
+
+    def ground_m(self, grid: Floats) -> Floats:
+        """Bilinear in the chart's grid, and NaN beyond it."""
+        west, south, east, north = self.chart.bounds
+        columns_m = _resample(self._ground_m, south, north, grid[:, 0, 1])
+        return _resample(columns_m.T, west, east, grid[0, :, 0]).T
 
 
 class Backdrop:
     """Its `captions` are left unwritten, so that traffic has first claim on the space."""
 
-    def __init__(self, chart: Chart, viewport: Viewport) -> None:
-        self.canvas = Canvas(viewport)
+    def __init__(self, land: Land, viewport: Viewport, wording: Wording, *, blocks: bool) -> None:
+        self.viewport = viewport
+        self.canvas = Canvas(viewport.columns, viewport.rows)
         self.captions: list[Caption] = []
-        self._centres = viewport.cell_centres()
-        closed = np.zeros(self._centres.shape[:2], bool)
-        for zone in chart.zones:
-            closed |= self._draw_zone(zone)
-        bands = self._height_bands(_ground_m(chart, self._centres))
-        self.canvas.paper = np.where(closed, _ZONE_PAPER[bands], _OPEN_PAPER[bands])
+        self._wording = wording
+        centres = viewport.cell_centres()
+        closed = np.zeros(centres.shape[:2], bool)
+        near = land.zones_near(centres)
+        for at in near:
+            inside = np.zeros_like(closed)
+            for area in land.areas[at]:
+                inside ^= shapely.contains_xy(
+                    area, centres[..., 0], centres[..., 1]
+                )  # holes cancel
+            self._caption_zone(land.chart.zones[at], inside)
+            closed |= inside
+        outlines = [viewport.to_dots(ring) for at in near for ring in land.rings[at]]
+        self.canvas.paths(outlines, _ZONE_INK)
+        bands = self._height_bands(land.ground_m(centres))
+        if blocks:
+            self.canvas.stipple(_STIPPLE[bands], legend.RULE)
+        else:
+            self.canvas.paper = np.where(closed, _ZONE_PAPER[bands], _OPEN_PAPER[bands])
 
-    def _draw_zone(self, zone: ZoneView) -> NDArray[np.bool_]:
-        """Outline and caption a zone, and return the cells inside it."""
-        inside = np.zeros(self._centres.shape[:2], bool)
-        for ring in zone.rings:
-            self.canvas.line(ring, _ZONE_INK)
-            inside ^= shapely.contains_xy(shapely.Polygon(ring), *self._centres.T).T  # holes cancel
-        if (cells := inside.sum()) >= 2 * len(zone.name):
-            x, y = self._centres[inside].mean(axis=0)
-            self.captions.append(Caption((x, y), zone.name, _ZONE_INK))
+    def _caption_zone(self, zone: ZoneView, inside: NDArray[np.bool_]) -> None:
+        if (cells := inside.sum()) >= max(2 * len(zone.name), 1):
+            row, column = np.argwhere(inside).mean(axis=0).round().astype(int).tolist()
+            self.captions.append(Caption((column, row), zone.name, _ZONE_INK))
             if cells >= 4 * len(zone.limits):
-                self.captions.append(Caption((x, y), zone.limits, _ZONE_INK))
-        return inside
+                limits = self._wording.prose(zone.limits)
+                self.captions.append(Caption((column, row), limits, _ZONE_INK))
 
     def _height_bands(self, ground_m: Floats) -> NDArray[np.intp]:
         """Shades span the heights in view, and a caption on the summit gives their scale."""
@@ -59,19 +91,16 @@ class Backdrop:
             return np.full(ground_m.shape, _BANDS)
         lowest_m, highest_m = np.nanmin(ground_m), np.nanmax(ground_m)
         if highest_m - lowest_m >= 1:
-            x, y = self._centres.reshape(-1, 2)[np.nanargmax(ground_m)]
-            self.captions.append(Caption((x, y), f"△ {highest_m:.0f} m", legend.WHITE))
+            row, column = divmod(int(np.nanargmax(ground_m)), ground_m.shape[1])
+            summit = f"△ {self._wording.units.height(float(highest_m))}"
+            self.captions.append(Caption((column, row), summit, legend.GREY))
         relief = (ground_m - lowest_m) / max(highest_m - lowest_m, _LEAST_RELIEF_M)
         return np.asarray(np.nan_to_num(np.round(relief * (_BANDS - 1)), nan=_BANDS), np.intp)
 
 
-def _ground_m(chart: Chart, points: Floats) -> Floats:
-    """Bilinear in the chart's grid, and NaN beyond it."""
-    west, south, east, north = chart.bounds
-
-    def resample(rows_m: Floats, start_m: float, end_m: float, at_m: Floats) -> Floats:
-        posts_m = np.linspace(start_m, end_m, rows_m.shape[1])
-        return np.array([np.interp(at_m, posts_m, row, np.nan, np.nan) for row in rows_m]).T
-
-    columns_m = resample(np.array(chart.ground_m, float), west, east, points[0, :, 0])
-    return resample(columns_m, south, north, points[:, 0, 1])
+def _resample(rows: Floats, first_m: float, last_m: float, at_m: Floats) -> Floats:
+    """Rows at `at_m`, from rows evenly spaced between `first_m` and `last_m`."""
+    places = (at_m - first_m) / (last_m - first_m) * (len(rows) - 1)
+    below = np.clip(places, 0, len(rows) - 2).astype(int)
+    shares = np.where((places < 0) | (places > len(rows) - 1), np.nan, places - below)[:, None]
+    return np.asarray(rows[below] * (1 - shares) + rows[below + 1] * shares)

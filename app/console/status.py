@@ -1,87 +1,166 @@
-"""The lines round the panes: the station's state, what to press next, and the sources."""
+"""The lines round the panes: the station's state, what to press next, alerts and sources."""
 
-from zoneinfo import ZoneInfo
-
-from rich.text import Text
+from collections.abc import Sequence
+from datetime import datetime
 
 from app.console import legend
-from fleet.view import Chart, OrderState, Phase, Severity, Snapshot, SourceView
-
-STARTING = Text(
-    "Starting the station… The very first start compiles for up to a minute.", legend.AMBER
+from app.console.alert_panes import sentence
+from app.console.legend import badge
+from app.console.picture import Picture
+from app.console.spans import (
+    Line,
+    Span,
+    as_many_as_fit,
+    at_most,
+    fit,
+    joined,
+    spread,
+    width_of,
+    wrap,
 )
-_GAP = Text("  ")
+from app.console.wording import count
+from fleet.view import OrderState, Phase, Recording, Snapshot
+
+WIDE = 130  # columns, from which a screen has the roomier layout
+STARTING = [
+    Span("Starting the station… The very first start compiles for up to a minute.", legend.AMBER)
+]
 
 
-def badge(words: str, colour: str) -> Text:
-    return Text.assemble((f" {words} ", f"bold #0d1117 on {colour}"))
-
-
-def headline(chart: Chart, snapshot: Snapshot, width: int) -> Text:
+def headline(picture: Picture, width: int) -> Line:
     """The most important parts first, and as many as fit."""
-    time = legend.clock(snapshot.time_s, ZoneInfo(chart.timezone), seconds=True)
-    if chart.simulated:
-        kind, time = badge("SIMULATED", legend.VIOLET), f"{time} at {snapshot.speed:g}x"
-    else:
-        kind = badge("REAL AIRCRAFT", legend.RED)
-    parts = [
-        kind,
-        Text(time, "bold"),
-        Text("▶ launches approved", legend.GREEN)
-        if snapshot.launching
-        else Text("‖ launches held", legend.AMBER),
-        Text(legend.plain(chart.name), "bold"),
-        Text(f"{legend.count(snapshot.flights_planned, 'flight')} to launch", legend.GREY),
+    chart, snapshot = picture.chart, picture.snapshot
+    kind = (
+        badge("SIMULATED", legend.VIOLET) if chart.simulated else badge("REAL AIRCRAFT", legend.RED)
+    )
+    time = picture.wording.clock(snapshot.time_s, seconds=True)
+    if chart.simulated or snapshot.replay:
+        time += f" at {snapshot.speed:g}x" if snapshot.speed else " paused"
+    parts = [[kind], [Span(time, "bold")], [_launches(snapshot)], [Span(chart.name, "bold")]]
+    if snapshot.replay:
+        day = datetime.fromtimestamp(snapshot.time_s, picture.wording.zone)
+        parts[0] = [badge("REPLAY", legend.BLUE), Span(f" of {picture.kind.lower()} aircraft")]
+        parts[2] = [Span(f"{day:%a %F}")]
+    elif picture.settings.read_only:
+        parts.insert(1, [badge("READ-ONLY", legend.GREY)])
+    delivered = sum(order.state is OrderState.DELIVERED for order in snapshot.orders)
+    facts = [
+        f"{len(picture.airborne)} in the air",
+        f"{count(snapshot.flights_planned, 'flight')} to launch",
+        f"{delivered} delivered",
     ]
     if snapshot.model:
-        parts.append(Text(f"route model on {snapshot.model}", legend.GREY))
-    while len(parts) > 1 and _GAP.join(parts).cell_len > width:
-        parts.pop()
-    return _GAP.join(parts)
+        facts.append(f"route model on {snapshot.model}")
+    return as_many_as_fit(parts + [[Span(f"· {fact}", legend.GREY)] for fact in facts], width)
 
 
-def sources(snapshot: Snapshot) -> Text:
-    """Those in trouble come first, as the line may be cut short."""
-    worst_first = sorted(snapshot.sources, key=lambda each: (not each.stale, not each.trouble))
-    return Text(" ") + _GAP.join(map(_source, worst_first))
+def _launches(snapshot: Snapshot) -> Span:
+    if snapshot.launching:
+        return Span("▶ launches approved", legend.GREEN)
+    return Span("‖ launches held", legend.AMBER)
 
 
-def _source(source: SourceView) -> Text:
-    if problem := source.trouble or source.stale:
-        # A long folder would push the reason off the line.
-        problem = problem[max(problem.find(source.name), 0) :]
-        mark = legend.SEVERITIES[Severity.ALARM if source.stale else Severity.WARNING]
-        return mark.before(f"{source.kind} {source.age}: {problem}")
-    return Text(f"✓ {source.kind} {source.age}", legend.GREY)
+def tabs(names: Sequence[str], current: str, picture: Picture | None, width: int) -> Line:
+    line = []
+    for number, name in enumerate(names, 1):
+        alerts = len(picture.snapshot.alerts) if picture and name == "Alerts" else 0
+        words, key = f"{name} ({alerts})" if alerts else name, str(number)
+        if name == current:
+            line.append(Span(f"▸{key} {words} ", legend.inverse(legend.CYAN), key))
+        else:
+            ink = f"bold {legend.AMBER}" if alerts else ""
+            line += [Span(f" {key} ", legend.CYAN, key), Span(f"{words} ", ink, key)]
+    return fit(line, width)
 
 
-def next_step(snapshot: Snapshot) -> Text:
+def banner(picture: Picture, width: int) -> list[Line]:
+    """The gravest alert, which stays until it is acknowledged."""
+    if not (alerts := picture.snapshot.alerts):
+        return []
+    event = alerts[0].event
+    mark = legend.SEVERITIES[event.severity]
+    label = badge(f"{mark.symbol} {event.severity.value.upper()}", mark.colour, "8")
+    words = Span(
+        f" {picture.wording.clock(event.time_s)} {sentence(event, picture)}", mark.colour, "8"
+    )
+    watching = picture.settings.read_only or picture.snapshot.replay
+    keys = {"a": "ack", "8": f"see all {len(alerts)}" if len(alerts) > 1 else "why"}
+    hints = [[Span(" "), *legend.key_hint(*hint), Span(" ")] for hint in keys.items()][
+        bool(watching) :
+    ]
+    if width >= WIDE:
+        return [spread([label, words], joined(hints, ""), width)]
+    room = width - max(map(width_of, hints))
+    lines = [*at_most(wrap([label, words], room, 0, 1), 2, room), []][:2]
+    return [spread(line, hint, width) for line, hint in zip(lines, [*hints, []], strict=False)]
+
+
+def next_step(picture: Picture, width: int) -> Line:
+    snapshot = picture.snapshot
+    if snapshot.replay:
+        return _reel(picture, snapshot.replay, width)
     if reason := next((source.stale for source in snapshot.sources if source.stale), ""):
-        return Text.assemble(badge("NO LAUNCHES", legend.RED), " ", legend.plain(reason))
-    airborne = any(drone.phase in legend.AIRBORNE for drone in snapshot.drones)
-    states = {order.state for order in snapshot.orders}
-    if snapshot.planning:
-        first = "" if snapshot.model else " The very first plan compiles for about a minute."
-        return Text(f"Planning…{first}", legend.AMBER)
+        return [badge("NO LAUNCHES", legend.RED), Span(f" {reason}")]
+    if snapshot.planning or snapshot.progress:
+        return _progress(snapshot)
+    if picture.settings.read_only:
+        return _press("question_mark", "for help. This console watches, and changes nothing.")
+    if held := [drone.id for drone in snapshot.drones if drone.phase is Phase.HOLDING]:
+        return _press("U", f"to resume {', '.join(held[:5])}{'…' if held[5:] else '.'}")
     if snapshot.flights_planned and not snapshot.launching:
-        return _press("l", f"to launch {legend.count(snapshot.flights_planned, 'planned flight')}.")
-    if airborne:
+        return _press("l", f"to launch {count(snapshot.flights_planned, 'planned flight')}.")
+    if snapshot.unapproved:
+        return _press("4", f"to review {count(snapshot.unapproved, 'unapproved sortie')}.")
+    return _routine_step(picture)
+
+
+def _routine_step(picture: Picture) -> Line:
+    snapshot, simulated = picture.snapshot, picture.chart.simulated
+    if picture.airborne and simulated:
         return _press("f", "to give the selected drone a fault, and watch Roost respond.")
+    if picture.airborne:
+        return _press("H", "to hold, R to return or L to land one drone or all.")
     if snapshot.flights_planned or any(drone.phase is Phase.LAUNCHING for drone in snapshot.drones):
-        return _press("+", "to speed up the wait for the next launch.")
-    if OrderState.WAITING in states:
+        if simulated:
+            return _press("plus", "to speed up the wait for the next launch.")
+        return _press("6", "to see when the next flights leave.")
+    if any(order.state is OrderState.WAITING for order in snapshot.orders):
         return _press("p", "to plan the deliveries.")
-    return _press("q", "to quit: nothing is left to fly.")
+    return _press("n", "to add an order: nothing is left to fly.")
 
 
-def stale(age_s: float, reason: str) -> Text:
-    return Text.assemble(badge(f"STALE {age_s:.0f} s", legend.AMBER), " ", legend.plain(reason))
+def _progress(snapshot: Snapshot) -> Line:
+    progress = snapshot.progress
+    words = f"{legend.gauge(progress.done, 10)} {progress.stage}" if progress else ""
+    first = "" if snapshot.model else " The very first may take a minute."
+    return [
+        Span(f"Planning… {words}  ", legend.AMBER),
+        *legend.key_hint("P", "cancels."),
+        Span(first),
+    ]
 
 
-def stopped(reason: str) -> Text:
-    words = f" {legend.plain(reason).rstrip('.')}. "
-    return Text.assemble(badge("STATION STOPPED", legend.RED), words, _press("q", "to quit."))
+def _reel(picture: Picture, recording: Recording, width: int) -> Line:
+    start_s, end_s = recording.start_s, recording.end_s
+    cells = max(width - 16, 2)
+    played = min(max((picture.snapshot.time_s - start_s) / max(end_s - start_s, 1), 0), 1)
+    done = round(played * (cells - 1))
+    return [
+        Span(f"{picture.wording.clock(start_s)} ", legend.GREY),
+        Span("━" * done + "●", legend.BLUE, "g"),
+        Span("─" * (cells - 1 - done), legend.RULE, "g"),
+        Span(f" {picture.wording.clock(end_s)}", legend.GREY),
+    ]
 
 
-def _press(key: str, purpose: str) -> Text:
-    return Text.assemble("Press ", badge(key, legend.CYAN), " ", purpose)
+def stale(age_s: float, reason: str) -> Line:
+    return [badge(f"STALE {age_s:.0f} s", legend.AMBER), Span(f" {reason}")]
+
+
+def stopped(reason: str) -> Line:
+    words = Span(f" {reason.rstrip('.')}. ")
+    return [badge("STATION STOPPED", legend.RED), words, *_press("q", "to quit.")]
+
+
+def _press(key: str, purpose: str) -> Line:
+    return [Span("Press "), badge(legend.key_name(key), legend.CYAN, key), Span(f" {purpose}")]

@@ -1,20 +1,19 @@
 """Which part of the world a map shows.
 
-A character cell holds 2 by 4 braille dots, and is about twice as tall as it is wide, so dots
-are square. Dots and cells count from the top left; the world is in metres east and north.
+A character cell is about twice as tall as it is wide, so its dots are square. The world is in
+metres east and north.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from app.console.canvas import DOTS_PER_CELL, Cell, Floats
 from fleet.view import Point
 
-Floats = NDArray[np.float64]
-
-DOTS_PER_CELL = np.array([2, 4])
 _FINEST_M, _COARSEST_M = 1.0, 4000.0
 _MARGIN_CELLS = np.array([10, 3])  # room for labels, the scale and the wind
 
@@ -41,22 +40,22 @@ class Viewport:
         return replace(self, centre=(x, y))
 
     def to_dots(self, points: ArrayLike) -> Floats:
-        cells = (np.asarray(points, float) - self.centre) / self._cell_m + self._middle
-        return np.asarray(cells * DOTS_PER_CELL)
+        offsets_m = np.asarray(points, float).reshape(-1, 2) - self.centre
+        return np.asarray((offsets_m / self._cell_m + self._middle) * DOTS_PER_CELL)
 
-    def to_cell(self, point: Point) -> tuple[int, int]:
-        column, row = self.to_dots(point) // DOTS_PER_CELL
-        return int(column), int(row)
+    def to_cells(self, points: ArrayLike) -> list[Cell]:
+        cells = (self.to_dots(points) // DOTS_PER_CELL).astype(int)
+        return [(column, row) for column, row in cells.tolist()]
 
     def cell_centres(self) -> Floats:
         """The point under each cell, shaped (rows, columns, 2)."""
         cells = np.stack(np.meshgrid(range(self.columns), range(self.rows)), axis=-1) + 0.5
         return np.asarray((cells - self._middle) * self._cell_m + self.centre)
 
-    @property
+    @cached_property
     def _cell_m(self) -> Floats:
         return np.asarray(DOTS_PER_CELL * (self.dot_m, -self.dot_m))
 
-    @property
+    @cached_property
     def _middle(self) -> Floats:
         return np.array([self.columns / 2, self.rows / 2])

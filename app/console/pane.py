@@ -1,0 +1,153 @@
+"""The widgets that everything is drawn with. They repaint only the lines that changed, which
+keeps the console quick on a small computer and quiet on a slow connection."""
+
+from itertools import zip_longest
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from app.console import legend
+from app.console.picture import Picture
+from app.console.spans import Line, Span, fit, span_at, to_strip, width_of
+
+
+class Sheet(Widget):
+    """Shows the lines that it is given. A click on a span presses that span's key."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, paper: str = legend.PAPER, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self._base = f"{legend.WHITE} on {paper}"
+        self._lines: list[Line] = []
+        self._over = ""
+
+    def put(self, lines: list[Line], *, faded: bool = False) -> None:
+        over, width = legend.FADED if faded else "", self.size.width
+        changed = [
+            Region(0, y, width, 1)
+            for y, (old, new) in enumerate(zip_longest(self._lines, lines))
+            if old != new or over != self._over
+        ]
+        self._lines, self._over = lines, over
+        if changed and width:
+            self.refresh(*changed)
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else []
+        padding = Span(" " * (self.size.width - width_of(line)))
+        return to_strip([*line, padding], self._base, self._over)
+
+    def on_click(self, event: events.Click) -> None:
+        span = span_at(self._lines[event.y], event.x) if event.y < len(self._lines) else None
+        if span and span.key:
+            self.app.simulate_key(span.key)
+
+
+class Pane(Sheet):
+    """A titled part of a view, drawn from the picture. A subclass gives `title` and `draw`."""
+
+    SUBJECT: ClassVar[str] = ""
+    """What the operator selects here, which decides the actions on offer."""
+    WANTS: ClassVar[tuple[str, ...]] = ()
+    """The picture's parts, beyond the snapshot, that must be fetched while this is on screen."""
+
+    class Changed(Message):
+        """The operator moved the selection or the focus, which other panes may show."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, Pane.Changed)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self._drawn_size = Size()
+
+    def title(self, picture: Picture) -> str:
+        raise NotImplementedError
+
+    def draw(self, picture: Picture, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def aside(self, picture: Picture) -> Line:
+        """Shown at the far end of the title's line."""
+        return []
+
+    def describe(self, picture: Picture) -> Line:
+        """The selection in full, for the line under the panes."""
+        return []
+
+    def drone_id(self, picture: Picture) -> str | None:
+        """The aircraft that a command given from here is meant for."""
+        return picture.selection.get("drone")
+
+    def sortie_id(self, picture: Picture) -> str | None:
+        drone = picture.drone(self.drone_id(picture))
+        return drone.sortie if drone else None
+
+    def show(self, picture: Picture) -> None:
+        self.picture = picture
+        self.redraw()
+
+    def put_away(self) -> None:
+        self._drawn_size = Size()
+
+    def redraw(self) -> None:
+        width, height = self._drawn_size = self.size
+        if self.picture and width > 1 and height > 1:
+            body = self.draw(self.picture, width, height - 1)
+            self.put([self._rule(self.picture), *body], faded=self.picture.stale)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Sooner than the resize event, so that a view never flashes what it last showed.
+        if self.size != self._drawn_size:
+            self.redraw()
+        return super().render_lines(crop)
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        # In place of Textual's restyling, which would repaint the whole pane.
+        self.post_message(self.Changed())
+
+    def _rule(self, picture: Picture) -> Line:
+        rule, ink = ("═", f"bold {legend.CYAN}") if self.has_focus else ("─", legend.GREY)
+        edge = ink if self.has_focus else legend.RULE
+        title, aside = (
+            [Span(rule, edge), Span(f" {self.title(picture)} ", ink)],
+            self.aside(picture),
+        )
+        filler = Span(rule * max(self.size.width - width_of(title + aside), 0), edge)
+        return fit([*title, filler, *aside], self.size.width)
+
+
+class Zoomable(Pane):
+    def zoom(self, steps: int) -> None:
+        raise NotImplementedError
+
+    def frame_all(self) -> None:
+        raise NotImplementedError
+
+
+class Filtered(Pane):
+    """Every word of the filter must be in a row, or with a leading ! must not."""
+
+    filter = ""
+
+    def set_filter(self, words: str) -> None:
+        self.filter = words
+        self.post_message(self.Changed())
+
+    def passes(self, text: str) -> bool:
+        text = text.casefold()
+        words = [word for word in self.filter.casefold().split() if word != "!"]
+        return all((word.removeprefix("!") in text) != word.startswith("!") for word in words)
+
+
+def at_once(keys: str, action: str) -> Binding:
+    """Handled before the next key is read, so that keys typed ahead act in their order."""
+    return Binding(keys, action, priority=True)

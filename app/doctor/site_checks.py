@@ -15,7 +15,7 @@ from app.doctor.finding import Finding, Verdict
 from app.source_report import freshness
 from app.tables import counted
 from fleet.errors import InputError
-from fleet.site_file import SiteWatcher
+from fleet.site_file import load_site
 from fleet.site_links import open_links
 from fleet.site_schema import IF_MISSING, DroneTable, SiteFile
 from fleet.toml_tables import read_table
@@ -27,12 +27,12 @@ LEAST_FORECAST_S = 3600.0
 def check(site: Path, now_s: float) -> list[Finding]:
     """Raises `InputError` if the file itself is bad."""
     drones = read_table(site, SiteFile, IF_MISSING).drones
-    return [*_sources(SiteWatcher(site), now_s), *_links(site, [d for d in drones if d.link])]
+    return [*_sources(site, now_s), *_links(site, [d for d in drones if d.link])]
 
 
-def _sources(watcher: SiteWatcher, now_s: float) -> Iterator[Finding]:
+def _sources(site: Path, now_s: float) -> Iterator[Finding]:
     try:
-        loaded = watcher.load(now_s)
+        loaded = load_site(site, now_s)
     except InputError as error:
         yield Finding("sources", Verdict.FAIL, str(error), "Mend that source, and check again.")
         return

@@ -6,22 +6,26 @@ from firmware_bridge.events import Dropped
 from fleet.desk import Crew, Desk
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from planner.order import Order
 
 ON_PAD_M = 5.0
 
 
-def dropped(desk: Desk, unit: Unit, event: Dropped) -> None:
-    order = unit.aboard.pop(0)
+def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
+    """A parcel that may not have left is in doubt until a crew has looked."""
+    order, at_s = unit.aboard.pop(0), desk.now_s if math.isnan(event.at_s) else event.at_s
     if event.confirmed:
-        desk.ledger.move(order, OrderState.DELIVERED, unit.id, desk.now_s)
-        late_min = (desk.now_s - order.due_s) / 60
+        desk.ledger.move(order, OrderState.DELIVERED, unit.id, at_s)
+        late_min = (at_s - order.due_s) / 60
         late = f", {math.ceil(late_min)} min late" if late_min > 0 else ""
         severity = Severity.WARNING if late else Severity.INFO
         desk.log("delivery", f"{unit.id} delivered {order.id}{late}", unit, severity)
     else:
-        reason = f"{unit.id} passed the drop, but no release was heard"
-        desk.ledger.move(order, OrderState.DOUBTFUL, unit.id, desk.now_s, reason)
+        evidence = "by its weight it still has the parcel" if event.kept else "no release was heard"
+        reason = f"{unit.id} passed the drop, but {evidence}"
+        desk.ledger.move(order, OrderState.DOUBTFUL, unit.id, at_s, reason)
         desk.log("delivery", f"{order.id} is in doubt: {reason}", unit, Severity.WARNING)
+    return order
 
 
 def landed(desk: Desk, unit: Unit, crew: Crew) -> None:

@@ -6,6 +6,10 @@ Plain data with no heavy imports, as clients read it too.
 from dataclasses import dataclass, field
 from enum import Enum
 
+from planner.answers import Answer, Rejected
+
+__all__ = ["Answer", "Closure", "Command", "Decision", "Rejected", "Trigger"]
+
 
 class Command(str, Enum):
     HOLD = "hold"  # hover where it is, for as long as the battery allows
@@ -36,31 +40,12 @@ class Trigger(str, Enum):
     FAILSAFE = "failsafe"
     WEATHER = "weather"
     ZONE = "zone"
+    TERRAIN = "terrain"
     PAD = "pad"
     SEPARATION = "separation"
     TRAFFIC = "traffic"
     ORDER = "order"
     OPERATOR = "operator"
-
-
-class Answer(str, Enum):
-    """Mildest first."""
-
-    CARRY_ON = "carry on"
-    HOLD = "hold"
-    REROUTE = "reroute"  # the same stops, by another way or at another speed or height
-    DROP_STOPS = "drop stops"
-    CHARGE = "add a charging stop"
-    RETURN = "return"
-    DIVERT = "divert"
-    LAND = "land now"
-
-
-@dataclass(frozen=True)
-class Rejected:
-    answer: Answer
-    way: str  # "to enge pad 0 with 2 drops"
-    why: str  # "lands with 8.0%, under 10%"
 
 
 @dataclass(frozen=True)

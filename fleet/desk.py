@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from fleet.approvals import Approvals, Sortie, sorties_of
-from fleet.decisions import Closure, Decision
+from fleet.decisions import Closure, Decision, Trigger
 from fleet.ledger import Ledger
 from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
@@ -12,10 +12,13 @@ from fleet.store.tables import ApprovalRow
 from fleet.unit import Unit
 from fleet.view import Event, Severity
 from planner.airways import Airways
-from planner.flight import Flight, Situation, Stand
+from planner.flight import Flight, KeepOut, Situation, Stand
 from planner.ground import charged_wh
 from planner.operation import Drone, Operation, Pad, SiteKind
 from planner.order import Order
+
+MOST_DECISIONS = 1000  # in memory; the store has them all
+WIND_HOLDS_S = 300.0
 
 
 class Crew(Protocol):
@@ -42,6 +45,7 @@ class Desk:
         self.events: list[Event] = []
         self.alerts: dict[int, Event] = {}  # by number: warnings and alarms not yet acknowledged
         self.decisions: dict[int, Decision] = {}  # by the number of the event that told of each
+        self.traffic: Sequence[KeepOut] = ()  # round aircraft that are not ours
         self.closures: list[Closure] = []
         self.approvals = Approvals()
         self.pins: dict[str, str] = {}  # by order: the only drone that may take it
@@ -52,14 +56,31 @@ class Desk:
         """Held through its airways, so that diversions and checks always share one world."""
         return self.airways.operation
 
+    @property
+    def next_event(self) -> int:
+        return self.events[-1].number + 1 if self.events else 1
+
     def log(
         self, kind: str, text: str, unit: Unit | None = None, severity: Severity = Severity.INFO
     ) -> None:
-        number, drone = self.events[-1].number + 1 if self.events else 1, unit.id if unit else None
+        number, drone = self.next_event, unit.id if unit else None
         self.events.append(Event(number, self.now_s, severity, kind, drone, text))
         self.store.add_event(self.events[-1])
         if severity is not Severity.INFO:
             self.alerts[number] = self.events[-1]
+
+    def decide(self, decision: Decision, severity: Severity) -> None:
+        kind = "failsafe" if decision.trigger is Trigger.FAILSAFE else "diversion"
+        self.log(kind, decision.sentence, self.units[decision.drone], severity)
+        self.decisions[decision.event] = decision
+        self.store.add_decision(decision)
+        if len(self.decisions) > MOST_DECISIONS:
+            del self.decisions[next(iter(self.decisions))]
+
+    def too_windy(self, unit: Unit) -> bool:
+        """Whether any drone has lately measured more wind than this one may launch into."""
+        limit_ms, since_s = unit.drone.aircraft.wind_limit_ms, self.now_s - WIND_HOLDS_S
+        return any(u.wind_ms > limit_ms and u.wind_s > since_s for u in self.units.values())
 
     def replan(self, cause: str) -> None:
         self.replan_cause = self.replan_cause or cause
@@ -117,13 +138,10 @@ class Desk:
 
     def situation(self, now_s: float) -> Situation:
         stands = {name: stand for name, unit in self.units.items() if (stand := self._stand(unit))}
-        airborne = [
-            flight
-            for unit in self.units.values()
-            for flight in (unit.flight, unit.diversion, unit.lost)
-            if flight
-        ]
-        return Situation(now_s, self.ledger.at_hubs(), stands, airborne, pins=dict(self.pins))
+        airborne = [flight for unit in self.units.values() for flight in unit.airborne]
+        shadows = (unit.shadow for unit in self.units.values() if unit.shadow)
+        keep_outs = [*self.traffic, *(each for shadow in shadows for each in shadow.keep_outs)]
+        return Situation(now_s, self.ledger.at_hubs(), stands, airborne, keep_outs, dict(self.pins))
 
     def _stand(self, unit: Unit) -> Stand | None:
         if flight := unit.diversion or unit.flight or unit.lost:
@@ -142,4 +160,4 @@ class Desk:
         in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
         in_service &= not (unit.excluded or unit.lost)
         returning = any(map(self.ledger.recalled, aboard))
-        return Stand(pad, landed_s, battery_wh, aboard, in_service, returning)
+        return Stand(pad, landed_s, battery_wh, aboard, in_service, returning, unit.thirst)

@@ -47,12 +47,9 @@ class Dispatcher:
 
     def tick(self) -> None:
         desk = self._desk
-        # Nobody knows where an aircraft that is changing course, or off its mission, will go.
-        if any(unit.diversion or unit.failsafe for unit in desk.units.values()):
-            return
         for unit in desk.units.values():
             due = unit.queue and unit.queue[0].start_s - desk.now_s <= UPLOAD_LEAD_S
-            if due and unit.flight is None and desk.cleared(unit):
+            if due and unit.flight is None and desk.cleared(unit) and not desk.too_windy(unit):
                 self._count_down(unit, unit.queue[0])
 
     def loaded(self, unit: Unit) -> None:

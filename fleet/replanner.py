@@ -89,7 +89,8 @@ class Replanner:
             desk.replan("the last attempt failed")
         if desk.replan_cause:
             succession.withdraw(desk)
-            if not self._job and not any(unit.diversion for unit in desk.units.values()):
+            changing = (u.diversion and u.heard(desk.now_s) for u in desk.units.values())
+            if not self._job and not any(changing):
                 self._start(launching)
 
     def wait(self, timeout_s: float | None = None) -> bool:

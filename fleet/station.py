@@ -19,9 +19,11 @@ from firmware_bridge.events import (
     Event,
     Failed,
     Landed,
+    Landing,
     Launched,
     Loaded,
     Request,
+    Returning,
 )
 from firmware_bridge.link import Link
 from fleet import arrivals, closures
@@ -39,7 +41,7 @@ from fleet.store.checkpoints import restore
 from fleet.store.records import entry_of
 from fleet.store.store import Store
 from fleet.store.tables import OrderRow
-from fleet.supervisor import Supervisor
+from fleet.supervision.supervisor import Supervisor
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from maps.world import World
@@ -49,7 +51,7 @@ from planner.order import Order
 from planner.planning import Planner
 from planner.search.budget import Budget
 
-LOOK_S = 1.0  # between rounds of supervision and dispatch
+LOOK_S = 1.0  # between rounds of planning and dispatch
 
 
 def changed_parts(old: World, new: World) -> list[str]:
@@ -82,7 +84,7 @@ class Station:
         self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s)
         self.intake = Intake(self.desk)
         self.replanner = Replanner(self.desk, planner, budget, seed)
-        self.supervisor = Supervisor(self.desk)
+        self.supervisor = Supervisor(self.desk, self._bridge.traffic)
         self._dispatcher = Dispatcher(self.desk, crew)
         self._inspector = Inspector(self.desk)
         self._surveyed = operation
@@ -105,13 +107,13 @@ class Station:
 
     def tick(self, now_s: float) -> None:
         self.desk.now_s = now_s
-        for event in self._bridge.tick(now_s):
-            unit = self._units[event.sysid]
-            if not self._recovery.takes(unit, event):
-                self._handle(unit, event)
+        with self.supervisor.round():
+            for event in self._bridge.tick(now_s):
+                with self.supervisor.guard(unit := self._units[event.sysid]):
+                    if not self._recovery.takes(unit, event):
+                        self._handle(unit, event)
         if now_s - self._looked_s >= LOOK_S:
             self._looked_s = now_s
-            self.supervisor.tick()
             self._inspector.tick()
             self._recovery.tick()
             if not self._recovery.calling_roll:
@@ -158,9 +160,15 @@ class Station:
                 raise FleetError(f"{drone} cannot {command.value}: {refusal}.")
             units = [self.unit(drone)]
         else:
-            units = [u for u in self._units.values() if not self.supervisor.refusal(u, command)]
+            refusals = {
+                unit: self.supervisor.refusal(unit, command) for unit in self._units.values()
+            }
+            units = [unit for unit, refusal in refusals.items() if not refusal]
             if command is not Command.RESUME:
                 self.hold()
+                for unit in (unit for unit in refusals if unit.flight and unit not in units):
+                    text = f"{unit.id} cannot {command.value}: {refusals[unit]}"
+                    self.desk.log("command", text, unit, Severity.ALARM)
         for unit in units:
             self.supervisor.command(unit, command)
         return [unit.id for unit in units]
@@ -249,17 +257,16 @@ class Station:
                 self._dispatcher.loaded(unit)
             case Launched():
                 self._dispatcher.launched(unit)
-            case Diverted():
-                self.supervisor.diverted(unit)
-            case Failed(request=Request.DIVERT):
-                self.supervisor.failed(unit, event)
-            case Failed():
+            case Diverted() | Landing():
+                self.supervisor.switched(unit, landing=isinstance(event, Landing))
+            case Returning():
+                self.supervisor.returning(unit)
+            case Failed(request=Request.LAUNCH):
                 self._dispatcher.failed(unit, event)
+            case Failed():
+                self.supervisor.failed(unit, event)
             case Dropped():
-                arrivals.dropped(self.desk, unit, event)
-                if unit.aboard and not event.confirmed:
-                    # Parcels leave in order: if this one stayed, the next address would get it.
-                    self.supervisor.recall(unit, "a release is in doubt")
+                self.supervisor.dropped(unit, event, arrivals.dropped(self.desk, unit, event))
             case Landed():
                 arrivals.landed(self.desk, unit, self._crew)
                 self._dispatcher.unload(unit)

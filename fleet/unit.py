@@ -2,16 +2,26 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from firmware_bridge.preflight import Finding
 from firmware_bridge.vehicle import Vehicle
 from planner.escapes import Escape
-from planner.flight import Flight
+from planner.flight import Flight, KeepOut
 from planner.operation import Drone, Pad
 from planner.order import Order
 
 SILENCE_S = 5.0
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """Where a drone may be, when its flight no longer says."""
+
+    flights: Sequence[Flight]
+    keep_outs: Sequence[KeepOut] = ()
+    pads: Sequence[Pad] = ()
 
 
 @dataclass(eq=False)
@@ -31,6 +41,10 @@ class Unit:
     escapes: tuple[Escape, ...] = ()  # of the flight as launched, numbered as the vehicle's
     simulated: bool = False
     checked: bool = False  # it has had a preflight
+    shadow: Shadow | None = None
+    thirst: float = 1.0  # the energy that it has been using, over what is predicted
+    wind_ms: float = 0.0  # as it last measured it in the air
+    wind_s: float = -math.inf
 
     @property
     def id(self) -> str:
@@ -52,6 +66,20 @@ class Unit:
         assert self.flight
         to_go = len(self.vehicle.route) - self.vehicle.waypoint
         return max(1, len(self.flight.track.points) - to_go) if to_go else 1
+
+    @property
+    def pads(self) -> set[Pad]:
+        """Those that it is on, or may come down on."""
+        bound_for = (f.destination for f in (self.flight, self.diversion, self.lost) if f)
+        maybe = self.shadow.pads if self.shadow else ()
+        return {pad for pad in (self.pad, *bound_for, *maybe) if pad}
+
+    @property
+    def airborne(self) -> Sequence[Flight]:
+        """The tracks that it may be on."""
+        if self.shadow:
+            return [*self.shadow.flights, *filter(None, [self.diversion])]
+        return [flight for flight in (self.flight, self.diversion, self.lost) if flight]
 
     def heard(self, now_s: float) -> bool:
         telemetry = self.vehicle.telemetry

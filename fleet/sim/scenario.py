@@ -94,7 +94,7 @@ def fly(simulation: Simulation, scenario: Scenario) -> Run:
         scenario.seed,
         simulation.verdict(),
         simulation.now_s - scenario.start_s,
-        station.supervisor.diversion_ms,
+        list(station.supervisor.diversion_ms),
         station.replanner.plan_ms[1:],
         desk.events,
         list(desk.ledger),

@@ -66,7 +66,9 @@ def test_orders_that_arrive_or_change_during_a_flight_are_flown_as_last_given(da
     day.run(10)
     assert day.desk.ledger["b"].state == "planned"
     for _ in range(2):
-        day.station.intake.take_orders([order("a", 500), order("b", 0, 900)], ["row 4: no lat"])
+        day.station.intake.take_orders(
+            [order("a", 3000, kg=2), order("b", 0, 900)], ["row 4: no lat"]
+        )
     counts = day.finish()
     assert (counts["delivered"], counts["orders_unaccounted"]) == (2, 0)
     assert [entry.order for entry in day.desk.ledger] == [A, order("b", 0, 900)]

@@ -63,7 +63,7 @@ def test_a_day_of_swaps_with_one_drone_aloft_at_a_time():
 
 def test_a_battery_fault_brings_the_drone_back_and_others_deliver_its_orders():
     result = day(NEAR, ("battery", 120))
-    assert story(result, "diversion")[0].startswith("d1 diverts to depot pad 0")
+    assert story(result, "diversion")[0].startswith("d1 returns to depot pad 0")
     assert [(entry.state, entry.drone) for entry in result.orders] == [("delivered", "d2")] * 2
     assert rows(result, "select outcome, origin from flights where drone = 'd1'") == [
         ("diverted", "depot pad 0"),

@@ -10,7 +10,7 @@ from maps.forecast import Forecast
 from maps.metar import read_stations
 from maps.wind import ConstantWind
 from planner.airways import SLIP_S, Airways
-from planner.diversion import divert
+from planner.diversion import Aim, Predicament, divert
 from planner.flight import Flight, Situation
 from planner.network import Network
 from planner.operation import Calibration, Pad
@@ -150,6 +150,7 @@ def test_tracks_hold_through_a_slip_and_cost_no_more_than_their_legs(seed, aircr
 def test_a_diversion_comes_down_in_any_weather(response, destination):
     flight = only_flight(ConstantWind(0, 0), order("a", 4000))
     airways = Airways(town(wind=forecast(response)), NOON, NOON + 7200)
-    way = divert(airways, Situation(NOON + 200, [], {}, [flight]), flight, 0, (), False)
+    rest = replace(flight, origin=None, track=flight.track.after(200), start_s=NOON + 200)
+    way = divert(airways, Situation(NOON + 200, [], {}), Predicament(rest, Aim.RETURN)).way
     assert way.flight.destination == destination and np.isfinite(way.flight.end_s)
     assert Rule.WEATHER in {breach.rule for breach in way.breaches}

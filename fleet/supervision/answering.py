@@ -1,0 +1,143 @@
+"""Weigh one drone's concerns, tell the vehicle, and put the decision on record.
+
+An autopilot's failsafe or a pilot is never overridden. A release that is under way is
+finished first, or nobody could say whether the parcel had left.
+"""
+
+from collections.abc import Sequence
+
+from fleet.decisions import Answer, Trigger
+from fleet.flight_plan import escape_from_here, route_of
+from fleet.supervision.concern import Concern
+from fleet.supervision.watch import BLIND, CHARGE_NOISE, Watch
+from fleet.supervision.wording import action
+from fleet.view import Severity
+from planner.diversion import LEAD_S, SOON_S, Aim, Diversion, Predicament, divert, least_charge
+from planner.flight import Flight
+from planner.operation import Pad
+from planner.validator import Rule
+
+DESCENT_S = 25.0  # this near a release or a landing, only a pressing concern breaks it off
+COMMITTED_S = 10.0  # and this near, nothing does
+HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
+
+UNHEARD = "it is not heard"
+TAKING_OFF, CHANGING = "it is taking off", "it is changing course"
+RELEASING, HOLDING = "it is releasing a parcel", "it is holding"
+BRIEF = (TAKING_OFF, CHANGING, RELEASING, HOLDING)
+
+
+def hindrance(watch: Watch, pressing: bool) -> str:
+    """Why it cannot be told anything just now."""
+    unit, progress, telemetry = watch.unit, watch.progress, watch.unit.vehicle.telemetry
+    if not (telemetry and unit.heard(watch.desk.now_s)):
+        return UNHEARD
+    if unit.failsafe or "battery failsafe" in telemetry.faults:
+        return "its autopilot or a pilot has control"
+    if not BLIND.isdisjoint(telemetry.faults) or telemetry.duplicate:
+        return "its position is not known"
+    if watch.landing:
+        return "it is landing"
+    if not (watch.aloft and telemetry.in_mission):
+        return TAKING_OFF
+    if unit.vehicle.busy or unit.diversion:
+        return CHANGING
+    if unit.vehicle.held:
+        return "" if pressing else HOLDING
+    near_s = COMMITTED_S if pressing else DESCENT_S
+    if progress.release_in_s(watch.drops_made) < near_s:
+        return RELEASING
+    return "it is landing" if progress.track.duration_s - progress.elapsed_s < near_s else ""
+
+
+def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = None) -> Diversion:
+    desk, unit, rest = watch.desk, watch.unit, watch.rest()
+    if most_drops is None:
+        recalled = (n for n, order in enumerate(rest.aboard) if desk.ledger.recalled(order))
+        most_drops = next(recalled, None)
+    predicament = Predicament(
+        rest,
+        max([watch.aim, *(each.aim for each in concerns)]),
+        most_drops,
+        _taken(watch),
+        _escapes(watch, rest),
+        uploads_fail=watch.uploads_fail,
+        stray=watch.stray,
+        lead_s=0.0 if unit.vehicle.held else LEAD_S,
+        energy_bias=watch.energy_bias,
+        wind_error_ms=watch.anemometer.error_ms,
+        doubted_wh=watch.voltmeter.doubt * unit.drone.aircraft.battery_wh * (watch.aim < Aim.DOWN),
+    )
+    return divert(desk.airways, desk.situation(desk.now_s), predicament)
+
+
+def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None:
+    desk, unit, way = watch.desk, watch.unit, diversion.way
+    vehicle, rules = unit.vehicle, desk.operation.rules
+    least = least_charge(rules, watch.aim, len(way.flight.track.drops))
+    watch.least_charge = min(way.charge, least) - CHARGE_NOISE
+    watch.borne = {(each.rule, each.other): each.gap for each in way.breaches}
+    watch.answered, watch.asked_s = list(concerns), desk.now_s
+    _record(watch, concerns, diversion)
+    if way.answer is Answer.CARRY_ON:
+        if vehicle.held:
+            vehicle.resume()
+        else:
+            watch.answered = []
+        return
+    unit.diversion = way.flight
+    desk.save()  # so that a station which dies now knows what the vehicle may be flying
+    if way.answer is Answer.LAND:
+        vehicle.land()
+    elif way.escape is not None:
+        vehicle.escape(way.escape)
+    else:
+        vehicle.divert(route_of(way.flight, desk.operation.world.projection))
+
+
+def hold(watch: Watch) -> None:
+    told = Concern(Trigger.OPERATOR, "the operator said to hold")
+    watch.record([told], Answer.HOLD, "holds", Severity.INFO)
+    watch.hold_wanted = False
+    watch.unit.vehicle.hold()
+
+
+def outlasts_hold(watch: Watch) -> Concern | None:
+    """A hold goes on while the drone could still give up its drops and land with charge."""
+    way = weigh(watch, [], most_drops=0).way
+    if way.charge > least_charge(watch.desk.operation.rules, watch.aim, 0) + HOLD_MARGIN:
+        return None
+    return Concern(Trigger.BATTERY, "it has no charge left to hold on", {}, Aim.RECHARGE, True)
+
+
+def _taken(watch: Watch) -> set[Pad]:
+    others = (unit for unit in watch.desk.units.values() if unit is not watch.unit)
+    return {pad for other in others for pad in other.pads}
+
+
+def _escapes(watch: Watch, rest: Flight) -> dict[int, Flight]:
+    desk, unit = watch.desk, watch.unit
+    if watch.progress.rejoining_s or len(unit.vehicle.escapes) != len(unit.escapes):
+        return {}
+    # One whose branch is still ahead would leave it deaf to other concerns until it got there.
+    numbers = [n for n, each in enumerate(unit.escapes) if each.leaves_at <= unit.heading_for]
+    ways = {n: escape_from_here(desk.airways, unit, n, desk.now_s) for n in numbers}
+    return {
+        number: way.starting(rest.start_s, rest.battery_start_wh)
+        for number, way in ways.items()
+        if way
+    }
+
+
+def _record(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None:
+    desk, unit, way = watch.desk, watch.unit, diversion.way
+    severity = Severity.ALARM
+    if all(each.trigger is Trigger.OPERATOR for each in concerns):
+        severity = Severity.INFO
+    elif way.answer in (Answer.CARRY_ON, Answer.REROUTE):
+        severity = Severity.WARNING
+    words = action(way, watch.flight, unit.vehicle.held)
+    watch.record(concerns, way.answer, words, severity, diversion)
+    for breach in way.breaches:
+        if breach.rule is Rule.ZONE or not breach.from_s > desk.now_s + SOON_S:
+            desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)

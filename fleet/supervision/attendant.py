@@ -1,0 +1,105 @@
+"""What is followed of one drone all day: its link, its battery, and who is in control."""
+
+import math
+
+from firmware_bridge.telemetry import Telemetry
+from fleet.decisions import Answer, Trigger
+from fleet.desk import Desk
+from fleet.supervision.battery import Gauge, Voltmeter
+from fleet.supervision.concern import Concern, Debounce
+from fleet.supervision.watch import FAULTY_S, Watch
+from fleet.unit import Unit
+from fleet.view import Severity
+
+LOOK_S = 1.5  # at the most, should its battery not be reported
+OVERDUE_S = 300.0  # a silent drone is missing this long after it should have landed
+
+
+class Attendant:
+    def __init__(self, desk: Desk, unit: Unit) -> None:
+        self._desk, self._unit = desk, unit
+        self._gauge, self._voltmeter = Gauge(), Voltmeter()
+        self._watch: Watch | None = None
+        self._seen: tuple[float, bool, tuple[str, ...]] = (math.nan, False, ())
+        self._looked_s = -math.inf
+        self._faulty = Debounce(FAULTY_S)
+        self._silent, self._reboots = False, 0
+
+    @property
+    def watch(self) -> Watch | None:
+        """For as long as the drone has a flight."""
+        unit = self._unit
+        if unit.flight is None:
+            if self._watch and unit.defect:  # what a faulty flight taught says nothing of the next
+                self._gauge = Gauge()
+            self._watch = unit.shadow = None
+        elif self._watch is None:
+            self._watch = Watch(self._desk, unit, self._gauge, self._voltmeter)
+        return self._watch
+
+    def look(self) -> None:
+        """At once if there is news, and so about once a second."""
+        now_s, telemetry = self._desk.now_s, self._unit.vehicle.telemetry
+        if telemetry is None or not self._is_heard():
+            return
+        seen = telemetry.battery_s, telemetry.in_mission, telemetry.faults
+        if seen == self._seen and abs(now_s - self._looked_s) < LOOK_S:
+            return
+        fresh = telemetry.battery_s != self._seen[0]
+        self._seen, self._looked_s = seen, now_s
+        self._check_reboots(telemetry)
+        if watch := self.watch:
+            self._check_control(watch, telemetry)
+            watch.look(telemetry, fresh)
+        else:
+            self._look_on_the_ground(telemetry, fresh)
+
+    def _is_heard(self) -> bool:
+        desk, unit = self._desk, self._unit
+        heard = unit.heard(desk.now_s)
+        if heard and self._silent:
+            desk.log("link", f"{unit.id} is heard again", unit)
+        elif not (heard or self._silent):
+            way = "takes its return path" if unit.vehicle.held else "flies on along its mission"
+            onward = f"; it {way}" if unit.flight else ""
+            desk.log("link", f"{unit.id} has gone silent{onward}", unit, Severity.WARNING)
+        elif not heard and unit.flight and desk.now_s > unit.flight.end_s + OVERDUE_S:
+            desk.ground(unit, f"it is missing, and was bound for {unit.flight.destination}")
+        self._silent = not heard
+        return heard
+
+    def _look_on_the_ground(self, telemetry: Telemetry, fresh: bool) -> None:
+        if self._faulty.holds(bool(telemetry.faults), self._desk.now_s):
+            self._desk.ground(self._unit, ", ".join(telemetry.faults))
+        if fresh and telemetry.on_ground:
+            self._voltmeter.rest(telemetry)
+            if concern := self._gauge.read(telemetry.charge, None):
+                self._desk.ground(self._unit, concern.cause)
+
+    def _check_reboots(self, telemetry: Telemetry) -> None:
+        desk, unit = self._desk, self._unit
+        if telemetry.reboots > self._reboots:
+            self._reboots = telemetry.reboots
+            desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, Severity.WARNING)
+            if (watch := self.watch) and watch.aloft:
+                desk.ground(unit, "its autopilot restarted in flight")
+
+    def _check_control(self, watch: Watch, telemetry: Telemetry) -> None:
+        unit = self._unit
+        if telemetry.in_mission and unit.failsafe:
+            unit.failsafe = False
+            watch.raise_(Concern(Trigger.FAILSAFE, "it has been handed back to its mission"))
+        flying = telemetry.armed and not telemetry.on_ground
+        if flying and not (telemetry.in_mission or unit.failsafe or unit.vehicle.busy):
+            by_itself = telemetry.failsafe or bool(telemetry.faults)
+            who = "its autopilot's failsafe" if by_itself else "a pilot or a failsafe"
+            yield_control(watch, f"{who} has taken it into {telemetry.mode}", by_itself)
+
+
+def yield_control(watch: Watch, cause: str, faulty: bool) -> None:
+    unit, concern = watch.unit, Concern(Trigger.FAILSAFE, cause)
+    unit.failsafe, watch.hold_wanted = True, False
+    action = "is left alone, and other drones are kept clear"
+    watch.record([concern], Answer.CARRY_ON, action, Severity.ALARM)
+    if faulty:
+        watch.desk.ground(unit, cause)

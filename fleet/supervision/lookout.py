@@ -1,0 +1,116 @@
+"""What lies ahead of a flight that it was not cleared for: the world's changes, and traffic.
+
+The validator is the judge of both. A breach that has been weighed already is not raised again
+unless it has become worse.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fleet.decisions import Closure, Trigger
+from fleet.supervision.concern import Concern
+from fleet.supervision.watch import Watch
+from maps.arrays import Floats
+from planner.diversion import SOON_S, Aim
+from planner.flight import Flight, KeepOut, Situation
+from planner.operation import Rules
+from planner.validator import Rule, Violation, encounters, validate
+
+UPON_IT_S = 3.0  # a zone this near is one that it is in
+PAD_NEAR_S = 45.0
+AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
+NEAR_M, NEAR_UP_M, NEAR_S = 60.0, 20.0, 6  # beyond the rules: only such pairs are validated
+
+# The share of a separation below which it is raised, and how much less counts as worse.
+GAPS = {Rule.SEPARATION: 0.95, Rule.KEEP_OUT: 0.7}
+WORSE_GAP = 0.2
+
+
+def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
+    """Validate the rest of a flight against the world as it now is."""
+    operation, now_s, rest = watch.desk.operation, situation.now_s, watch.rest()
+    held, pad = watch.unit.vehicle.held, rest.destination
+    dead = pad and Closure(pad.site, charger=True) in watch.desk.closures
+    if dead and watch.aim < Aim.RETURN and pad not in (watch.unit.drone.home, watch.unpowered):
+        watch.unpowered = pad
+        yield Concern(Trigger.PAD, f"there is no power at {pad}", aim=Aim.RECHARGE)
+    for breach in validate(operation, replace(situation, airborne=(), keep_outs=()), [rest]):
+        if (breach.rule, breach.other) in watch.borne:
+            continue
+        if breach.rule is Rule.ZONE:
+            inside = (ahead_s := breach.from_s - now_s) < UPON_IT_S
+            cause = f"{'it is in or beside' if inside else 'its route meets'} zone {breach.other}"
+            pressing = inside or (not held and ahead_s < SOON_S)
+            yield Concern(Trigger.ZONE, cause, {"zone_in_s": ahead_s}, pressing=pressing)
+        elif breach.rule is Rule.PAD:
+            pressing = not held and rest.track.duration_s < PAD_NEAR_S
+            yield Concern(Trigger.PAD, f"it {breach.detail}", pressing=pressing)
+        elif breach.rule in (Rule.WEATHER, Rule.HEADWAY):
+            aim = Aim.SHELTER if breach.rule is Rule.WEATHER else Aim.DELIVER
+            yield Concern(Trigger.WEATHER, f"by the forecast it {breach.detail}", aim=aim)
+        elif breach.rule in (Rule.TERRAIN, Rule.CEILING) and not watch.progress.rejoining_s:
+            yield Concern(Trigger.TERRAIN, f"its route {breach.detail}")
+
+
+def meetings(
+    rules: Rules, watches: Sequence[Watch], situation: Situation
+) -> Iterator[tuple[Watch, Violation]]:
+    """Each flight's first meeting within the next minute or so."""
+    now_s = situation.now_s
+    boxes = [(flight, _box(flight, now_s)) for flight in situation.airborne]
+    boxes = [(flight, box) for flight, box in boxes if len(box)]
+    reach_m = [*[rules.separation_m + NEAR_M] * 2, rules.vertical_separation_m + NEAR_UP_M]
+    for watch in watches:
+        if (own := next((box for each, box in boxes if each is watch.flight), None)) is None:
+            continue
+        near = [
+            flight
+            for flight, box in boxes
+            if flight.drone.id != watch.unit.id and _overlap(own, box, reach_m)
+        ]
+        keep_outs = [each for each in situation.keep_outs if _may_enter(own, each)]
+        if near or keep_outs:
+            around = Situation(now_s, (), {}, near, keep_outs)
+            met = encounters(rules, around, [_next_minute(watch.rest())])
+            if met := [each for each in met if _is_news(watch, each)]:
+                yield watch, min(met, key=lambda each: (each.rule, each.from_s))
+
+
+def concern_over(meeting: Violation, ours: bool, now_s: float) -> Concern:
+    figures = {"meeting_in_s": meeting.from_s - now_s, "share_of_separation": meeting.gap}
+    where = meeting.other if meeting.rule is Rule.SEPARATION else f"where {meeting.other} may be"
+    cause = f"it would pass too close to {where} in {figures['meeting_in_s']:.0f} s"
+    return Concern(Trigger.SEPARATION if ours else Trigger.TRAFFIC, cause, figures)
+
+
+def _is_news(watch: Watch, meeting: Violation) -> bool:
+    weighed = watch.borne.get((meeting.rule, meeting.other), math.inf)
+    return meeting.gap < min(GAPS[meeting.rule], weighed - WORSE_GAP)
+
+
+def _next_minute(rest: Flight) -> Flight:
+    track = rest.track.split([AHEAD_S])
+    kept = track.elapsed_s <= AHEAD_S + 1
+    return replace(
+        rest, track=replace(track, points=track.points[kept], elapsed_s=track.elapsed_s[kept])
+    )
+
+
+def _box(flight: Flight, now_s: float) -> Floats:
+    """The least and the greatest of each coordinate soon. Empty if it will have landed."""
+    second = int(now_s - flight.start_s)
+    soon = flight.track.each_second[max(second - NEAR_S, 0) : max(second + int(SOON_S), 0)]
+    return np.array([soon.min(axis=0), soon.max(axis=0)]) if len(soon) else soon
+
+
+def _overlap(one: Floats, other: Floats, reach_m: Sequence[float]) -> bool:
+    return bool(((one[0] - other[1] < reach_m) & (other[0] - one[1] < reach_m)).all())
+
+
+def _may_enter(box: Floats, keep_out: KeepOut) -> bool:
+    span_s = min(keep_out.until_s - keep_out.from_s, 2 * SOON_S)
+    ends = np.sort([keep_out.centre, keep_out.centre + span_s * keep_out.velocity_ms], axis=0)
+    return _overlap(box, ends, [keep_out.radius_m, keep_out.radius_m, keep_out.reach_m])

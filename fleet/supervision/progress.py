@@ -1,0 +1,100 @@
+"""How far along its track a drone is, how far beside it, and what it should have used."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from maps.arrays import Floats
+from planner.flight import INSTANT_S, Flight, Track
+
+BESIDE_M = 10.0  # nearer than this, it is on its track
+REJOINING_MS = 8.0
+LOOK_AHEAD = 6  # legs, as reports of the next waypoint can be lost
+CLIMBING_MS = 0.3
+FIRST_GUESS_S = 240.0  # how much flying the belief that it keeps time is worth
+
+
+class Progress:
+    """Along one track."""
+
+    def __init__(self, flight: Flight) -> None:
+        self.track = flight.track
+        self.priced = flight.track  # the same, in the wind as it is now known
+        self.position: Floats = flight.track.points[0]
+        self.elapsed_s = self.aside_m = 0.0
+        self._located_s = math.nan
+        self._flown_s = self._gained_s = FIRST_GUESS_S
+
+    @property
+    def slowness(self) -> float:
+        """The time that it takes, over the time planned."""
+        return max(1.0, self._flown_s / max(self._gained_s, 1.0))
+
+    @property
+    def left_wh(self) -> float:
+        return self.priced.energy_wh - self.priced.used_at_wh(self.elapsed_s)
+
+    @property
+    def rejoining_s(self) -> float:
+        return self.aside_m / REJOINING_MS if self.aside_m > BESIDE_M else 0.0
+
+    def locate(
+        self, position: Floats, up_ms: float, heading_for: int, drops_made: int, at_s: float
+    ) -> tuple[float, float]:
+        """Returns the seconds since it was last located, and the seconds gained on the track."""
+        track, before_s = self.track, self.elapsed_s
+        # A drop is one waypoint to an autopilot, down and up again.
+        if heading_for in track.drops and (
+            up_ms > CLIMBING_MS or drops_made > track.drops.index(heading_for)
+        ):
+            heading_for += 1
+        aside_m, elapsed_s = _nearest(track, position, heading_for)
+        if aside_m > BESIDE_M:
+            later = range(heading_for, min(heading_for + LOOK_AHEAD, len(track.points)))
+            further = min(_nearest(track, position, point) for point in later)
+            aside_m, elapsed_s = further if further[0] <= BESIDE_M else (aside_m, elapsed_s)
+        if drops_made:
+            elapsed_s = max(elapsed_s, float(track.elapsed_s[track.drops[drops_made - 1]]))
+        self.position, self.aside_m, self.elapsed_s = position, aside_m, elapsed_s
+        seconds, self._located_s = at_s - self._located_s, at_s
+        return (seconds, elapsed_s - before_s) if seconds >= 0 else (0.0, 0.0)
+
+    def predicted_wh(self, seconds: float, gained_s: float) -> float:
+        """For the stretch just flown, and for any time that was lost on it."""
+        priced, mean_w = self.priced, self.priced.energy_wh / self.priced.duration_s
+        stretch_wh = priced.used_at_wh(self.elapsed_s) - priced.used_at_wh(
+            self.elapsed_s - gained_s
+        )
+        return max(0.0, stretch_wh + mean_w * (seconds - gained_s))
+
+    def time(self, seconds: float, gained_s: float) -> None:
+        self._flown_s, self._gained_s = self._flown_s + seconds, self._gained_s + gained_s
+
+    def release_in_s(self, drops_made: int) -> float:
+        """Negative once it is past a drop that is not yet accounted for."""
+        drops = self.track.drops[drops_made:]
+        return float(self.track.elapsed_s[drops[0]]) - self.elapsed_s if drops else math.inf
+
+    def rest(self) -> Track:
+        """From where the drone really is."""
+        rest, extra_s = self.priced.after(self.elapsed_s), self.rejoining_s
+        if not extra_s:
+            return rest
+        extra_s += abs(self.position[2] - rest.points[0, 2]) + INSTANT_S
+        later = np.arange(len(rest.points)) > 0
+        return replace(
+            rest,
+            points=np.vstack([self.position, rest.points[1:]]),
+            elapsed_s=rest.elapsed_s + later * extra_s,
+            used_wh=rest.used_wh + later * extra_s * self.priced.energy_wh / self.priced.duration_s,
+        )
+
+
+def _nearest(track: Track, position: Floats, heading_for: int) -> tuple[float, float]:
+    """How far a position is from one leg, and the time at which the leg passes it."""
+    start, end = track.points[heading_for - 1 : heading_for + 1]
+    from_s, until_s = track.elapsed_s[heading_for - 1 : heading_for + 1].tolist()
+    leg, offset = end - start, position - start
+    share = min(max(float(offset @ leg) / max(float(leg @ leg), 1e-9), 0.0), 1.0)
+    return math.dist(offset, share * leg), from_s + share * (until_s - from_s)

@@ -1,0 +1,242 @@
+"""Look at each drone as its telemetry comes, and answer the one in trouble before all else.
+
+The fleet is replanned afterwards, in the background. An error in the supervision of one drone
+is put on record and leaves it on its validated mission; the others are looked at as usual.
+"""
+
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from firmware_bridge.adsb import Traffic
+from firmware_bridge.events import Dropped, Failed, Request
+from fleet.decisions import Answer, Command, Trigger
+from fleet.desk import Desk
+from fleet.supervision import answering, lookout, routes, shadows
+from fleet.supervision.attendant import Attendant
+from fleet.supervision.concern import Concern
+from fleet.supervision.watch import Watch
+from fleet.unit import Unit
+from fleet.view import Severity
+from planner.diversion import Aim, Diversion
+from planner.order import Order
+from planner.validator import Rule, Violation
+
+SHADOW_S = 1.0
+MEETINGS_S = 3.0  # between looks for flights that would meet, while none has a shadow
+RETRY_S = 1.0
+SLIP_S = 15.0  # a flight this much earlier or later than when it was validated is so again
+MOST_TIMINGS = 10_000
+
+_ORDERED = {Command.RESUME: Aim.DELIVER, Command.RETURN: Aim.RETURN, Command.LAND: Aim.LAND}
+
+
+class Supervisor:
+    def __init__(self, desk: Desk, traffic: Traffic) -> None:
+        self._desk, self._traffic = desk, traffic
+        self._attendants = {unit: Attendant(desk, unit) for unit in desk.units.values()}
+        self._shadowed_s = self._scanned_s = -math.inf
+        self._errors: set[tuple[Unit | None, type]] = set()
+        self._began_s = 0.0
+        self._asked = False  # this round answers the operator or a new world, not telemetry
+        self.stopwatch = time.perf_counter
+        # From the tick that brought an event to the validated answer, queueing included.
+        self.diversion_ms: deque[float] = deque(maxlen=MOST_TIMINGS)  # of telemetry
+        self.review_ms: deque[float] = deque(maxlen=MOST_TIMINGS)  # of the operator or the world
+        self.turn_s: deque[float] = deque(maxlen=MOST_TIMINGS)  # from there until it has switched
+
+    @contextmanager
+    def round(self) -> Iterator[None]:
+        """Enclose the reading of the link, and supervise by what it brought."""
+        self._began_s = self.stopwatch()
+        yield
+        now_s = self._desk.now_s
+        for unit, attendant in self._attendants.items():
+            with self.guard(unit):
+                attendant.look()
+        if abs(now_s - self._shadowed_s) >= SHADOW_S or self._asked:
+            self._shadowed_s = now_s
+            self._look_ahead()
+        for watch in sorted(self._watches(), key=lambda each: each.aim, reverse=True):
+            if (watch.concerns or watch.hold_wanted) and now_s >= watch.retry_s:
+                watch.retry_s = now_s + RETRY_S
+                with self.guard(watch.unit):
+                    self._answer(watch)
+                    watch.retry_s = now_s
+        if abs(now_s - self._scanned_s) >= MEETINGS_S:
+            self._scanned_s = now_s
+            with self.guard(None):
+                self._keep_apart()
+        self._asked = False
+
+    @contextmanager
+    def guard(self, unit: Unit | None) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (unit, type(error)) not in self._errors:
+                self._errors.add((unit, type(error)))
+                logging.getLogger(__name__).exception("supervision failed")
+                text = f"Roost failed in watching {unit.id if unit else 'the traffic'}: {error!r}"
+                self._desk.log("error", text, unit, Severity.ALARM)
+
+    def review(self) -> None:
+        """The world has changed under the flights in the air."""
+        self._asked = True
+        for watch in self._watches():
+            watch.reviewed_start_s = math.inf
+            watch.borne = {key: gap for key, gap in watch.borne.items() if key[0] in lookout.GAPS}
+
+    def refusal(self, unit: Unit, command: Command) -> str:
+        """Why the operator's command cannot be carried out; empty if it can."""
+        if (watch := self._attendants[unit].watch) is None:
+            return "it is not flying"
+        if command is Command.RESUME and not (unit.vehicle.held or watch.hold_wanted):
+            return "it is not holding"
+        why = answering.hindrance(watch, pressing=True)
+        # A return is as good a minute later. Nothing else should wait for a link to come back.
+        waits = why in answering.BRIEF or (why == answering.UNHEARD and command is Command.RETURN)
+        return "" if waits else why
+
+    def command(self, unit: Unit, command: Command) -> None:
+        watch, self._asked = self._watch(unit), True
+        # A hold cuts an upload short, so a landing need not wait for one either.
+        stops = command is Command.HOLD or (command is Command.LAND and bool(unit.diversion))
+        watch.hold_wanted = stops and not unit.vehicle.held
+        watch.concerns.pop(Trigger.OPERATOR, None)
+        watch.answered = [each for each in watch.answered if each.trigger is not Trigger.OPERATOR]
+        if command is not Command.HOLD:
+            cause = f"the operator said to {command.value}"
+            watch.raise_(Concern(Trigger.OPERATOR, cause, aim=_ORDERED[command], pressing=True))
+
+    def dropped(self, unit: Unit, event: Dropped, order: Order) -> None:
+        """Parcels leave in order: if this one stayed, the next address would get it."""
+        watch = self._watch(unit)
+        if not event.confirmed and watch.drops_made < len(watch.flight.track.drops):
+            doubt = "failed" if event.kept else "is in doubt"
+            watch.raise_(
+                Concern(Trigger.RELEASE, f"the release of {order.id} {doubt}", aim=Aim.RETURN)
+            )
+        if event.kept:
+            self._desk.ground(unit, f"it did not release {order.id}")
+        routes.lighten(watch)
+
+    def switched(self, unit: Unit, landing: bool = False) -> None:
+        """The vehicle is on the way that it was sent."""
+        watch = self._watch(unit)
+        self.turn_s.append(self._desk.now_s - watch.asked_s)
+        watch.landing, watch.uploads_fail, watch.answered = landing, False, []
+        routes.take_up_diversion(watch)
+
+    def returning(self, unit: Unit) -> None:
+        routes.take_up_return(self._watch(unit))
+
+    def failed(self, unit: Unit, event: Failed) -> None:
+        """The cause is still there, so it is weighed again, from where the drone now is."""
+        unit.diversion = None
+        if (watch := self._attendants[unit].watch) is None:
+            return
+        superseded = event.reason.startswith("superseded")
+        if not (watch.uploads_fail or superseded):
+            text = f"{unit.id} failed to {event.request.value}, and is as it was: {event.reason}"
+            self._desk.log("diversion failed", text, unit, Severity.ALARM)
+        if event.request is Request.ESCAPE:
+            unit.escapes = ()
+        watch.uploads_fail |= event.request is not Request.HOLD and not superseded
+        watch.borne, watch.retry_s = {}, self._desk.now_s + RETRY_S
+        while watch.answered:
+            watch.raise_(watch.answered.pop())
+
+    def _watch(self, unit: Unit) -> Watch:
+        watch = self._attendants[unit].watch
+        assert watch, f"{unit.id} has no flight"
+        return watch
+
+    def _watches(self) -> list[Watch]:
+        return [watch for each in self._attendants.values() if (watch := each.watch)]
+
+    def _look_ahead(self) -> None:
+        desk, watches = self._desk, self._watches()
+        with self.guard(None):
+            own = (watch.progress.position for watch in watches)
+            aircraft = self._traffic.aircraft(desk.now_s)
+            desk.traffic = shadows.traffic(desk.operation, aircraft, own, desk.now_s)
+        for watch in watches:
+            with self.guard(watch.unit):
+                before, watch.unit.shadow = watch.unit.shadow, shadows.shadow(watch)
+                if watch.unit.shadow and not before:
+                    self._scanned_s = -math.inf
+                if abs(watch.flight.start_s - watch.reviewed_start_s) > SLIP_S:
+                    self._review(watch)
+
+    def _review(self, watch: Watch) -> None:
+        unit = watch.unit
+        if unit.diversion or watch.landing:
+            return
+        watch.reviewed_start_s = watch.flight.start_s
+        for concern in lookout.review(watch, self._desk.situation(self._desk.now_s)):
+            why = answering.hindrance(watch, concern.pressing)
+            if concern.trigger not in watch.concerns and why and why not in answering.BRIEF:
+                text = f"{unit.id} cannot be turned, though {concern.cause}: {why}"
+                self._desk.log("breach", text, unit, Severity.ALARM)
+            watch.raise_(concern)
+
+    def _answer(self, watch: Watch) -> None:
+        concerns, unit = list(watch.concerns.values()), watch.unit
+        pressing = any(each.pressing for each in concerns)
+        if watch.hold_wanted:
+            watch.hold_wanted = unit.heard(self._desk.now_s) and not unit.failsafe
+            if answering.hindrance(watch, pressing=True) in ("", answering.CHANGING):
+                answering.hold(watch)
+        elif not answering.hindrance(watch, pressing):
+            diversion = answering.weigh(watch, concerns)
+            watch.concerns = {}
+            self._act(watch, concerns, diversion)
+        elif unit.vehicle.held and watch.concerns.pop(Trigger.BATTERY, None):
+            watch.raise_(answering.outlasts_hold(watch))
+
+    def _act(self, watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None:
+        timings = self.review_ms if self._asked else self.diversion_ms
+        timings.append(1000 * (self.stopwatch() - self._began_s))
+        answering.act(watch, concerns, diversion)
+
+    def _keep_apart(self) -> None:
+        desk = self._desk
+        free = {w.unit.id: w for w in self._watches() if not answering.hindrance(w, pressing=False)}
+        if not free:
+            return
+        situation = replace(desk.situation(desk.now_s), orders=())
+        meetings = dict(lookout.meetings(desk.operation.rules, list(free.values()), situation))
+        for watch, meeting in sorted(meetings.items(), key=lambda each: each[0].aim):
+            other = desk.units.get(meeting.other)
+            changing = other and other.diversion and other.heard(desk.now_s)
+            if watch.unit.id in free and not changing:
+                with self.guard(watch.unit):
+                    self._give_way(free.pop(watch.unit.id), meeting, free)
+
+    def _give_way(self, watch: Watch, meeting: Violation, free: dict[str, Watch]) -> None:
+        """Of two drones that would meet, the one that it costs least."""
+        now_s, ours = self._desk.now_s, meeting.other in self._desk.units
+        concern = lookout.concern_over(meeting, ours, now_s)
+        best = answering.weigh(watch, [concern])
+        other = free.get(meeting.other) if meeting.rule is Rule.SEPARATION else None
+        if other and _cost(best) > (False, _MILD):
+            del free[meeting.other]
+            theirs = lookout.concern_over(replace(meeting, other=watch.unit.id), ours, now_s)
+            if _cost(second := answering.weigh(other, [theirs])) < _cost(best):
+                watch, concern, best = other, theirs, second
+        self._act(watch, [concern], best)
+
+
+_MILD = list(Answer).index(Answer.REROUTE)
+
+
+def _cost(diversion: Diversion) -> tuple[bool, int]:
+    way = diversion.way
+    return any(each.rule is Rule.SEPARATION for each in way.breaches), list(Answer).index(
+        way.answer
+    )

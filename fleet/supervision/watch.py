@@ -1,0 +1,252 @@
+"""Read one drone's telemetry, keep its flight true to it, and raise what calls for an answer.
+
+A concern is raised once. It waits here until it can be answered, and what it rules out stays
+ruled out for the rest of the flight, so no answer is ever taken back.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from firmware_bridge.telemetry import GPS_LOST, NO_ESTIMATE, Telemetry
+from fleet.decisions import Answer, Decision, Trigger
+from fleet.desk import Desk
+from fleet.supervision.battery import Gauge, Voltmeter
+from fleet.supervision.concern import Concern, Debounce
+from fleet.supervision.progress import Progress
+from fleet.supervision.wind import Anemometer
+from fleet.unit import Unit
+from fleet.view import Severity
+from planner.diversion import Aim, Diversion, in_wind
+from planner.flight import Flight
+from planner.operation import Pad
+from planner.validator import Rule
+
+CHARGE_NOISE = 0.02  # a forecast must worsen by this much to count
+SHORT_S = 3.0
+FAULTY_S = 2.0
+OFF_TRACK_M, OFF_TRACK_S = 30.0, 5.0
+TURNING_S = 30.0  # after a change of route, in which it may overshoot
+BEHIND_S = 60.0  # each time that it loses this much more, the fleet is replanned
+BIAS_STEP = 0.02  # plans are told of no smaller change
+BLIND = frozenset({GPS_LOST, NO_ESTIMATE})
+FAILING = "propulsion failed"
+
+
+class Watch:
+    """Over one flight, from its launch or adoption to its landing."""
+
+    def __init__(self, desk: Desk, unit: Unit, gauge: Gauge, voltmeter: Voltmeter) -> None:
+        assert unit.flight
+        self.desk, self.unit, self.gauge, self.voltmeter = desk, unit, gauge, voltmeter
+        self.anemometer = Anemometer()
+        self.origin = unit.flight.origin
+        self.concerns: dict[Trigger, Concern] = {}  # not yet answered
+        self.answered: list[Concern] = []  # by a request that the vehicle has yet to confirm
+        self.aim = Aim.DELIVER
+        self.least_charge = desk.operation.rules.reserve - CHARGE_NOISE  # on landing
+        self.borne: dict[tuple[Rule, str], float] = {}  # breaches already weighed, and their gaps
+        self.hold_wanted = self.landing = self.returning = self.uploads_fail = self.stray = False
+        self.retry_s = self.asked_s = -math.inf
+        self.unpowered: Pad | None = None  # where a dead charger has been weighed already
+        self._recalled = ""  # the first order aboard that must not be dropped
+        self._aloft_from_s, self._unread_wh = math.inf, 0.0
+        self._short, self._straying = Debounce(SHORT_S), Debounce(OFF_TRACK_S)
+        self._faulty, self._faults = Debounce(FAULTY_S), frozenset[str]()
+        self._too_windy = False
+        self.follow(unit.flight)
+
+    def follow(self, flight: Flight) -> None:
+        self.unit.flight, self.progress = flight, Progress(flight)
+        self._priced_for = self.desk.operation.world.wind, (0.0, 0.0)
+        self._turned_s = -math.inf if flight.origin else self.desk.now_s
+        self._told_end_s = flight.end_s
+        self.reviewed_start_s = math.inf  # the world may have changed while it was sent
+
+    @property
+    def flight(self) -> Flight:
+        assert self.unit.flight
+        return self.unit.flight
+
+    @property
+    def aloft(self) -> bool:
+        return self._aloft_from_s < math.inf
+
+    @property
+    def drops_made(self) -> int:
+        due = self.flight.aboard[: len(self.flight.track.drops)]
+        aboard = {order.id for order in self.unit.aboard}
+        return sum(order.id not in aboard for order in due)
+
+    @property
+    def charge(self) -> float:
+        """What can be counted on."""
+        return self.gauge.charge - self.voltmeter.doubt
+
+    @property
+    def energy_bias(self) -> float:
+        return self.gauge.bias * self.progress.slowness
+
+    @property
+    def landing_charge(self) -> float:
+        needed_wh = self.progress.left_wh * max(1.0, self.energy_bias)
+        return self.charge - needed_wh / self.unit.drone.aircraft.battery_wh
+
+    def rest(self) -> Flight:
+        """The flight from here on. A drone that is silent is taken to have kept to it."""
+        unit, now_s, flight = self.unit, self.desk.now_s, self.flight
+        heard = unit.heard(now_s) and self.aloft
+        track = self.progress.rest() if heard else flight.track.after(now_s - flight.start_s)
+        aboard = flight.aboard[len(flight.track.drops) - len(track.drops) :]
+        battery_wh = self.charge * unit.drone.aircraft.battery_wh
+        return Flight(unit.drone, None, flight.destination, aboard, track, now_s, battery_wh)
+
+    def raise_(self, concern: Concern | None) -> None:
+        if concern:
+            if concern.aim >= Aim.RETURN:
+                self.aim = max(self.aim, concern.aim)
+            waiting = self.concerns.get(concern.trigger)
+            if waiting is None or (concern.aim, concern.pressing) >= (
+                waiting.aim,
+                waiting.pressing,
+            ):
+                self.concerns[concern.trigger] = concern
+
+    def record(
+        self,
+        concerns: Sequence[Concern],
+        answer: Answer,
+        action: str,
+        severity: Severity,
+        diversion: Diversion | None = None,
+    ) -> None:
+        figures = {
+            "charge": self.charge,
+            "landing_charge_unchanged": self.landing_charge,
+            "energy_bias": self.energy_bias,
+            "wind_error_ms": math.hypot(*self.anemometer.error_ms),
+            **({"landing_charge": diversion.way.charge} if diversion else {}),
+        }
+        concerns = sorted(concerns, key=lambda each: (each.aim, each.pressing), reverse=True)
+        for concern in concerns:
+            figures |= concern.figures
+        decision = Decision(
+            self.desk.next_event,
+            self.desk.now_s,
+            self.unit.id,
+            concerns[0].trigger,
+            ", and ".join(each.cause for each in concerns),
+            answer,
+            action,
+            {name: round(float(n), 3) for name, n in figures.items() if math.isfinite(n)},
+            diversion.rejected if diversion else [],
+            [each.detail for each in diversion.way.breaches] if diversion else [],
+        )
+        self.desk.decide(decision, severity)
+
+    def look(self, telemetry: Telemetry, battery_is_fresh: bool) -> None:
+        if not telemetry.on_ground:
+            self._aloft_from_s = min(self._aloft_from_s, self.desk.now_s)
+        self._check_faults(telemetry)
+        if self.aloft and BLIND.isdisjoint(telemetry.faults):
+            self._locate(telemetry)
+            self._check_wind(telemetry)
+        if battery_is_fresh:
+            self._check_battery(telemetry)
+        self._check_orders()
+        self._forecast(telemetry)
+
+    def _check_faults(self, telemetry: Telemetry) -> None:
+        news = sorted(set(telemetry.faults) - self._faults)
+        if self._faulty.holds(bool(news), self.desk.now_s) or FAILING in news:
+            self._faults |= set(news)
+            aim = Aim.DOWN if FAILING in news else Aim.SHELTER
+            self._ground(
+                Concern(Trigger.FAULT, f"it reports {' and '.join(map(repr, news))}", {}, aim, True)
+            )
+
+    def _locate(self, telemetry: Telemetry) -> None:
+        desk, unit, progress = self.desk, self.unit, self.progress
+        xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
+        position, at_s = np.append(xy, telemetry.alt_amsl_m), telemetry.position_s
+        heading_for = min(unit.heading_for, len(progress.track.points) - 1)
+        stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
+        self._unread_wh += progress.predicted_wh(*stretch_s)
+        under_way = telemetry.in_mission and not (unit.vehicle.held or self.landing)
+        if under_way and not unit.vehicle.busy:
+            progress.time(*stretch_s)
+        elif not under_way:
+            self._turned_s = desk.now_s
+        astray = under_way and progress.aside_m > OFF_TRACK_M
+        astray &= desk.now_s - self._turned_s > TURNING_S
+        was_stray, self.stray = self.stray, self._straying.holds(astray, desk.now_s)
+        if self.stray and not was_stray and self.aim < Aim.SHELTER:
+            cause, figures = f"it is {progress.aside_m:.0f} m off its track", progress.aside_m
+            self._ground(Concern(Trigger.OFF_TRACK, cause, {"aside_m": figures}, Aim.SHELTER, True))
+
+    def _check_wind(self, telemetry: Telemetry) -> None:
+        desk, anemometer = self.desk, self.anemometer
+        anemometer.read(telemetry.wind, desk.operation.world, self.progress.position, desk.now_s)
+        speed_ms, limit_ms = anemometer.speed_ms, self.unit.drone.aircraft.wind_limit_ms
+        self.unit.wind_ms, self.unit.wind_s = speed_ms, desk.now_s
+        if speed_ms > limit_ms and not self._too_windy:
+            self._too_windy = True
+            cause = f"it measures a wind of {speed_ms:.1f} m/s, over its limit of {limit_ms:g} m/s"
+            self.raise_(Concern(Trigger.WEATHER, cause, {"wind_ms": speed_ms}, Aim.SHELTER, True))
+
+    def _check_battery(self, telemetry: Telemetry) -> None:
+        unit = self.unit
+        predicted, self._unread_wh = self._unread_wh / unit.drone.aircraft.battery_wh, 0.0
+        self._ground(self.gauge.read(telemetry.charge, predicted if self.aloft else None))
+        aloft_s = self.desk.now_s - self._aloft_from_s
+        self._ground(self.voltmeter.read(telemetry, self.gauge.charge, aloft_s))
+        thirst = max(1.0, self.gauge.bias)
+        if abs(thirst - unit.thirst) > BIAS_STEP and not unit.defect:
+            unit.thirst = thirst
+
+    def _check_orders(self) -> None:
+        for order in self.flight.aboard[self.drops_made : len(self.flight.track.drops)]:
+            if why := self.desk.ledger.recalled(order):
+                if order.id != self._recalled:
+                    self._recalled = order.id
+                    self.raise_(Concern(Trigger.ORDER, why))
+                return
+
+    def _forecast(self, telemetry: Telemetry) -> None:
+        """Set the flight's start and charge so that it ends when and how it now will."""
+        desk, unit, progress = self.desk, self.unit, self.progress
+        wind, error_ms = desk.operation.world.wind, self.anemometer.error_ms
+        if wind is not self._priced_for[0] or error_ms != self._priced_for[1]:
+            self._priced_for = wind, error_ms
+            progress.priced = in_wind(desk.operation, self.flight, error_ms).track
+        charge = self.landing_charge
+        at_s = telemetry.position_s if self.aloft else desk.now_s
+        unit.flight = replace(
+            self.flight,
+            start_s=at_s - progress.elapsed_s + progress.rejoining_s,
+            battery_start_wh=charge * unit.drone.aircraft.battery_wh + progress.track.energy_wh,
+        )
+        if self._short.holds(charge < self.least_charge, desk.now_s) and not unit.diversion:
+            self.least_charge = charge - CHARGE_NOISE
+            self.raise_(Concern(Trigger.BATTERY, self._why_short(charge), aim=Aim.RECHARGE))
+        if (behind_s := unit.flight.end_s - self._told_end_s) > BEHIND_S:
+            self._told_end_s = unit.flight.end_s
+            if telemetry.in_mission and not unit.vehicle.held:
+                text = f"{unit.id} has lost {behind_s:.0f} s, and carries on"
+                desk.log("schedule", text, unit, Severity.WARNING)
+            desk.replan(f"{unit.id} is behind schedule")
+
+    def _why_short(self, charge: float) -> str:
+        cause = f"it would land with {charge:.0%}" if charge > 0 else "it would run out of charge"
+        if (more := self.energy_bias - 1) >= BIAS_STEP:
+            cause += f", using {more:.0%} more energy than predicted"
+        if any(self.anemometer.error_ms):
+            cause += f", in a wind {math.hypot(*self.anemometer.error_ms):.0f} m/s off the forecast"
+        return cause
+
+    def _ground(self, concern: Concern | None) -> None:
+        if concern:
+            self.desk.ground(self.unit, concern.cause)
+            self.raise_(concern)

@@ -1,0 +1,18 @@
+"""The mildest safe way on, or down, for a flight that is in the air."""
+
+from planner.diversion.choice import SOON_S, Diversion, divert
+from planner.diversion.menu import least_charge
+from planner.diversion.predicament import LEAD_S, Aim, Predicament, Way
+from planner.diversion.pricing import in_wind
+
+__all__ = [
+    "LEAD_S",
+    "SOON_S",
+    "Aim",
+    "Diversion",
+    "Predicament",
+    "Way",
+    "divert",
+    "in_wind",
+    "least_charge",
+]

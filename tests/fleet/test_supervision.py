@@ -1,0 +1,299 @@
+"""The supervisor's answers, on a station that flies simulated aircraft."""
+
+import random
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from firmware_bridge.sim.faults import Fault
+from fleet.decisions import Answer, Closure, Command, Trigger
+from fleet.errors import FleetError
+from fleet.sim.mishaps import Mishaps, TimedFault
+from fleet.sim.simulation import Simulation
+from fleet.sim.upsets import Upset
+from fleet.supervision.battery import Gauge
+from fleet.supervision.watch import Watch
+from maps.schedule import Period
+from maps.wind import ConstantWind
+from maps.zones import Zones
+from planner.operation import Pad
+from tests.town import COURIER, GROUND_M, NOON, PROJECTION, order, site, town, zone
+
+HOME = Pad("depot", 0)
+SINGLE = replace(COURIER, parcels=1)
+HARM = ["aircraft_lost", "zone_incursions", "separation_losses", "orders_unaccounted"]
+
+
+class Day:
+    def __init__(self, operation, orders, *faults):
+        self.simulation = simulation = Simulation(operation, orders, NOON, seed=0)
+        self.station, self.desk = simulation.station, simulation.station.desk
+        self.copter, self.unit = simulation.copters["d1"], self.desk.units["d1"]
+        self._mishaps = Mishaps(simulation, 0, [TimedFault(kind, "d1", s) for kind, s in faults])
+        self.station.plan()
+        self.until(lambda: self.unit.queue)
+        self.station.launch()
+        self.until(lambda: self.copter.airborne)
+
+    def run(self, seconds):
+        for _ in range(seconds):
+            self.simulation.advance()
+            self._mishaps.tick()
+
+    def until(self, condition):
+        while not condition():
+            assert self.desk.now_s < NOON + 3000, [event.text for event in self.desk.events]
+            self.run(1)
+
+    def land(self):
+        """Fly until d1 is down, and give the referee's counts."""
+        self.until(lambda: not self.unit.flight)
+        counts = self.simulation.verdict().counts
+        assert [counts[name] for name in HARM] == [0] * len(HARM)
+        assert not [event.text for event in self.desk.events if event.kind == "error"]
+        return counts
+
+    def change(self, **parts):
+        world = replace(self.desk.operation.world, **parts)
+        self.station.change_world(self.desk.airways.changed(world, self.desk.now_s))
+
+    @property
+    def xy(self):
+        return PROJECTION.to_xy(self.copter.lat, self.copter.lon)
+
+    @property
+    def answers(self):
+        return [(each.trigger, each.answer) for each in self.desk.decisions.values()]
+
+
+@pytest.fixture
+def fly():
+    days = []
+
+    def start(operation=None, orders=None, *faults):
+        days.append(Day(operation or town(), orders or [order("a", 1500)], *faults))
+        return days[-1]
+
+    yield start
+    for day in days:
+        day.station.close()
+
+
+def test_noise_and_spikes_in_the_percentage_are_not_believed():
+    dice, gauge, true, step = random.Random(0), Gauge(), 1.0, 0.0004
+    for second in range(1500):
+        true -= 1.15 * step
+        spike = 0.3 * (second % 97 == 50)
+        assert gauge.read(round(true + dice.uniform(-0.02, 0.02) - spike, 2), step) is None
+        assert second < 20 or gauge.charge == pytest.approx(true, abs=0.015)
+    assert gauge.bias == pytest.approx(1.15, abs=0.05)
+    concerns = [gauge.read(round(true - 0.1, 2), step) for _ in range(10)]
+    assert [each.cause[:25] for each in concerns if each] == ["its battery suddenly lost"]
+    assert gauge.bias == pytest.approx(1.15, abs=0.05)
+
+
+def test_a_decision_is_stored_with_its_figures_and_the_choices_rejected(fly):
+    day = fly(town(), [order("a", 3000)], (Fault.BATTERY, 40))
+    day.land()
+    (decision,) = day.desk.decisions.values()
+    assert decision.sentence.startswith("d1 returns to depot pad 0 without delivering a (landing")
+    assert decision.sentence.endswith("because its battery suddenly lost 33%")
+    assert decision.figures["landing_charge"] == pytest.approx(day.copter.charge, abs=0.03)
+    assert decision.rejected[0].answer is Answer.CARRY_ON
+    assert len(day.station.supervisor.diversion_ms) == len(day.station.supervisor.turn_s) == 1
+    day.desk.save()
+    with closing(sqlite3.connect(day.desk.store.path)) as connection:
+        assert connection.execute("select event from decisions").fetchall() == [(decision.event,)]
+    day.station.acknowledge(decision.event)
+    assert decision.event not in day.desk.alerts and day.desk.alerts
+
+
+def test_a_thirsty_drone_is_turned_once_while_still_half_full_and_its_bias_is_kept(fly):
+    day = fly(town(), [order("a", 9000)])
+    day.copter.appetite = 1.5
+    day.until(lambda: day.answers)
+    assert day.copter.charge > 0.7
+    day.land()
+    assert day.answers == [(Trigger.BATTERY, Answer.RETURN)]
+    assert day.desk.situation(day.desk.now_s).stands["d1"].thirst > 1.2
+
+
+@pytest.mark.parametrize(
+    ("fault", "trigger"),
+    [(Fault.GAUGE, Trigger.BATTERY), (Fault.SAG, Trigger.BATTERY), (Fault.SENSOR, Trigger.FAULT)],
+)
+def test_a_faulty_drone_comes_back_and_is_grounded(fly, fault, trigger):
+    day = fly(None, None, (fault, 30))
+    assert day.land()["delivered"] == 0
+    assert (day.answers, day.unit.pad) == ([(trigger, Answer.RETURN)], HOME)
+    assert day.unit.defect
+
+
+def test_a_failed_release_brings_the_other_parcels_back(fly):
+    day = fly(town(), [order("a", 400), order("b", 1200)], (Fault.RELEASE, 5))
+    assert day.land()["delivered"] == 0
+    assert day.answers == [(Trigger.RELEASE, Answer.RETURN)]
+    assert "did not release" in day.unit.defect
+
+
+def test_a_parcel_whose_address_has_changed_is_not_dropped(fly):
+    day = fly()
+    day.run(20)
+    day.station.intake.take_orders([order("a", -700)])
+    assert day.land()["delivered"] == 0
+    assert day.answers == [(Trigger.ORDER, Answer.RETURN)]
+
+
+def test_a_measured_wind_over_the_limit_ends_the_flight_and_stops_launches(fly):
+    day = fly(town(wind=ConstantWind(7, 0)), None, (Fault.WIND, 20))
+    day.land()
+    assert day.answers == [(Trigger.WEATHER, Answer.RETURN)]
+    day.run(150)
+    assert day.unit.queue and not day.unit.flight
+
+
+def test_a_new_forecast_gives_a_flight_new_speeds(fly):
+    day = fly()
+    day.run(30)
+    day.change(wind=ConstantWind(6, 90))
+    assert day.land()["delivered"] == 1
+    assert day.answers == [(Trigger.WEATHER, Answer.REROUTE)]
+
+
+def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
+    day = fly(town(), [order("a", 700)])
+    day.until(lambda: day.xy[0] > 699 and day.copter.alt_amsl_m < GROUND_M + 15)
+    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
+    while day.copter.alt_amsl_m < GROUND_M + 30:
+        assert day.xy == pytest.approx((700, 0), abs=1)
+        day.run(1)
+    assert day.land()["delivered"] == 0
+    assert day.answers == [(Trigger.ZONE, Answer.RETURN)]
+
+
+def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):
+    day = fly()
+    fair = zone("fair", 700, -100, 900, 100, periods=(Period(day.unit.flight.end_s, NOON + 9e3),))
+    day.change(zones=Zones([fair]))
+    day.run(20)
+    assert not day.answers
+    day.station.command(Command.HOLD, "d1")
+    day.run(120)
+    day.station.command(Command.RESUME, "d1")
+    assert day.land()["delivered"] == 1
+    assert day.answers[-1][1] is Answer.REROUTE
+
+
+def test_a_drone_whose_pad_is_blocked_is_lent_another(fly):
+    operation = town()
+    day = fly(replace(operation, sites={"depot": site("depot", "hub", 0.0, pads=2)}))
+    day.run(30)
+    day.station.close_place(Closure("depot", 0))
+    assert day.land()["delivered"] == 1
+    assert (day.answers, day.unit.pad) == ([(Trigger.PAD, Answer.REROUTE)], Pad("depot", 1))
+    day.station.reopen_place(Closure("depot", 0))
+    day.until(lambda: day.unit.pad == HOME)
+    with pytest.raises(FleetError, match="did you mean 'depot'"):
+        day.station.close_place(Closure("depo"))
+
+
+def test_a_drone_bound_for_a_dead_charger_goes_to_another(fly):
+    masts = [site("mast", "charger", 14_000), site("kiosk", "charger", 14_000, 3000)]
+    day = fly(town(sites=masts), [order("far", 22_000)])
+    day.run(30)
+    day.station.close_place(Closure(day.unit.flight.destination.site, charger=True))
+    day.run(10)
+    assert day.answers == [(Trigger.PAD, Answer.CHARGE)]
+    assert day.desk.operation.sites[day.unit.flight.destination.site].replenishes
+
+
+def test_a_helicopter_is_given_room_and_the_parcel_is_still_delivered(fly):
+    day = fly(town(), [order("a", 2500)], (Upset.TRAFFIC, 30))
+    assert day.land()["delivered"] == 1
+    assert (Trigger.TRAFFIC, Answer.REROUTE) in day.answers and len(day.answers) <= 2
+
+
+def test_a_hold_lasts_until_it_is_resumed(fly):
+    day = fly()
+    with pytest.raises(FleetError, match="d1 cannot resume: it is not holding"):
+        day.station.command(Command.RESUME, "d1")
+    day.run(30)
+    assert day.station.command(Command.HOLD) == ["d1"]
+    day.run(15)
+    held_xy = day.xy
+    day.run(60)
+    assert day.xy == pytest.approx(held_xy, abs=0.5) and not day.station.launching
+    day.station.command(Command.RESUME)
+    assert day.land()["delivered"] == 1
+    assert day.answers == [(Trigger.OPERATOR, Answer.HOLD), (Trigger.OPERATOR, Answer.CARRY_ON)]
+
+
+def test_a_hold_is_ended_while_the_drone_can_still_get_home(fly):
+    day = fly(town(aircraft=replace(COURIER, battery_wh=200.0)), [order("a", 900)])
+    day.run(40)
+    day.station.command(Command.HOLD, "d1")
+    assert day.land()["off_pad_landings"] == 0
+    assert day.answers[1:] == [(Trigger.BATTERY, Answer.RETURN)]
+    assert 0.15 < day.copter.charge < 0.25
+
+
+@pytest.mark.parametrize(("command", "pad"), [(Command.RETURN, HOME), (Command.LAND, None)])
+def test_the_operator_brings_a_drone_down(fly, command, pad):
+    day = fly()
+    day.run(40)
+    day.station.command(command, "d1")
+    assert day.land()["delivered"] == 0
+    assert (day.unit.pad, len(day.answers), day.unit.failsafe) == (pad, 1, False)
+    with pytest.raises(FleetError, match="it is not flying"):
+        day.station.command(command, "d1")
+
+
+def in_line(fly, *faults):
+    """Two drones on one way, the second some hundreds of metres behind the first."""
+    orders = [order("a", 2000, -25), order("b", 2100, -25, ready_min=1)]
+    day = fly(town(2, aircraft=SINGLE), [replace(o, due_s=NOON + 330) for o in orders], *faults)
+    day.until(lambda: all(copter.airborne for copter in day.simulation.copters.values()))
+    return day
+
+
+def test_a_pilot_is_not_overridden_and_the_drone_behind_goes_round(fly):
+    day = in_line(fly)
+    day.run(40)
+    copters = day.simulation.copters
+    first, second = sorted(copters, key=lambda name: -copters[name].lon)
+    for _ in range(3):
+        day.simulation.inject(Fault.PILOT, first)
+        day.run(28)
+    with pytest.raises(FleetError, match="a pilot has control"):
+        day.station.command(Command.RETURN, first)
+    day.until(lambda: not any(unit.flight for unit in day.desk.units.values()))
+    assert day.land()["delivered"] == 2
+    assert Answer.REROUTE in [d.answer for d in day.desk.decisions.values() if d.drone == second]
+
+
+def test_an_error_in_watching_one_drone_leaves_the_other_supervised(fly, monkeypatch):
+    def look(watch, *readings):
+        return 1 / 0 if watch.unit.id == "d1" else real(watch, *readings)
+
+    day, real = in_line(fly), Watch.look
+    monkeypatch.setattr(Watch, "look", look)
+    day.run(20)
+    day.simulation.inject(Fault.BATTERY, "d2")
+    day.run(10)
+    assert [(each.drone, each.answer) for each in day.desk.decisions.values()][:1] == [
+        ("d2", Answer.RETURN)
+    ]
+    assert [event.drone for event in day.desk.events if event.kind == "error"] == ["d1"]
+
+
+def test_a_drone_that_is_off_its_track_is_brought_down(fly, monkeypatch):
+    day = fly(town(), [order("a", 3000)])
+    day.run(40)
+    real = day.copter.fly
+    monkeypatch.setattr(day.copter, "fly", lambda at, *rest: real(np.add(at, (0, 60, 0)), *rest))
+    day.run(10)
+    assert day.answers == [(Trigger.OFF_TRACK, Answer.RETURN)]
+    assert day.unit.defect == "it is 60 m off its track"

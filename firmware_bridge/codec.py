@@ -62,12 +62,13 @@ def decode_frame(frame: bytes) -> Message | None:
         return None
     if number not in _PLAIN or frame[0] != frames.V2:
         return _GENERAL.decode(bytearray(frame))
+    _, length, flags, compatible, seq, sysid, component = frame[:7]
     # Trailing zeros are not sent, and a newer dialect may have added fields.
-    payload = frames.payload(frame).ljust(kind.unpacker.size, b"\0")
+    payload = frame[frames.HEADER_LEN : frames.HEADER_LEN + length].ljust(kind.unpacker.size, b"\0")
     message = kind.__new__(kind)
     message.__dict__ = dict(
         zip(kind.ordered_fieldnames, kind.unpacker.unpack_from(payload), strict=False),
-        _header=mavlink.MAVLink_header(number, *frame[2:4], frame[1], *frame[4:7]),
+        _header=mavlink.MAVLink_header(number, flags, compatible, length, seq, sysid, component),
         _type=kind.msgname,
         _fieldnames=kind.fieldnames,
         _msgbuf=frame,

@@ -15,7 +15,7 @@ V2 = 0xFD
 SIGNED = 0x01
 HEADER_LEN, CHECKSUM_LEN, SIGNATURE_LEN = 10, 2, 13
 
-_V1_HEADER_LEN = 6
+_PLAIN_OVERHEAD = HEADER_LEN + CHECKSUM_LEN
 _LONGEST = HEADER_LEN + 255 + CHECKSUM_LEN + SIGNATURE_LEN
 
 # Radios, and autopilots that have not yet heard a station, speak MAVLink 1. A MAVLink 2 frame
@@ -38,17 +38,16 @@ def source(frame: bytes) -> tuple[int, int]:
     return (frame[5], frame[6]) if frame[0] == V2 else (frame[3], frame[4])
 
 
-def payload(frame: bytes) -> bytes:
-    start = HEADER_LEN if frame[0] == V2 else _V1_HEADER_LEN
-    return frame[start : start + frame[1]]
-
-
 def is_signed(frame: bytes) -> bool:
     return frame[0] == V2 and frame[2] == SIGNED
 
 
 def split(data: bytes) -> list[bytes]:
     """The frames in a datagram."""
+    if len(data) > HEADER_LEN and data[0] == V2 and len(data) == data[1] + _PLAIN_OVERHEAD:
+        number = message_id(data)  # Nearly always it is one whole frame.
+        if not data[2] and number in _SEEDS and data[-2:] == checksum(data[1:-2], number):
+            return [data]
     return _scan(data)[0]
 
 
@@ -76,6 +75,7 @@ def _scan(data: bytes) -> tuple[list[bytes], int]:
         if (
             number in _SEEDS
             and stop <= len(data)
+            and (header[0] == V2 or header[1] <= mavlink.mavlink_map[number].unpacker.size)
             and data.startswith(checksum(data[start + 1 : body_end], number), body_end)
         ):
             if start > end:

@@ -28,9 +28,9 @@ def revision_of(connection: sqlite3.Connection) -> str | None:
     return str(revision)
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection, revision: str = REVISION) -> None:
     """All or nothing, so that a station killed while upgrading can start again."""
-    if revision_of(connection) == REVISION:
+    if revision_of(connection) == revision:
         return
     from alembic import command  # slow to import, and seldom needed
     from alembic.config import Config
@@ -39,7 +39,7 @@ def migrate(connection: sqlite3.Connection) -> None:
         transaction.exec_driver_sql("BEGIN IMMEDIATE")  # the driver begins none for DDL
         config = Config(attributes={"connection": transaction})
         config.set_main_option("script_location", "fleet:store")
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
 
 @contextmanager

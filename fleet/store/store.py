@@ -76,6 +76,10 @@ class Store:
         self._standing = {name: tuple(standing) for name, *standing in orders}
         self.kept = {row.name: row.value for row in self.read(select(CheckpointRow))}
 
+    @property
+    def waiting(self) -> bool:
+        return bool(self._new or self._latest or self._ended)
+
     def read(self, query: SelectOfScalar[T]) -> Sequence[T]:
         """Only what has been committed."""
         with Session(self._engine) as session:
@@ -161,7 +165,7 @@ class Store:
 
     def commit(self) -> bool:
         """Whether everything written so far is on disk. If not, `trouble` says why."""
-        if not (self._new or self._latest or self._ended):
+        if not self.waiting:
             return True
         try:
             with self._engine.begin() as connection:

@@ -1,8 +1,15 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import Session, SQLModel, create_engine, select
 
+from fleet.errors import InputError
 from fleet.ledger import Entry
+from fleet.store.database import back_up, migrate, reading
+from fleet.store.records import entry_of
 from fleet.store.store import Store
 from fleet.store.tables import OrderRow
 from tests.town import PROJECTION, order
@@ -24,3 +31,57 @@ def test_records_keep_their_text_and_survive_reopening(tmp_path):
     with Session(create_engine(f"sqlite:///{path}")) as session:
         (row,) = session.exec(select(OrderRow))
         assert (row.id, row.state, row.due_s) == (name, "waiting", None)
+
+
+RELEASED = """
+INSERT INTO orders VALUES
+    ('o7~2', 50, 10.01, 1.5, NULL, NULL, 9e8, NULL, 1, 2, 'depot', 'b.csv', 'o7',
+    'delivered', 'd1', 8e8, '');
+INSERT INTO plans VALUES (1, 7e8, 'the operator asked', 'onnxruntime', '[]', '{"o9": "too far"}');
+INSERT INTO flights VALUES (1, 1, 'd1', 'depot pad 0', 'depot pad 0', '["o7~2"]',
+    '[[7e8, 50, 10, 200], [8e8, 50, 10.01, 260]]', 7e8, 800, 90, 'landed', 8e8, 700);
+INSERT INTO events VALUES (1, 8e8, 'info', 'delivery', 'd1', 'd1 delivered o7~2');
+"""
+
+
+def contents(path):
+    with closing(sqlite3.connect(path)) as file:
+        widths = {"orders": 17, "plans": 6, "flights": 13, "events": 6}
+        return [row[: widths[t]] for t in widths for row in file.execute(f"SELECT * FROM {t}")]
+
+
+@pytest.fixture
+def released(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as file:
+        migrate(file, "0001")
+        file.executescript(RELEASED)
+    return tmp_path / "old.db"
+
+
+def test_a_store_of_the_first_release_opens_whole(released):
+    before, written = contents(released), released.read_bytes()
+    with reading(released) as session:
+        entry = entry_of(session.exec(select(OrderRow)).one())
+    assert (entry.order.key, entry.order.due_s, entry.state) == (("b.csv", "o7"), 9e8, "delivered")
+    assert released.read_bytes() == written
+    Store(released, PROJECTION).close()
+    assert contents(released) == before
+
+
+@pytest.mark.parametrize(
+    "change", ["DELETE FROM orders", "UPDATE events SET text = ''", "UPDATE flights SET end_s = 0"]
+)
+def test_records_cannot_be_rewritten(released, change):
+    Store(released, PROJECTION).close()
+    with closing(sqlite3.connect(released)) as file, pytest.raises(sqlite3.Error, match="append"):
+        file.execute(change)
+
+
+def test_a_running_store_is_backed_up_whole_and_never_over_another_file(released, tmp_path):
+    with closing(Store(released, PROJECTION)) as store:
+        store.save_orders([Entry(order("new", 100))])
+        store.commit()
+        back_up(released, tmp_path / "copy.db")
+        assert contents(tmp_path / "copy.db") == contents(released)
+    with pytest.raises(InputError, match="new file"):
+        back_up(tmp_path / "copy.db", released)

@@ -1,0 +1,113 @@
+"""The station's own faults: being killed, a full disk, a stepped clock and a rival."""
+
+import time
+
+import pytest
+
+from fleet.decisions import Closure, Command
+from fleet.errors import FleetError
+from fleet.linked import LinkedStation, Pace
+from fleet.view import OrderState
+from tests.benchmarks.restarts import HARM, Fuse, Trial
+from tests.station_site import write_site
+
+
+def aloft_for(trial, seconds):
+    def until(station):
+        flight = station.desk.units["d1"].flight
+        return flight and trial.take_offs and station.desk.now_s > flight.start_s + seconds
+
+    return until
+
+
+def texts(trial):
+    return " | ".join(event.text for event in trial.simulation.station.desk.events)
+
+
+def unharmed(counts):
+    return [counts[kind] for kind in HARM] == [0] * len(HARM)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kills_at_random_moments_lose_nothing(seed):
+    trial = Trial(seed, drones=2, orders=3)
+    counts = trial.fly(kills=2)
+    assert counts["kills"] and unharmed(counts), (counts, texts(trial))
+
+
+def test_a_flight_is_read_back_and_the_operators_word_still_stands():
+    def instruct(station):
+        station.desk.pins["o0"], station.desk.units["d2"].excluded = "d1", True
+        station.close_place(Closure("depot", charger=True))
+        return aloft_for(trial, 15)(station)
+
+    trial = Trial(0, drones=2, orders=1)
+    trial.run(Fuse(), instruct)
+    trial.stay_down(3)
+    assert unharmed(trial.fly(kills=0)) and trial.take_offs == 1
+    assert "d1 is followed again" in texts(trial) and "doubt" not in texts(trial)
+    desk = trial.simulation.station.desk
+    assert desk.units["d2"].excluded and desk.operation.sites["depot"].charger_w == 0
+
+
+def test_a_parcel_that_left_unseen_waits_for_the_operator_where_no_crew_can_look():
+    trial = Trial(0, drones=1, orders=1)
+    trial.simulation.crew.find_aboard = lambda drone: None
+    trial.run(Fuse(), aloft_for(trial, 15))
+    trial.stay_down(400)
+    trial.run(Fuse(), lambda station: not station.desk.store.flying)
+    station = trial.simulation.station
+    assert station.desk.ledger["o0"].state is OrderState.DOUBTFUL
+    with pytest.raises(FleetError, match="what became of o0"):
+        station.sign_off("d1")
+
+
+def test_a_full_disk_stops_launches_but_not_supervision_and_loses_no_record():
+    def fill_and_recall(station):
+        desk, file = station.desk, station.desk.store._file
+        if not stages and aloft_for(trial, 15)(station):
+            file.execute("PRAGMA max_page_count=1")
+            desk.log("test", "x" * 20_000)
+            stages.append(station.command(Command.RETURN, "d1"))
+        elif len(stages) == 1 and not desk.store.flying:
+            stages.append(desk.now_s)
+        elif len(stages) == 2 and desk.now_s > stages[1] + 200:
+            stages.append((trial.take_offs, desk.store.trouble, desk.ledger["o0"].state))
+            file.execute("PRAGMA max_page_count=1000000")
+        return len(stages) == 3 and not desk.store.trouble
+
+    trial, stages = Trial(0, drones=1, orders=1), []
+    trial.run(Fuse(), fill_and_recall)
+    assert stages[2] == (1, "database or disk is full", OrderState.PLANNED)
+    assert unharmed(trial.fly(kills=0))
+    assert "Records cannot be written" in texts(trial) and "o0 unloaded" in texts(trial)
+
+
+@pytest.fixture
+def site(tmp_path):
+    return write_site(tmp_path, link=f"{tmp_path}/radio", simulated=False)
+
+
+def test_a_store_has_one_station_and_one_kind_of_aircraft(site, tmp_path):
+    with LinkedStation(site, tmp_path / "a.db", None) as live:
+        assert not live.chart().simulated
+        with pytest.raises(FleetError, match="another station"):
+            LinkedStation(site, tmp_path / "a.db", None)
+    with pytest.raises(FleetError, match="records of real flights"):
+        LinkedStation(site, tmp_path / "a.db", Pace())
+
+
+def test_a_step_of_the_clock_is_taken_up_only_when_all_are_down(site, tmp_path, monkeypatch):
+    live, wall = LinkedStation(site, tmp_path / "a.db", None), time.time
+    unit = live._control.desk.units["d1"]
+    unit.flight = "in the air"
+    monkeypatch.setattr(time, "time", lambda: wall() - 3600)
+    live._mind_the_clock()
+    assert live._control.station.inhibited and live._now_s == pytest.approx(wall(), abs=600)
+    unit.flight = None
+    live._mind_the_clock()
+    with live:
+        now = live.snapshot()
+        assert not live._control.station.inhibited
+    assert now.time_s == pytest.approx(time.time(), abs=600)
+    assert "stepped" in now.alerts[0].event.text and len(now.orders) == 1

@@ -51,20 +51,21 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
 
 
 def _settle_doubts(desk: Desk, unit: Unit, crew: Crew) -> None:
+    """A gripper can open and keep its parcel, so a crew's word outweighs a reported release."""
     doubts = [e for e in desk.ledger if e.state is OrderState.DOUBTFUL and e.drone == unit.id]
-    if not doubts:
-        return
     if (found := crew.find_aboard(unit.drone)) is None:
-        names = ", ".join(entry.order.id for entry in doubts)
-        desk.ground(unit, f"it may still have {names} aboard")
+        if names := ", ".join(entry.order.id for entry in doubts):
+            desk.ground(unit, f"it may still have {names} aboard")
         return
-    unit.aboard = list(found)
+    for order in found:
+        if desk.ledger[order.id].state in (OrderState.DOUBTFUL, OrderState.DELIVERED):
+            desk.ledger.found_aboard(order, unit.id)
+            text = f"{order.id} was not delivered: it is still aboard {unit.id}"
+            desk.log("delivery", text, unit, Severity.WARNING)
+            desk.ground(unit, f"it did not release {order.id}")
+            unit.aboard = list(found)
     for entry in doubts:
-        if entry.order in unit.aboard:
-            desk.ledger.move(entry.order, OrderState.ABOARD, unit.id)
-            desk.ground(unit, f"it did not release {entry.order.id}")
-        else:
+        if entry.order not in found:
             desk.ledger.move(entry.order, OrderState.DELIVERED, unit.id, entry.delivery_s)
-            desk.log(
-                "delivery", f"{entry.order.id} was delivered: {unit.id} landed without it", unit
-            )
+            text = f"{entry.order.id} was delivered: {unit.id} landed without it"
+            desk.log("delivery", text, unit)

@@ -105,7 +105,7 @@ class Dispatcher:
         elif unit.findings or not unit.heard(desk.now_s):
             return
         elif countdown is None or not self._serves(countdown, planned):
-            self._load(unit, planned, countdown)
+            self._load(unit, planned)
         elif desk.now_s >= max(planned.start_s, countdown.loaded_s, countdown.retry_s):
             countdown.flight = planned
             self._clear_for_launch(unit, countdown)
@@ -119,16 +119,13 @@ class Dispatcher:
         in_time = abs(planned.start_s - countdown.worked_for_s) <= SLIP_S
         return same_route and in_time and countdown.operation is operation
 
-    def _load(self, unit: Unit, planned: Flight, before: _Countdown | None) -> None:
+    def _load(self, unit: Unit, planned: Flight) -> None:
         desk = self._desk
         # After a failure it carries less, in case its board or its link was too small.
         taken, branches = self._taken(unit, planned), not self._failures[unit]
         plan, escapes = provisioned(desk.airways, planned, taken, branches)
         self._countdowns[unit] = _Countdown(planned, plan, escapes, desk.operation, planned.start_s)
-        if before and before.plan == plan:
-            self._countdowns[unit].loaded_s = before.loaded_s
-        else:
-            unit.vehicle.load(plan)
+        unit.vehicle.load(plan)
 
     def _taken(self, unit: Unit, flight: Flight) -> set[Pad]:
         """The pads that others hold, or are planned to, before a flight ends."""
@@ -142,10 +139,13 @@ class Dispatcher:
 
     def _clear_for_launch(self, unit: Unit, countdown: _Countdown) -> None:
         desk = self._desk
-        flight = countdown.flight.starting(desk.now_s, unit.battery_wh)
-        violations = validate(desk.operation, desk.situation(desk.now_s), [flight])
+        planned, situation = countdown.flight, desk.situation(desk.now_s)
+        # A drone that has been using more than predicted must keep its reserve all the same.
+        thirst = stand.thirst if (stand := situation.stands.get(unit.id)) else 1.0
+        sure_wh = unit.battery_wh - max(0.0, thirst - 1) * planned.track.energy_wh
+        violations = validate(desk.operation, situation, [planned.starting(desk.now_s, sure_wh)])
         if not violations:
-            self._launch(unit, flight)
+            self._launch(unit, planned.starting(desk.now_s, unit.battery_wh))
             return
         countdown.retry_s, countdown.held_because = (
             desk.now_s + RETRY_S,

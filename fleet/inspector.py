@@ -32,7 +32,8 @@ class Inspector:
         if world.terrain is not self._served:
             self._serve(world)
         for unit, due_s in self._due_s.items():
-            if now_s >= due_s and self._is_idle(unit):
+            refused = due_s == math.inf and unit.findings  # by a load or a launch
+            if (now_s >= due_s or refused) and self._is_idle(unit):
                 self._due_s[unit] = now_s + RECHECK_S
                 if unit.simulated and any(finding.changes for finding in unit.findings):
                     unit.vehicle.configure()
@@ -40,7 +41,6 @@ class Inspector:
                     unit.vehicle.check()
 
     def checked(self, unit: Unit) -> None:
-        """Take up the findings of a check, whether alone or as part of a load."""
         desk, unit.checked = self._desk, True
         if not unit.findings:
             self._due_s[unit] = math.inf

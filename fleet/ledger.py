@@ -1,8 +1,8 @@
 """Where every order is.
 
 An order has exactly one state, and changes it only along `_NEXT`. Nothing leads out of
-DELIVERED or CANCELLED, so no order can be flown twice. An order is its source plus its id, keeps
-the name that it was first given, and is never removed.
+DELIVERED or CANCELLED, short of finding the parcel itself, so no order can be flown twice. An order
+is its source plus its id, keeps the name that it was first given, and is never removed.
 """
 
 from collections.abc import Iterable, Iterator
@@ -157,6 +157,10 @@ class Ledger:
             self.cancelling.remove(order.id)
             state = State.CANCELLED if state in AT_HUB else state
         self._put(Entry(order, state, drone, delivery_s, reason))
+
+    def found_aboard(self, order: Order, drone: str) -> None:
+        """A crew has the parcel in sight, whatever the aircraft reported."""
+        self._put(Entry(self[order.id].order, State.ABOARD, drone))
 
     def follow(self, plan: Plan) -> None:
         """Orders that have moved on or changed while the plan was being made are left alone."""

@@ -250,9 +250,6 @@ class Station:
                 self._inspector.checked(unit)
             case Failed(request=Request.CHECK | Request.CONFIGURE):
                 pass  # it is tried again
-            case Failed(request=Request.LOAD):
-                self._inspector.checked(unit)
-                self._dispatcher.failed(unit, event)
             case Loaded():
                 self._dispatcher.loaded(unit)
             case Launched():

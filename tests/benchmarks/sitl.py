@@ -28,6 +28,7 @@ from planner.flight import Flight
 
 START_S = datetime.fromisoformat("2027-03-01T08:00+01:00").timestamp()
 FIRST_FLIGHTS_S = 120.0
+NEARBY_M = 3000.0
 COLUMN_M = 10.0  # round a pad or an address, where a track may be low
 
 # For how long each day launches, and its faults.
@@ -80,11 +81,16 @@ def margins(record: Record, site: LoadedSite) -> dict[str, float]:
     judged = ~samples.excused
     xy, agl_m = samples.xy[judged], (samples.alt_amsl_m - samples.ground_m)[judged]
     cruising = np.linalg.norm(xy[:, None] - stops, axis=2).min(axis=1) > COLUMN_M
-    track = shapely.MultiPoint(xy)
+    alt_m, ground_m = samples.alt_amsl_m[judged], samples.ground_m[judged]
+    room_m, gaps_m = operation.rules.zone_vertical_margin_m, [math.inf]
+    for zone in operation.world.zones.near(shapely.MultiPoint(xy), NEARBY_M):
+        level = alt_m > zone.floor.amsl_m(ground_m) - room_m
+        level &= alt_m < zone.ceiling.amsl_m(ground_m) + room_m
+        gaps_m += shapely.distance(zone.shape, shapely.points(xy[level])).tolist()
     return {
         "lowest_m": round(agl_m[cruising].min(), 1),
         "highest_m": round(agl_m.max(), 1),
-        "nearest_zone_m": round(min(zone.shape.distance(track) for zone in operation.world.zones)),
+        "nearest_zone_m": round(min(gaps_m), 1),
     }
 
 

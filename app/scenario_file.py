@@ -29,6 +29,7 @@ ZERO_UNLESS_SAID = (
     "off_pad_landings",
     "zone_incursions",
     "separation_losses",
+    "breakdowns",
 )
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -67,8 +68,8 @@ def simulate(
 
     if scenario and runs > 1:
         raise InputError("--scenario judges one run; leave out --runs, and vary --seed instead")
-    if autopilot and not (autopilot.is_file() and os.access(autopilot, os.X_OK)):
-        raise InputError(f"--autopilot {autopilot}: not a program; give the arducopter SITL binary")
+    if autopilot:
+        _prepare_for(autopilot)
     script = Script(scenario, site)
     with working("Flying"):
         now_s = time.time()
@@ -104,3 +105,11 @@ def simulate(
         print(f"roost: {script.path}: {each}", file=sys.stderr)
     if unmet:
         raise typer.Exit(1)
+
+
+def _prepare_for(autopilot: Path) -> None:
+    if not (autopilot.is_file() and os.access(autopilot, os.X_OK)):
+        raise InputError(f"--autopilot {autopilot}: not a program; give the arducopter SITL binary")
+    # An orderly exit removes SITL's files, and writes out the .tlog.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))

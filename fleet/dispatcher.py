@@ -132,9 +132,8 @@ class Dispatcher:
         pads: set[Pad | None] = set()
         for other in self._desk.units.values():
             if other is not unit:
-                flights = (other.flight, other.diversion, *other.queue)
-                pads |= {f.destination for f in flights if f and f.start_s < flight.end_s}
-                pads |= {other.pad, other.drone.home}
+                pads |= {each.destination for each in other.queue if each.start_s < flight.end_s}
+                pads |= {*other.pads, other.drone.home}
         return {pad for pad in pads if pad and pad != flight.destination}
 
     def _clear_for_launch(self, unit: Unit, countdown: _Countdown) -> None:

@@ -104,7 +104,12 @@ class Trial:
     def run(self, fuse, until=lambda station: False):
         """A station's life. True if it was killed, which `until` may ask for too."""
         simulation, store = self.simulation, MortalStore(self.path, fuse)
-        parts = self.operation, self.orders, MortalLink(simulation.fleet.link, fuse), simulation.crew
+        parts = (
+            self.operation,
+            self.orders,
+            MortalLink(simulation.fleet.link, fuse),
+            simulation.crew,
+        )
         station = simulation.station = Station(*parts, store, simulation.now_s, BUDGET, self.seed)
         station.plan()
         with closing(station):
@@ -155,7 +160,9 @@ class Trial:
             delivered=len(released),
             lost=sum(each.id not in released for each in self.orders),
             delivered_twice=sum(count > 1 for count in released.values()),
-            wrongly_recorded=sum((states[n] is OrderState.DELIVERED) != (n in released) for n in states),
+            wrongly_recorded=sum(
+                (states[n] is OrderState.DELIVERED) != (n in released) for n in states
+            ),
             unrecorded_launches=max(0, self.take_offs - launches),
             failures=len(simulation.verdict().failures),
         )

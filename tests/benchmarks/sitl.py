@@ -37,7 +37,7 @@ DAYS = {
     "link-wind-release": (FIRST_FLIGHTS_S, ["link:d1:60", "wind:d2:40", "release:d3:10"]),
     "gps-motor-pilot": (FIRST_FLIGHTS_S, ["gps:d1:60", "motor:d2:60", "pilot:d3:40"]),
     "sag-gauge-sensor": (FIRST_FLIGHTS_S, ["sag:d1:60", "gauge:d2:60", "sensor:d3:60"]),
-    "reboot-zone-cancel": (900.0, ["reboot:d1:10", "zone:d2:60", "cancel:d3:60"]),
+    "reboot-zone-cancel": (420.0, ["zone:d1:60", "reboot:d2:10", "cancel:d2:60"]),
     "site-traffic-pad": (FIRST_FLIGHTS_S, ["site:d1:60", "traffic:d2:40", "pad:d3:200"]),
 }
 
@@ -45,8 +45,10 @@ DAYS = {
 class Timed(Simulation):
     """Notes each flight as it was launched, and whether anything changed it."""
 
-    launched: list[Flight]
-    changed: set[tuple[str, float]]
+    def __init__(self, site: LoadedSite, binary: Path) -> None:
+        self.launched: list[Flight] = []
+        self.changed: set[tuple[str, float]] = set()
+        super().__init__(site.operation, site.orders, START_S, 0, autopilot=binary, tlog=True)
 
     def advance(self) -> None:
         super().advance()
@@ -113,10 +115,7 @@ def main() -> None:
     for name in arguments.day or DAYS:
         launch_for_s, texts = DAYS[name]
         faults = [timed_fault(text, site.operation.drones) for text in texts]
-        Timed.launched, Timed.changed = [], set()
-        simulation = Timed(
-            site.operation, site.orders, START_S, 0, autopilot=arguments.binary, tlog=True
-        )
+        simulation = Timed(site, arguments.binary)
         day = fly(simulation, Scenario(START_S, 0, launch_for_s, faults))
         for event in day.events if arguments.story else ():
             print(f"{event.time_s - START_S:6.0f} {event.text}", file=sys.stderr)

@@ -9,8 +9,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from fleet.store.places import station_socket
-
 from app.doctor.finding import Finding, Verdict
 from app.source_report import freshness
 from app.tables import counted
@@ -18,6 +16,7 @@ from fleet.errors import InputError
 from fleet.site_file import load_site
 from fleet.site_links import open_links
 from fleet.site_schema import IF_MISSING, DroneTable, SiteFile
+from fleet.store.places import station_socket
 from fleet.toml_tables import read_table
 
 LISTEN_S = 3.0  # three heartbeats

@@ -28,12 +28,11 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write a day's report as a web page and as CSV."""
-    from fleet.store.places import find_store
-
     from app.report.page import page
     from app.report.sheets import sheets
     from app.report.summary import summarise
     from fleet.store.day import read_day
+    from fleet.store.places import find_store
 
     store = find_store(records)
     found = read_day(store, None if day is None else _date(day))

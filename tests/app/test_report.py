@@ -23,10 +23,19 @@ DAY_S = 24 * 3600
 
 def flight(number, start_s, outcome, start_wh, end_wh, origin="depot pad 0"):
     return tables.FlightRow(
-        **{"id": number, "plan_id": None, "drone": "d1", "aboard": ["early"], "sortie": "s"},
-        **{"origin": origin, "destination": "depot pad 0", "outcome": outcome},
-        **{"battery_start_wh": start_wh, "battery_end_wh": end_wh, "planned_wh": 200},
-        **{"start_s": start_s, "end_s": outcome and start_s + 600},
+        id=number,
+        plan_id=None,
+        drone="d1",
+        aboard=["early"],
+        sortie="s",
+        origin=origin,
+        destination="depot pad 0",
+        outcome=outcome,
+        battery_start_wh=start_wh,
+        battery_end_wh=end_wh,
+        planned_wh=200,
+        start_s=start_s,
+        end_s=outcome and start_s + 600,
         track=[[start_s, 50, 10, 0], [start_s + 600, 50.02, 10, 0]],
     )
 
@@ -35,9 +44,19 @@ def order(name, due_s, *history):
     """`history` is pairs of a time and a state."""
     time_s, state = history[-1]
     yield tables.OrderRow(
-        **{"id": name, "source": "", "source_id": name, "lat": 50.02, "lon": 10, "weight_kg": 1},
-        **{"urgent": False, "value": 1, "due_s": due_s, "reason": ""},
-        **{"state": state, "drone": "d1", "delivery_s": time_s},
+        id=name,
+        source="",
+        source_id=name,
+        lat=50.02,
+        lon=10,
+        weight_kg=1,
+        urgent=False,
+        value=1,
+        due_s=due_s,
+        reason="",
+        state=state,
+        drone="d1",
+        delivery_s=time_s,
     )
     for time_s, state in history:
         yield tables.OrderChangeRow(

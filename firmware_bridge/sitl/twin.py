@@ -72,14 +72,14 @@ class Twin:
         if self._levers.wants_reboot(self._armed):
             self.process.restart(copter.lat, copter.lon, copter.ground_below_m())
             self._power_on()
-        elif self.uptime_s:
+        elif self._reporting:
             self._levers.pull(now_s)
 
     def _power_on(self) -> None:
         self.uptime_s = 0.0
         self._booted_s: float | None = None  # on the caller's clock
         self._brisk_until_s: float | None = None
-        self._armed = self.located = self._gripper_open = False
+        self._reporting = self._armed = self.located = self._gripper_open = False
         self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
         self._levers = Levers(self.process, self.copter, self._send)
         # SITL's ground is its autopilot's terrain data, which must not depend on the radio.
@@ -96,13 +96,13 @@ class Twin:
                 self.uptime_s = self._dialogue.now_s = message.time_boot_ms / 1000
                 self._terrain.tick()
             case "SIM_STATE":
+                self._reporting = True
                 self._move(message)
             case "SYS_STATUS":
                 self._power_w = message.voltage_battery * max(0, message.current_battery) / 1e5
             case "SERVO_OUTPUT_RAW":
-                opened = (
-                    getattr(message, f"servo{build.GRIPPER_SERVO}_raw") == build.GRIPPER_OPEN_US
-                )
+                pulse_us = getattr(message, f"servo{build.GRIPPER_SERVO}_raw")
+                opened = pulse_us == build.GRIPPER_OPEN_US
                 if opened and not self._gripper_open and self.copter.airborne:
                     self.copter.release(self._now_s)
                 self._gripper_open = opened
@@ -115,15 +115,12 @@ class Twin:
 
     def _beat(self, heartbeat: Message) -> None:
         self._armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        if (
-            self.copter.airborne
-            and not self._armed
-            and math.hypot(*self.copter.velocity) < _AT_REST_MS
-        ):
+        at_rest = math.hypot(*self.copter.velocity) < _AT_REST_MS
+        if self.copter.airborne and at_rest and not self._armed:
             self.copter.settle()
         if self.copter.crashed and self._armed:
             self._levers.disarm()  # SITL itself would fly on, or lie there armed
-        if not self.uptime_s:
+        if not self._reporting:
             for message_id in _REPORTS:
                 self._stream_every(message_id, _REPORT_S)
         if not self.located:
@@ -138,11 +135,8 @@ class Twin:
         if copter.crashed:
             return
         speed_ms = math.hypot(*copter.velocity)
-        copter.lat, copter.lon, copter.alt_amsl_m = (
-            state.lat_int / 1e7,
-            state.lon_int / 1e7,
-            state.alt,
-        )
+        copter.lat, copter.lon = state.lat_int / 1e7, state.lon_int / 1e7
+        copter.alt_amsl_m = state.alt
         copter.position = (*copter.frame.to_metres(copter.lat, copter.lon), state.alt)
         copter.velocity = state.ve, state.vn, -state.vd
         if not self._armed and not copter.airborne:

@@ -258,7 +258,7 @@ class Station:
                 self.supervisor.switched(unit, landing=isinstance(event, Landing))
             case Returning():
                 self.supervisor.returning(unit)
-            case Failed(request=Request.LAUNCH):
+            case Failed(request=Request.LOAD | Request.LAUNCH):
                 self._dispatcher.failed(unit, event)
             case Failed():
                 self.supervisor.failed(unit, event)

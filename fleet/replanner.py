@@ -81,7 +81,7 @@ class Replanner:
         elif job and desk.now_s >= job.overrun_s:
             job.stop.set()
             job.result.cancel()
-            self._fail(job, "the solver did not answer in time")
+            self._fail("the solver did not answer in time", "error")
         for unit in self._unheard:
             if unit.heard(desk.now_s):
                 desk.replan(f"{unit.id} is heard again")
@@ -151,7 +151,8 @@ class Replanner:
         desk = self._desk
         if error := job.result.exception():
             explained = isinstance(error, PlannerError | MapError)
-            self._fail(job, str(error) if explained else f"the solver crashed ({error!r})")
+            reason = str(error) if explained else f"the solver crashed ({error!r})"
+            self._fail(reason, "plan" if isinstance(error, MapError) else "error")
             return
         outcome, self._job, self._failures = job.result.result(), None, 0
         self._planner, self._considered = outcome.planner, {o.id for o in job.situation.orders}
@@ -171,11 +172,11 @@ class Replanner:
         if plan.model_backend != "none":
             self.model_backend, self.model_why_not = plan.model_backend, plan.model_why_not
 
-    def _fail(self, job: _Job, reason: str) -> None:
+    def _fail(self, reason: str, kind: str) -> None:
         desk, self._job = self._desk, None
         if not self._failures:
             text = f"Planning failed, and the last plan stays in force: {reason}"
-            desk.log("plan", text, severity=Severity.ALARM)
+            desk.log(kind, text, severity=Severity.ALARM)
         if self._failures < len(RETRIES_S):
             self._retry_s = desk.now_s + RETRIES_S[self._failures]
         self._failures += 1

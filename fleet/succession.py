@@ -16,7 +16,7 @@ from planner.ground import charged_wh
 from planner.operation import Operation, Pad, SiteKind
 from planner.validator import validate
 
-LEAVING_S = 45.0  # this close to take-off a flight is being loaded, and replans leave it alone
+LEAVING_S = 90.0  # this close to take-off a flight is being loaded, and replans leave it alone
 STALE_S = 60.0  # a flight this late is planned afresh
 
 

@@ -47,10 +47,8 @@ class Simulation:
         # A day that starts with its forecast has no time before it to boot in.
         booted_s = max(start_s - BOOT_S, min(start_s, operation.world.wind.span_s[0]))
         self._operation, self.now_s = operation, booted_s
-        self.forecast, self.wind_factor = (
-            operation.world.wind,
-            1.0,
-        )  # the true wind is their product
+        self.forecast = operation.world.wind
+        self.wind_factor = 1.0  # the true wind, over the forecast
         self._last_wind_ms = [0.0, 0.0]
         self._ticks = SITL_TICKS_PER_SECOND if autopilot else TICKS_PER_SECOND
         with ExitStack() as stack:

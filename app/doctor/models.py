@@ -17,6 +17,7 @@ _SET_UP = "Set up TensorRT and cuda-bindings as docs/tensorrt.md says."
 
 def check(say: Say) -> Iterator[Finding]:
     """Drivers and runtimes raise errors of their own kinds, and each is something to report."""
+    gpu: Gpu | None
     try:
         gpu = Gpu.find()
     except Exception as error:
@@ -25,7 +26,7 @@ def check(say: Say) -> Iterator[Finding]:
             yield Finding("back end", Verdict.WARN, found, _SET_UP)
         else:
             yield Finding("back end", Verdict.OK, found)
-    else:
+    if gpu:
         found = f"TensorRT {gpu.trt.__version__} on {gpu.name} ({gpu.capability})."
         yield Finding("back end", Verdict.OK, found)
     for graph in SHIPPED:

@@ -39,7 +39,7 @@ class DayMap:
 
     def pixel(self, xy: ArrayLike) -> Floats:
         offsets = (np.asarray(xy) - self._centre) * (self._px_per_m, -self._px_per_m)
-        return np.round(np.add(offsets, (self.width / 2, self.height / 2)), 1)
+        return np.asarray(np.add(offsets, (self.width / 2, self.height / 2)).round(1))
 
     def place(self, lat: float, lon: float) -> Floats:
         return self.pixel(self._projection.to_xy(lat, lon))

@@ -44,14 +44,19 @@ def formulate(
             if flight.drone.id in number and order.id in network.node_of:
                 node = nodes[network.node_of[order.id]]
                 node["drone"], node["change_wh"] = number[flight.drone.id], rules.change_wh
+    fleet = _drones(network, situation, drones)
     for order in situation.orders:
         if order.id in situation.pins:
-            node = nodes[network.node_of[order.id]]
-            node["drone"], node["change_wh"] = number.get(situation.pins[order.id], NOBODY), PIN_WH
+            node, d = nodes[network.node_of[order.id]], number.get(situation.pins[order.id], NOBODY)
+            node["drone"], node["change_wh"] = d, PIN_WH
+            if d == NOBODY:
+                node["prize"] = 0
+            else:  # the search tries only one of several idle drones that are exactly alike
+                fleet[d]["reserve_wh"] += 1e-6 * (d + 1)
     return Problem(
         len(network.sites),
         nodes,
-        _drones(network, situation, drones),
+        fleet,
         network.leg_between,
         network.legs,
         network.airways.band_edges_s,

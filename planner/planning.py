@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
-from planner.formulation import formulate, order_nodes, read_hops
+from planner.formulation import PIN_WH, formulate, order_nodes, read_hops
 from planner.model.backend import default_backend
 from planner.model.proposal import propose
 from planner.network import Network
@@ -20,7 +20,7 @@ from planner.order import Order
 from planner.reasons import Reasons
 from planner.scheduler import Schedule, Scheduler
 from planner.search.budget import Budget
-from planner.search.problem import Problem
+from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.solve import solve
 from planner.search.starts import adopt, homeward_routes, solo_costs
@@ -108,6 +108,8 @@ class Planner:
         if left := [order for order in situation.orders if order.id not in served]:
             reasons = Reasons(self._network, problem, solo_wh)
             unserved = {order.id: reasons.explain(order, situation.now_s) for order in left}
+            for name in unserved.keys() & situation.pins.keys():
+                unserved[name] = f"it is pinned to {situation.pins[name]}, which cannot take it"
         why_not = "" if backend == "none" else default_backend().why_not
         return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not)
 
@@ -149,6 +151,9 @@ class Planner:
         aboard = [
             order_nodes(self._network, situation.stands[drone.id].to_deliver) for drone in drones
         ]
+        nodes = problem.nodes
+        owners = np.where(nodes["change_wh"] == PIN_WH, nodes["drone"], NOBODY).tolist()
+        suggested = [[n for n in s if owners[n] in (NOBODY, d)] for d, s in enumerate(suggested)]
         return adopt(problem, suggested, homeward_routes(problem, aboard))
 
     def _itinerary(self, problem: Problem, drone: Drone, flights: Sequence[Flight]) -> list[int]:

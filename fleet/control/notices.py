@@ -4,7 +4,7 @@ They are checkpointed as they are given, so that a restarted station flies by th
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +28,7 @@ class Notices:
     def __init__(self, desk: Desk, published: Callable[[], Zones]) -> None:
         self._desk, self._published = desk, published
         self._zones: dict[str, dict[str, Any]]  # a `TemporaryZone` and its `end_s`, by id
-        self._permits: dict[str, Sequence[float]]  # start and end, by zone
+        self._permits: dict[str, float]  # when each ends, by zone
         self._count, self._zones, self._permits = desk.store.kept.get("notices", (0, {}, {}))
         self._laid: tuple[Zones, Zones] | None = None  # the published, and what they became
 
@@ -56,7 +56,7 @@ class Notices:
             raise UnknownError(f"No published zone near the site has the id {name!r}.")
         if len(titles) > 1:
             raise FleetError(f"Several zones have the id {name}; give the permit in the site file.")
-        self._change(self._zones, self._permits | {name: (now_s, _end_s(minutes, now_s))})
+        self._change(self._zones, self._permits | {name: _end_s(minutes, now_s)})
 
     def remove_permit(self, name: str) -> None:
         if name not in self._permits:
@@ -68,20 +68,20 @@ class Notices:
         if not (self._zones or self._permits):
             return world
         if self._laid is None or self._laid[0] is not world.zones:
-            permits = [Permit(name, *span_s) for name, span_s in self._permits.items()]
+            permits = [Permit(name, -math.inf, end_s) for name, end_s in self._permits.items()]
             temporary = [_zone(name, fields, world) for name, fields in self._zones.items()]
             self._laid = world.zones, Zones([*permitted(world.zones, permits), *temporary])
         return replace(world, zones=self._laid[1])
 
     def mark(self, chart: Chart) -> Chart:
         def marked(zone: ZoneView) -> ZoneView:
-            until_s = self._permits[zone.id][1] if zone.id in self._permits else None
+            until_s = self._permits.get(zone.id)
             return replace(zone, temporary=zone.id in self._zones, permit_until_s=until_s)
 
         return replace(chart, zones=list(map(marked, chart.zones)))
 
     def _change(
-        self, zones: dict[str, dict[str, Any]], permits: dict[str, Sequence[float]]
+        self, zones: dict[str, dict[str, Any]], permits: dict[str, float]
     ) -> None:
         self._zones, self._permits, self._laid = zones, permits, None
         self._desk.store.keep("notices", (self._count, zones, permits))

@@ -118,7 +118,7 @@ def test_pins_exclusions_zones_permits_and_trials_shape_the_plan(station, client
     assert "Z1" in orders(client)["o2"].reason
     other = {"d1": "d2", "d2": "d1"}[orders(client)["o1"].drone]
     client.pin("o1", other)
-    client.add_permit("Z1", 60)
+    client.add_permit("Z1", 120)
     station.replan()
     found = orders(client)
     assert (found["o1"].drone, found["o1"].pinned, found["o2"].state) == (other, other, "planned")

@@ -124,6 +124,9 @@ def demo(
         Path | None, typer.Argument(metavar="[SITE]", help="A site file. Default: a made-up town.")
     ] = None,
     at: options.At = None,
+    read_only: station_commands.ReadOnly = False,
+    imperial: station_commands.Imperial = False,
+    blocks: station_commands.Blocks = False,
 ) -> None:
     """Open the console on a simulated fleet."""
     from app.demo.run import run_demo
@@ -135,7 +138,7 @@ def demo(
 
         operation = load_site(site or site_path(), time.time()).operation
         start_s = options.moment_s(at, operation.timezone)
-    run_demo(site and site.absolute(), start_s)
+    run_demo(site, start_s, read_only=read_only, imperial=imperial, blocks=blocks or None)
 
 
 @roost.command()

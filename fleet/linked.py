@@ -5,22 +5,26 @@ After a step nothing launches, and when all have landed the station takes up the
 recovering from its own store.
 """
 
+import logging
 import os
+import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlmodel import select
 
 from fleet.errors import FleetError
 from fleet.live import LiveStation
+from fleet.rehearsal import rehearse
 from fleet.site_file import LoadedSite, SiteWatcher
 from fleet.site_links import open_links
 from fleet.station import Station
 from fleet.store.store import Store
 from fleet.store.tables import ChartRow
-from fleet.view import Severity
+from fleet.view import Progress, Severity, Snapshot
 from maps.sources import duration
 from planner.operation import Drone, Operation
 from planner.order import Order
@@ -57,6 +61,7 @@ class LinkedStation(LiveStation):
         watcher = SiteWatcher(site_file)
         site = watcher.load(time.time())
         self._simulation, self._problems = simulation, dict[str, str]()
+        self._hindrances = {"rehearsal"}  # to launching
         records = self._open(store, site.operation)
         self._links = open_links(site_file, store.with_suffix(""))
         super().__init__(watcher, site, self._start(site, records))
@@ -65,6 +70,12 @@ class LinkedStation(LiveStation):
     def __exit__(self, *_: object) -> None:
         super().__exit__()
         self._links.close()
+
+    def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
+        now = super().snapshot(after_event, since)
+        if now.progress is None and "rehearsal" in self._hindrances:
+            return replace(now, progress=Progress("warming up; launches wait", 0.0))
+        return now
 
     def set_speed(self, speed: float) -> None:
         raise FleetError("Vehicles on links keep their own time.")
@@ -107,16 +118,40 @@ class LinkedStation(LiveStation):
         return self._start_s + self._rate * (time.monotonic() - self._set_s)
 
     def _run(self) -> None:
+        threading.Thread(target=self._rehearse, name="rehearsal", daemon=True).start()
         tended_s = 0.0
         while not self._stop.wait(GATHER_S / self._rate):
             self._links.wait(TICK_S / self._rate)
-            with self._lock:
+            with self._lock, self._surviving():
+                self._control.station.inhibited = bool(self._hindrances)
                 self._control.station.tick(self._now_s)
                 if time.monotonic() - tended_s >= TICK_S:
                     tended_s = time.monotonic()
                     self._tend()
                     self._report_links()
                     self._mind_the_clock()
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """Supervision comes first in a tick, so it goes on whatever fails after it."""
+        try:
+            yield
+        except Exception as error:
+            if "error" not in self._hindrances:
+                self._hindrances.add("error")
+                logging.getLogger(__name__).exception("a tick failed")
+                text = f"Roost failed ({error!r}); nothing launches until the station is restarted"
+                self._control.desk.log("error", text, severity=Severity.ALARM)
+            self._control.desk.save()
+
+    def _rehearse(self) -> None:
+        try:
+            rehearse()
+        except Exception as error:
+            with self._lock:
+                text = f"The rehearsal failed, so a first diversion may be slow: {error!r}"
+                self._control.desk.log("error", text, severity=Severity.WARNING)
+        self._hindrances.discard("rehearsal")
 
     def _report_links(self) -> None:
         desk = self._control.desk
@@ -130,10 +165,10 @@ class LinkedStation(LiveStation):
         station, desk = self._control.station, self._control.desk
         step_s = time.time() - self._wall_s - (time.monotonic() - self._set_s)
         if abs(step_s) < STEP_S or self._simulation not in (None, Pace()):
-            station.inhibited = False
+            self._hindrances.discard("clock")
             return
-        if not station.inhibited:
-            station.inhibited = True
+        if "clock" not in self._hindrances:
+            self._hindrances.add("clock")
             jump = f"{duration(abs(step_s))} {'forwards' if step_s > 0 else 'back'}"
             text = f"The computer's clock has stepped {jump}; nothing launches until all are down"
             desk.log("clock", text, severity=Severity.WARNING)
@@ -141,3 +176,4 @@ class LinkedStation(LiveStation):
             station.close()
             records = self._open(self.store_path, self._site.operation)
             self._serve(self._start(self._site, records))
+            self._hindrances.discard("clock")

@@ -173,6 +173,7 @@ class LiveSimulation(LiveStation):
     ) -> None:
         site = watcher.load(time.time())
         self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
+        self._simulation.refereed = False
         super().__init__(watcher, site, self._simulation.station)
         self._speed = speed
         if planned:

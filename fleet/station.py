@@ -122,6 +122,8 @@ class Station:
                 self._dispatcher.tick()
             self.recorder.tick()
             self._save()
+        elif self.desk.store.waiting and not self._trouble:
+            self._save()  # before whatever was decided goes out, in the next tick
 
     def change_world(self, airways: Airways) -> None:
         """Plan, clear and divert by these from now on. They are slow to make, so callers do."""

@@ -41,7 +41,9 @@ def write_site(folder, drones=1, orders=((400, 0),), link=None, simulated=True, 
         "geometry": {"type": "Polygon", "coordinates": [ring], "layer": layer},
         "properties": {"identifier": "Z1", "type": "PROHIBITED"},
     }
-    (folder / "zones.json").write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
+    (folder / "zones.json").write_text(
+        json.dumps({"type": "FeatureCollection", "features": [zone]})
+    )
     (folder / "roost.toml").write_text(
         f'name = "{name}"\ntimezone = "UTC"\ndrones = [{fleet}]\n'
         f'sites = [{{ id = "depot", kind = "hub", pads = {pads}, charger_w = 2400 }}]\n'

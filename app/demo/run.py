@@ -3,17 +3,14 @@
 The console opens at once, before the station answers. The station never outlives it.
 """
 
-import asyncio
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from app.client import StationClient
-from app.console.app import Console
 from app.station_process import StationProcess
 
 STOP_TIMEOUT_S = 0.4  # enough to close the store; quitting does not wait for a plan
@@ -39,21 +36,14 @@ def start_station(
                 process.kill()
 
 
-def run_demo(site: Path | None = None, start_s: float | None = None) -> None:
+def run_demo(site: Path | None, start_s: float | None, **looks: Any) -> None:
     """Simulate a site from now, or the demo town from its morning, unless `start_s` says when.
 
     Return when the operator quits. Exit with status 1 if the console itself fails.
     """
     with start_station(site, start_s) as station:
-        status = asyncio.run(_attach(station))
+        from app.console.run import attach  # while the station loads
+
+        status = attach(station.socket_path, station.failure, **looks)
     if status:
         sys.exit(status)
-
-
-async def _attach(station: StationProcess) -> int | None:
-    async with StationClient.at(station.socket_path) as client:
-        console = Console(client, station_failure=station.failure)
-        for ending in (signal.SIGHUP, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(ending, console.exit)
-        await console.run_async()
-        return console.return_code

@@ -23,11 +23,15 @@ class News:
 
 
 def read_feed(session: Session, after: str, source: str | None) -> list[News]:
-    """The next page, by time. With a `source`, only that one's orders, under its own ids."""
+    """The next page, by time.
+
+    A `source` gets only its own orders, under its own ids, and what drones do without the words,
+    which name other people's.
+    """
     if not (place := re.fullmatch(r"([0-9]{1,15})-([0-9]{1,15})", after)):
         raise InputError(f"{after[:40]!r} is not the id of an event; start from 0-0")
     last = dict(zip(("order", "fleet"), map(int, place.groups()), strict=True))
-    orders, fleet = _orders(session, last["order"], source), _fleet(session, last["fleet"])
+    orders, fleet = _orders(session, last["order"], source), _fleet(session, last["fleet"], source)
     news = []
     # A kind that filled its page may have more, earlier than the other's: stop when it runs out.
     full = [page for page in (orders, fleet) if len(page) == PAGE]
@@ -55,6 +59,11 @@ def _orders(session: Session, after: int, source: str | None) -> list[dict[str, 
     ]
 
 
-def _fleet(session: Session, after: int) -> list[dict[str, Any]]:
+def _fleet(session: Session, after: int, source: str | None) -> list[dict[str, Any]]:
     query = select(EventRow).where(EventRow.number > after).order_by(col(EventRow.number))
-    return [event.model_dump() for event in session.exec(query.limit(PAGE))]
+    if source:
+        query = query.where(col(EventRow.drone).is_not(None))
+    return [
+        event.model_dump(exclude={"text"} if source else None)
+        for event in session.exec(query.limit(PAGE))
+    ]

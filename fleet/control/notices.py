@@ -80,9 +80,7 @@ class Notices:
 
         return replace(chart, zones=list(map(marked, chart.zones)))
 
-    def _change(
-        self, zones: dict[str, dict[str, Any]], permits: dict[str, float]
-    ) -> None:
+    def _change(self, zones: dict[str, dict[str, Any]], permits: dict[str, float]) -> None:
         self._zones, self._permits, self._laid = zones, permits, None
         self._desk.store.keep("notices", (self._count, zones, permits))
 

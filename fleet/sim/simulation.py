@@ -50,6 +50,7 @@ class Simulation:
         self.forecast = operation.world.wind
         self.wind_factor = 1.0  # the true wind, over the forecast
         self._last_wind_ms = [0.0, 0.0]
+        self.refereed = True  # which keeps every second of every flight in memory
         self._ticks = SITL_TICKS_PER_SECOND if autopilot else TICKS_PER_SECOND
         with ExitStack() as stack:
             world = self._ground_m, self._wind_ms, seed, link_loss
@@ -79,7 +80,8 @@ class Simulation:
             self.fleet.step(self.now_s + tick / self._ticks)
             self.station.tick(self.now_s + tick / self._ticks)
         self.now_s += 1
-        self.record.look(self.now_s)
+        if self.refereed:
+            self.record.look(self.now_s)
         self.crew.tick(self.station)
 
     def inject(self, fault: Fault, drone: str) -> None:

@@ -98,7 +98,9 @@ def test_orders_are_typed_as_in_a_file_and_only_changes_travel(station, client):
     with pytest.raises(StationError, match="deu: Extra"):
         client.add_order(cells("b", deu="13:00"))
 
-    file = "id,lat,lon,kg\no1,{},{},1\nn,50.001,10,1\nbad,50,10,heavy\n".format(*place(400)).encode()
+    file = "id,lat,lon,kg\no1,{},{},1\nn,50.001,10,1\nbad,50,10,heavy\n".format(
+        *place(400)
+    ).encode()
     first, again = (client.import_orders(name, file) for name in ("a.csv", "copy of a.csv"))
     assert (first.added, first.unchanged, again.unchanged) == (["n"], ["o1"], ["o1", "n"])
     assert first.rejected[0].startswith("row 4: weight")
@@ -206,8 +208,11 @@ def test_a_shop_has_its_own_orders_once_each_and_resumes_its_stream(station, hol
     news = stream(shop, past[-1][0])
     told = [(data["id"], data["state"]) for _, kind, data in past + news if kind == "order"]
     assert told == [("7", "waiting"), ("7", "cancelled")]
-    assert [data["text"] for _, kind, data in news if kind == "fleet"] == ["7 was cancelled"]
-    assert rival.get("/order?id=7").json()["state"] == "waiting"
+    station.inject("link", "d1")
+    station.replan()
+    log = [data for _, kind, data in stream(shop, news[-1][0]) if kind == "fleet"]
+    assert log[0]["drone"] == "d1" and not any("text" in each for each in log)
+    assert rival.get("/order?id=7").json()["state"] == "planned"
 
 
 def test_a_token_does_no_more_than_its_role(holder, monkeypatch):

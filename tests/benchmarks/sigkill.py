@@ -86,7 +86,9 @@ def fly(folder, field, port, speed, stack):
     killed_s = time.monotonic()
     start()
     down_s = (time.monotonic() - killed_s) * speed
-    wait_for("landed", lambda: not field.copter.airborne and not line.ask("GET", "/status")["flying"])
+    wait_for(
+        "landed", lambda: not field.copter.airborne and not line.ask("GET", "/status")["flying"]
+    )
     events += now()["events"]
     return {
         "down_s": round(down_s),

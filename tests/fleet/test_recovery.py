@@ -84,7 +84,8 @@ def test_a_full_disk_stops_launches_but_not_supervision_and_loses_no_record():
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, monkeypatch):
+    monkeypatch.setattr("fleet.linked.rehearse", lambda: None)
     return write_site(tmp_path, link=f"{tmp_path}/radio", simulated=False)
 
 
@@ -103,11 +104,11 @@ def test_a_step_of_the_clock_is_taken_up_only_when_all_are_down(site, tmp_path, 
     unit.flight = "in the air"
     monkeypatch.setattr(time, "time", lambda: wall() - 3600)
     live._mind_the_clock()
-    assert live._control.station.inhibited and live._now_s == pytest.approx(wall(), abs=600)
+    assert "clock" in live._hindrances and live._now_s == pytest.approx(wall(), abs=600)
     unit.flight = None
     live._mind_the_clock()
     with live:
         now = live.snapshot()
-        assert not live._control.station.inhibited
+        assert "clock" not in live._hindrances
     assert now.time_s == pytest.approx(time.time(), abs=600)
     assert "stepped" in now.alerts[0].event.text and len(now.orders) == 1

@@ -15,6 +15,7 @@ from firmware_bridge.events import Event
 from firmware_bridge.flight import Flight
 from firmware_bridge.layout import Mission
 from firmware_bridge.mission import TERRAIN_ERROR_M, Item, Section
+from firmware_bridge.return_path import END_OF_SEARCH, MARKER
 from firmware_bridge.route import Action, Escape, Release, Waypoint
 from firmware_bridge.telemetry import Status
 from firmware_bridge.terrain import Terrain
@@ -40,7 +41,8 @@ def adopt(
         raise RequestError("the vehicle is not on a route that ends in a landing")
     flight = Flight(dialogue.target[0], mission, emit, dialogue.now_s)
     flight.join(section, progress.seq)
-    flight.ordered_modes.add(firmware.hold_mode)  # Only a station selects it.
+    if status.mode == firmware.hold_mode:  # Only a station selects it.
+        flight.ordered_modes.add(firmware.hold_mode)
     return flight
 
 
@@ -77,7 +79,7 @@ def _section(items: dict[int, Item]) -> Section:
     route: list[Waypoint] = []
     waypoint_at, speed_ms = {}, 0.0
     for seq, item in items.items():
-        if item.command == mavlink.MAV_CMD_DO_RETURN_PATH_START:
+        if item.command in (MARKER.command, END_OF_SEARCH.command):
             continue
         if item.command == mavlink.MAV_CMD_DO_CHANGE_SPEED and item.param2 > 0:
             speed_ms = item.param2

@@ -35,7 +35,7 @@ class Flight:
         self.section = mission.sections[0]  # The one being flown.
         self.waypoint = 0
         self.drops = 0  # Reported so far.
-        self.ordered: list[Section] = []  # Sections that it has been told to switch to.
+        self.ordered: Section | None = None  # What it has been told to switch to.
         self.ordered_modes: set[int] = set()  # Each until the vehicle leaves it.
         self.mode = mission.firmware.mission_mode
         self.strayed = False  # On an item that we did not write.
@@ -115,7 +115,7 @@ class Flight:
         # A rewound mission reads like one still taking off, so reports alone can hide a silence.
         silence_s = now_s - min(self.reported_s, armed_s)
         if silence_s >= _SILENCE_S and self.mode == self.mission.firmware.mission_mode:
-            for section in [self.section, *self.ordered]:
+            for section in self.section, self.ordered or self.section:
                 if section.route[-1].metres_from(telemetry.lat, telemetry.lon) < _PAD_RADIUS_M:
                     self._enter(section, now_s)
                     self._advance(len(section.route) - 1, now_s)
@@ -144,7 +144,7 @@ class Flight:
     def _is_stale(self, section: Section, waypoint: int, now_s: float) -> bool:
         if section is self.section:
             return waypoint < self.waypoint
-        if section in self.ordered:
+        if section is self.ordered:
             return False
         joinable = self.mission.firmware.appends and section is not self.mission.sections[0]
         just_left = now_s - self._left_s.get(section, -math.inf) < _SILENCE_S
@@ -153,13 +153,13 @@ class Flight:
     def _enter(self, section: Section, now_s: float) -> None:
         if section is self.section:
             return
-        ordered = section in self.ordered
+        ordered = section is self.ordered
         # An order follows a fresh report at once, but a failsafe may strike at any time.
         self._leave(now_s, 0.0 if ordered else now_s - self.reported_s)
         self._left_s[self.section] = now_s
         self.section, self.waypoint, self._settled = section, 0, 0
         if ordered:
-            self.ordered.remove(section)
+            self.ordered = None
             self._emit(Diverted(self._sysid))
         else:
             self.returning, self._return_reported = True, False

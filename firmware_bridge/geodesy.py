@@ -1,6 +1,7 @@
 """A flat earth around one point: good to a few parts in a thousand over a copter's range."""
 
 import math
+from collections.abc import Sequence
 
 _METRES_PER_DEGREE = 111_319.0
 
@@ -18,3 +19,12 @@ class LocalFrame:
     def to_degrees(self, east_m: float, north_m: float) -> tuple[float, float]:
         lat = self._lat + north_m / _METRES_PER_DEGREE
         return lat, self._lon + east_m / self._east_m_per_degree
+
+
+def distance_to_leg_m(
+    point: Sequence[float], start: Sequence[float], end: Sequence[float]
+) -> float:
+    leg = [b - a for a, b in zip(start, end, strict=True)]
+    along = sum((p - a) * d for p, a, d in zip(point, start, leg, strict=True))
+    share = min(1.0, max(0.0, along / (sum(d * d for d in leg) or 1.0)))
+    return math.dist(point, [a + share * d for a, d in zip(start, leg, strict=True)])

@@ -5,8 +5,8 @@ next, and sections can be stored or written behind the one it flies:
 
     home | route | escape | escape | return path | ... then any diversions
 
-A failsafe joins the nearest leg of any section that begins with DO_RETURN_PATH_START. Every
-section without drops does, and every section with drops has such a twin along its length, so
+A failsafe joins the nearest leg of any section that is marked as a return path. Every
+section without drops is, and every section with drops has such a twin along its length, so
 the nearest leg is always the one being flown. Drops are never joined: one flown twice would
 release the next parcel at the wrong address. An escape to some other pad, which is not kept
 for this flight, gets its marker only once it has been taken.
@@ -14,13 +14,13 @@ for this flight, gets its marker only once it has been taken.
 PX4 would take off again after a landing, so it holds one section at a time.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from firmware_bridge.autopilots import Firmware
-from firmware_bridge.codec import mavlink
 from firmware_bridge.errors import RequestError
-from firmware_bridge.mission import TERRAIN_ERROR_M, Item, Section, lay_out
+from firmware_bridge.mission import DropItems, Item, Section, lay_out
+from firmware_bridge.return_path import BLANK, MARKER, climbs, marks
 from firmware_bridge.route import (
     Action,
     Escape,
@@ -30,10 +30,6 @@ from firmware_bridge.route import (
     Waypoint,
     without_drops,
 )
-
-RETURN_MARKER = Item(mavlink.MAV_CMD_DO_RETURN_PATH_START)
-NO_MARKER = Item(mavlink.MAV_CMD_DO_CHANGE_SPEED, param1=mavlink.SPEED_TYPE_GROUNDSPEED, param2=-1)
-_FOREVER = -1
 
 
 @dataclass
@@ -50,18 +46,18 @@ class Mission:
     @classmethod
     def of(cls, plan: FlightPlan, firmware: Firmware, offset_m: float = 0.0) -> "Mission":
         mission = cls(firmware, plan.release, offset_m, escapes=plan.escapes)
-        sections = [mission._section(plan.route, firmware.first_seq, takes_off=True)]
+        sections = [lay_out(plan.route, firmware.first_seq, drop=mission._drop)]
         for number, escape in enumerate(plan.escapes):
             _check_escape(number, escape, plan.route)
         if firmware.appends:
             for escape in plan.escapes:
                 entries = _entries_at_another_speed(escape, plan.route)
-                sections.append(mission._joinable(escape.route, sections[-1].end_seq, (), entries))
+                sections.append(_joinable(escape.route, sections[-1].end_seq, (), entries))
             path = plan.return_path or without_drops(plan.route)
-            mission._add_return(sections, path)
             for section in sections[1:]:
                 if not section.route[-1].over(path[-1]):
-                    section.items[min(section.items)] = NO_MARKER
+                    section.items.update(dict.fromkeys(section.find(MARKER), BLANK))
+            mission._add_return(sections, path)
         mission.sections = mission._finish(sections)
         return mission
 
@@ -75,8 +71,8 @@ class Mission:
             return self._finish([self._replacement(route, via)])
         first_seq = self.sections[-1].end_seq
         if not any(waypoint.action is Action.DROP for waypoint in route):
-            return self._finish([self._joinable(route, first_seq, via)])
-        sections = [self._section(route, first_seq, via=via)]
+            return self._finish([_joinable(route, first_seq, via)])
+        sections = [self._section(route, first_seq, via)]
         self._add_return(sections, without_drops(route))
         return self._finish(sections)
 
@@ -87,29 +83,18 @@ class Mission:
                 return section
         return None
 
-    def _section(
-        self,
-        route: Route,
-        first_seq: int,
-        takes_off: bool = False,
-        via: Route = (),
-        entries: Collection[int] = (),
-    ) -> Section:
-        if (drop := self.firmware.drops.get(self.release)) is None:
+    @property
+    def _drop(self) -> DropItems:
+        if self.release not in self.firmware.drops:
             raise RequestError(f"{self.firmware.name} cannot release by {self.release.value}")
-        return lay_out(route, first_seq, takes_off=takes_off, drop=drop, via=via, entries=entries)
+        return self.firmware.drops[self.release]
 
-    def _joinable(
-        self, route: Route, first_seq: int, via: Route = (), entries: Collection[int] = ()
-    ) -> Section:
-        section = self._section(route, first_seq + 1, via=via, entries=entries)
-        if section.delivers:
-            raise RequestError("an escape or a return path must have no drops")
-        return replace(section, items={first_seq: RETURN_MARKER} | section.items)
+    def _section(self, route: Route, first_seq: int, via: Route) -> Section:
+        return lay_out(route, first_seq, takes_off=False, drop=self._drop, via=via)
 
     def _replacement(self, route: Route, via: Route) -> Section:
         """Numbering starts again, so only its length can tell this section from earlier ones."""
-        section = self._section(route, self.firmware.first_seq, via=via)
+        section = self._section(route, self.firmware.first_seq, via)
         if any(len(other.items) == len(section.items) for other in self.sections):
             return self._replacement(route, [*via, route[0]])
         return section
@@ -117,9 +102,9 @@ class Mission:
     def _add_return(self, sections: list[Section], path: tuple[Waypoint, ...]) -> None:
         twin = next((each for each in sections[1:] if each.route == path), None)
         if twin is None:
-            sections.append(twin := self._joinable(path, sections[-1].end_seq))
+            sections.append(twin := _joinable(path, sections[-1].end_seq))
         last = sections[-1]
-        for item in _climbs(sections[0].route, twin):
+        for item in climbs(sections[0].route, twin):
             last.items[last.end_seq] = item
 
     def _finish(self, sections: list[Section]) -> list[Section]:
@@ -140,6 +125,15 @@ def items_of(sections: Sequence[Section]) -> dict[int, Item]:
     return {seq: item for section in sections for seq, item in section.items.items()}
 
 
+def _joinable(
+    route: Route, first_seq: int, via: Route = (), entries: Collection[int] = ()
+) -> Section:
+    section = lay_out(route, first_seq, takes_off=False, via=via, entries=entries, marks=marks)
+    if section.delivers:
+        raise RequestError("an escape or a return path must have no drops")
+    return section
+
+
 def _check_escape(number: int, escape: Escape, route: Route) -> None:
     if not (
         0 <= escape.leaves_at < len(route)
@@ -156,20 +150,3 @@ def _entries_at_another_speed(escape: Escape, route: Route) -> set[int]:
         for entry, waypoint in joins
         if entry is not None and escape.route[entry].speed_ms != waypoint.speed_ms
     }
-
-
-def _climbs(route: Route, path: Section) -> Iterator[Item]:
-    """For each drop and the landing, a leg from underground straight up to the return path.
-
-    A failsafe heads for the far end of the nearest leg, so from low down it would otherwise
-    cross the rooftops at a shallow angle. The leg's start is never flown to. The take-off
-    needs none, since a path that starts above the pad is joined at that very point.
-    """
-    for ground in route:
-        if ground.action is Action.FLY or ground.over(path.route[-1]):
-            continue
-        if above := [index for index, each in enumerate(path.route) if each.over(ground)]:
-            depth_m = ground.alt_amsl_m - TERRAIN_ERROR_M
-            yield RETURN_MARKER
-            yield Item.at(mavlink.MAV_CMD_NAV_WAYPOINT, ground.lat, ground.lon, depth_m)
-            yield Item(mavlink.MAV_CMD_DO_JUMP, param1=path.seqs(above[-1])[-1], param2=_FOREVER)

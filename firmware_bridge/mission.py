@@ -124,6 +124,9 @@ class Section:
     def delivers(self) -> bool:
         return any(waypoint.action is Action.DROP for waypoint in self.route)
 
+    def find(self, wanted: Item) -> list[int]:
+        return [seq for seq, item in self.items.items() if item == wanted]
+
     def seqs(self, waypoint: int) -> list[int]:
         return [seq for seq, index in self.waypoint_at.items() if index == waypoint]
 
@@ -157,16 +160,18 @@ def lay_out(
     drop: DropItems = payload_place,
     via: Route = (),
     entries: Collection[int] = (),
+    marks: Callable[[Route], dict[int, list[Item]]] = lambda route: {},
 ) -> Section:
     """Lay out a route from `first_seq`.
 
     `via` is flown first, as part of the way to waypoint 0. `entries` are waypoints at which
-    the section may be joined at another speed than its own.
+    the section may be joined at another speed than its own. `marks` gives any items that go
+    before a waypoint's own.
     """
     _check(route)
     items: dict[int, Item] = {}
     waypoint_at: dict[int, int] = {}
-    speed_ms = None
+    speed_ms, marked = None, marks(route)
     for index, waypoint in [*((0, each) for each in via), *enumerate(route)]:
         if waypoint.action is Action.DROP:
             step = drop(route[index - 1], waypoint)
@@ -179,6 +184,7 @@ def lay_out(
             if waypoint.speed_ms != speed_ms or index in entries:
                 speed_ms = waypoint.speed_ms
                 step.insert(0, _change_speed(speed_ms, index))
+        items.update(enumerate(marked.pop(index, []), first_seq + len(items)))
         for seq, item in enumerate(step, first_seq + len(items)):
             items[seq], waypoint_at[seq] = item, index
     return Section(tuple(route), items, waypoint_at)

@@ -73,14 +73,20 @@ class Escape:
         """Where an aircraft heading for `route[waypoint]` can join without leaving its leg.
 
         That is the leg's end if the escape shares it, or else its start. On a vertical, such
-        as a drop's, it is the escape's first waypoint over it: the aircraft climbs in place.
+        as a drop's, it is the escape's waypoint on top of it: the aircraft climbs in place.
+        Where the escape passes a place twice, it is joined on the later pass.
         """
         if waypoint < self.leaves_at:
             return None
         start, end = route[max(0, waypoint - 1)], route[waypoint]
-        tests = [end.over] if start.over(end) else [end.at, start.at]
         flown = list(enumerate(self.route[:-1]))
-        return next((index for shares in tests for index, own in flown if shares(own)), None)
+        if start.over(end):
+            tops = [
+                i for i, own in flown if own.over(end) and not (i and self.route[i - 1].over(end))
+            ]
+            return max(tops, default=None)
+        shared = ([i for i, own in flown if own.at(place)] for place in (end, start))
+        return next((max(indices) for indices in shared if indices), None)
 
 
 @dataclass(frozen=True)

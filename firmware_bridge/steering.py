@@ -18,8 +18,9 @@ from firmware_bridge.dialogue import ATTEMPTS, PATIENCE_S, Dialogue, Exchange, g
 from firmware_bridge.errors import RequestError
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import select_mode
-from firmware_bridge.layout import NO_MARKER, RETURN_MARKER, items_of
+from firmware_bridge.layout import items_of
 from firmware_bridge.mission import Section
+from firmware_bridge.return_path import BLANK, MARKER
 from firmware_bridge.route import Action, Escape, Release, Route, Waypoint
 from firmware_bridge.telemetry import Status
 from firmware_bridge.transfer import append, upload
@@ -86,9 +87,8 @@ class Steering:
         if self._firmware.appends:
             yield from self._switch(mission.sections[1 + index], entry, self._check)
         else:
-            yield from guarded(self._until(lambda: entry() is not None), self._check)
-            (section,) = mission.diversion(escape.route[entry() :], via=())
-            skipped = len(escape.route) - len(section.route)
+            skipped = yield from self._moment(entry, self._check)
+            (section,) = mission.diversion(escape.route[skipped:], via=())
             waypoint_at = {seq: at + skipped for seq, at in section.waypoint_at.items()}
             yield from self._replace(Section(escape.route, section.items, waypoint_at), self._check)
         yield from self._fly_on()
@@ -146,9 +146,8 @@ class Steering:
 
     def _append(self, sections: list[Section]) -> Exchange[None]:
         """A failsafe would join a half-written path too, so its markers are written last."""
-        items = items_of(sections)
-        markers = {seq: item for seq, item in items.items() if item == RETURN_MARKER}
-        yield from append(self._dialogue, items | dict.fromkeys(markers, NO_MARKER))
+        markers = {seq: MARKER for section in sections for seq in section.find(MARKER)}
+        yield from append(self._dialogue, items_of(sections) | dict.fromkeys(markers, BLANK))
         self._flight.mission.sections += sections
         yield from append(self._dialogue, markers)
 
@@ -156,29 +155,35 @@ class Steering:
         self, section: Section, entry: Callable[[], int | None], check: Callable[[], None]
     ) -> Exchange[None]:
         flight = self._flight
-        for _ in range(ATTEMPTS):
-            while True:
-                yield from guarded(
-                    self._until(lambda: self._is_free() and entry() is not None), check
+        try:
+            for _ in range(ATTEMPTS):
+                waypoint = yield from self._moment(entry, check)
+                flight.ordered = section
+                seq = section.seqs(waypoint)[0]
+                self._dialogue.tell(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, seq)
+                yield from self._verdict(
+                    lambda: flight.section is section, lambda: flight.reported_s
                 )
-                yield from guarded(self._look(), check)
-                if self._is_free() and (waypoint := entry()) is not None:
-                    break
-            if section not in flight.ordered:
-                flight.ordered.append(section)
-            self._dialogue.tell(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, section.seqs(waypoint)[0])
-            yield from self._verdict(lambda: flight.section is section, lambda: flight.reported_s)
-            if flight.section is section:
-                return
+                if flight.section is section:
+                    return
+        finally:
+            flight.ordered = None
         raise RequestError("the vehicle stayed on its old route")
+
+    def _moment(self, entry: Callable[[], int | None], check: Callable[[], None]) -> Exchange[int]:
+        """Wait until fresh reports show that it can leave its route, and return for where."""
+        while True:
+            yield from guarded(self._until(lambda: self._is_free() and entry() is not None), check)
+            yield from guarded(self._look(), check)
+            if self._is_free() and (waypoint := entry()) is not None:
+                return waypoint
 
     def _replace(self, section: Section, check: Callable[[], None]) -> Exchange[None]:
         """PX4 keeps its old mission until a new one is whole, and then starts it at once."""
         flight = self._flight
-        yield from guarded(self._until(self._is_free), check)
-        yield from guarded(self._look(), check)
+        yield from self._moment(lambda: 0, check)
         flight.mission.sections.append(section)
-        flight.ordered.append(section)
+        flight.ordered = section
         self.committed, reason = True, "the vehicle stayed on its old route"
 
         def check_until_switched() -> None:
@@ -195,13 +200,12 @@ class Steering:
 
     def _fly_on(self) -> Exchange[None]:
         """Tidy up after a switch. Its event is out, so nothing here is a failure."""
-        items = self._flight.section.items
         self.committed = True
         with suppress(RequestError):
             if self._flight.held:
                 yield from self.resume()
-            if items[first_seq := min(items)] == NO_MARKER:
-                marking = append(self._dialogue, {first_seq: RETURN_MARKER})
+            if blanks := self._flight.section.find(BLANK):
+                marking = append(self._dialogue, dict.fromkeys(blanks, MARKER))
                 yield from guarded(marking, self._check)
 
     def _change_mode(self, mode: int) -> Exchange[None]:

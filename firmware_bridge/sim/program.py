@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from firmware_bridge.codec import mavlink
+from firmware_bridge.geodesy import distance_to_leg_m
 from firmware_bridge.mission import Item
 from firmware_bridge.sim.trajectory import Vector
 
@@ -25,7 +26,7 @@ def follow(items: list[Item], seq: int) -> Iterator[tuple[int, Item]]:
 
 def next_step(items: list[Item], seq: int) -> tuple[list[Item], int | None]:
     """The DO items from `seq` on, and the navigation item that they lead to, if any."""
-    actions = []
+    actions: list[Item] = []
     for index, item in follow(items, seq):
         if item.navigates:
             return actions, index
@@ -51,14 +52,7 @@ def _legs(
     for seq, item in follow(items, start):
         if item.placed:
             here = locate(item)
-            yield round(_distance_m(at, last or here, here), 2), seq
+            yield round(distance_to_leg_m(at, last or here, here), 2), seq
             last = here
-        if item.command == mavlink.MAV_CMD_NAV_LAND:
+        if item.command in (mavlink.MAV_CMD_NAV_LAND, mavlink.MAV_CMD_DO_LAND_START):
             return
-
-
-def _distance_m(point: Vector, start: Vector, end: Vector) -> float:
-    leg = [b - a for a, b in zip(start, end, strict=True)]
-    along = sum((p - a) * d for p, a, d in zip(point, start, leg, strict=True))
-    share = min(1.0, max(0.0, along / (sum(d * d for d in leg) or 1.0)))
-    return math.dist(point, [a + share * d for a, d in zip(start, leg, strict=True)])

@@ -210,12 +210,21 @@ def test_a_low_battery_in_a_drop_climbs_in_place_and_follows_the_return_path(rig
     rig.launch(PLAN)
     rig.run_until(lambda: rig.vehicle.waypoint == 3)
     rig.copter.energy_wh = 0.098 * rig.copter.airframe.battery_wh
-    rig.copter.appetite = 0.2  # So that it does not run on into the critical stage.
     track = rig.track(lambda: rig.has(Landed))
-    assert rig.has(Returning)
+    assert rig.events == [Returning(1), Landed(1)]
     assert climbs_in_place(track, 300, 0) and keeps_to(track, ROUTE)
     assert rig.offset() == at(100, 200)
     assert rig.copter.parcels == [1.0, 2.0]
+
+
+@on_arducopter
+def test_a_low_battery_on_a_leg_that_will_be_retraced_turns_it_round(rig):
+    way = over(0, 0), over(100, 0)
+    cruising(rig, FlightPlan((*way, *drop(400, 0), way[1], *landing(100, -60))))
+    rig.run_until(lambda: rig.offset()[0] > 150)
+    rig.copter.energy_wh = 0.098 * rig.copter.airframe.battery_wh
+    assert max(east for east, _, _ in rig.track_down()) < 350
+    assert rig.offset() == at(100, -60)
 
 
 @on_arducopter
@@ -272,6 +281,10 @@ def test_a_drop_that_finds_no_ground_keeps_its_parcel(rig):
 @on_arducopter
 def test_a_winch_lets_go_without_descending(rig):
     rig.set_parameter("WINCH_TYPE", 1)
+    rig.set_parameter("SERVO10_FUNCTION", 88)
+    rig.run(3)
+    rig.copter.inject(Fault.REBOOT)
+    rig.run(60)
     rig.launch(replace(PLAN, release=Release.WINCH))
     rig.run_until(lambda: rig.vehicle.waypoint == 2)
     track = rig.track(lambda: rig.vehicle.waypoint == 9)

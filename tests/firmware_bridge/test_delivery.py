@@ -108,6 +108,7 @@ def test_adoption_finds_a_diversion_and_ignores_half_of_another():
     rig.vehicle.divert([point(200, 0), *drop(200, 600), *landing(0, 600)])
     rig.expect(Diverted)
     rig.vehicle.divert([point(n, 900) for n in range(40)] + landing(0, 900))
+    rig.fleet.link.delay_s = 0.05
     rig.run(0.5)
     vehicle = adopted(rig)
     assert vehicle.route[-1].at(landing(0, 600)[-1]) and vehicle.escapes == ()

@@ -8,7 +8,7 @@ import pytest
 from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.codec import mavlink
 from firmware_bridge.events import Diverted, Dropped, Failed, Held, Landed, Landing, Request
-from firmware_bridge.layout import RETURN_MARKER
+from firmware_bridge.return_path import MARKER
 from firmware_bridge.route import Escape, FlightPlan, Release, without_drops
 from firmware_bridge.sim.faults import Fault
 from tests.firmware_bridge.rig import GROUND_M, Rig, drop, is_command, landing, point
@@ -24,7 +24,9 @@ PADS = [(400, 200), (200, -150), (100, 100)]
 def cruising(plan=PLAN, **options):
     rig = Rig(**options)
     rig.launch(plan)
-    rig.run_until(lambda: rig.offset()[0] > 60)
+    rig.fleet.step(rig.now_s + 32)  # Sixty metres out.
+    rig.now_s += 32
+    rig.run(1)
     rig.tap.sent.clear()
     return rig
 
@@ -42,7 +44,7 @@ MANOEUVRES = {
     "hold": lambda rig: rig.vehicle.hold(),
     "resume": lambda rig: held(rig).vehicle.resume(),
     "escape from a hold": lambda rig: held(rig).vehicle.escape(1),
-    "divert from a hold": lambda rig: held(rig).vehicle.divert(DIVERSION),
+    "divert from a hold": lambda rig: held(rig).vehicle.divert(landing(100, 100)),
 }
 
 
@@ -74,6 +76,7 @@ def test_a_link_that_dies_for_good_after_any_message_leaves_it_landing_on_a_pad(
         rig.tap.lose_up = lambda _, rig=rig, step=step: rig.vehicle.busy and len(talk(rig)) > step
         MANOEUVRES[name](rig)
         rig.run_until(lambda rig=rig, step=step: len(talk(rig)) >= step)
+        rig.fleet.link.autopilots[1]._reporter.reboot()  # Its streams only cost time from here.
         rig.fleet.step(rig.now_s + 330)  # No station at all.
         pads = PADS + [(400, 0), (200, 100)] * px4  # PX4's return ends at the next landing.
         assert min(math.dist(rig.offset(), pad) for pad in pads) < 1, f"after message {step}"
@@ -105,10 +108,10 @@ def test_just_past_a_branch_it_turns_back_and_further_on_it_refuses():
 def test_a_branch_to_another_pad_is_a_return_path_only_once_taken():
     rig = cruising()
     items = rig.fleet.link.autopilots[1]._store.items
-    before = sum(item.command == RETURN_MARKER.command for item in items)
+    before = sum(item.command == MARKER.command for item in items)
     rig.vehicle.escape(1)
     rig.run_until(lambda: rig.offset()[1] < -40)
-    assert sum(item.command == RETURN_MARKER.command for item in items) == before + 1
+    assert sum(item.command == MARKER.command for item in items) == before + 1
     rig.copter.energy_wh = 69
     rig.track_down()
     assert rig.offset() == pytest.approx((200, -150), abs=1)
@@ -121,6 +124,23 @@ def test_a_failsafe_on_a_diversion_keeps_to_it_and_makes_no_drop():
     rig.copter.energy_wh = 69
     rig.expect(Landed)
     assert (rig.offset(), rig.copter.releases) == (pytest.approx((0, 300), abs=1), [])
+
+
+@pytest.mark.parametrize("trouble", ["battery", "escape"])
+@pytest.mark.parametrize("spur", [(), (point(0, 300),)])
+def test_on_the_way_back_along_its_own_track_it_is_not_sent_out_again(spur, trouble):
+    north = 300 * len(spur)
+    way = (point(0, 0), *spur, point(300, north))
+    route = (*way, *drop(600, north), *way[:0:-1], *landing(-100 * len(spur), 0))
+    rig = Rig()
+    rig.launch(FlightPlan(route, (Escape(0, without_drops(route)),)))
+    rig.run_until(lambda: rig.copter.releases and rig.offset()[0] < 450)
+    if trouble == "battery":
+        rig.copter.energy_wh = 69
+    else:
+        rig.vehicle.escape(0)
+    assert max(east for east, _, _ in rig.track_down()) < 450
+    assert rig.offset() == pytest.approx((-100 * len(spur), 0), abs=1)
 
 
 def test_an_escape_joined_midway_is_flown_at_its_own_speed():

@@ -1,7 +1,7 @@
 """The operation as it stands while sites, pads or chargers are closed.
 
-A drone whose home pad is closed is lent a spare one at a hub, the nearest there is, and
-moves back when its own reopens. With none to lend, it stays wherever it next lands.
+A drone whose home pad is closed is lent the nearest spare one at a hub. When its own reopens it
+moves back, unless both are at one site. With none to lend, it stays wherever it next lands.
 """
 
 import math
@@ -45,11 +45,15 @@ def _rehomed(drones: Mapping[str, Drone], operation: Operation) -> dict[str, Dro
     hubs = [site for site in operation.sites.values() if site.kind is SiteKind.HUB]
     pads = [Pad(site.id, n) for site in hubs for n in range(len(site.pads))]
     spare = [pad for pad in pads if pad not in homes and operation.is_open(pad)]
-    moved = [drone for drone in drones.values() if not operation.is_open(drone.home)]
-    result = dict(drones)
-    for drone in sorted(moved, key=lambda each: operation.drones[each.id].home not in spare):
-        if spare:
-            lent, own_xy = operation.drones[drone.id].home, operation.pad_xy(drone.home)
-            ranks = [(pad != lent, math.dist(own_xy, operation.pad_xy(pad))) for pad in spare]
-            result[drone.id] = replace(drone, home=spare.pop(ranks.index(min(ranks))))
+    result, homeless = dict(drones), []
+    for drone in drones.values():
+        lent, own_is_open = operation.drones[drone.id].home, operation.is_open(drone.home)
+        if lent in spare and (lent.site == drone.home.site or not own_is_open):
+            spare.remove(lent)
+            result[drone.id] = operation.drones[drone.id]
+        elif not own_is_open:
+            homeless.append(drone)
+    for drone in homeless[: len(spare)]:
+        gaps_m = [math.dist(operation.pad_xy(drone.home), operation.pad_xy(pad)) for pad in spare]
+        result[drone.id] = replace(drone, home=spare.pop(gaps_m.index(min(gaps_m))))
     return result

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from fleet.source_schema import PermitTable, SourcesTable
 from fleet.time_zones import time_zone_named
 from fleet.toml_tables import Count, Fraction, Name, NonNegative, Number, Positive, Table
+from planner.hours import spans
 from planner.operation import Aircraft, Calibration, Rules, SiteKind
 
 MAX_ENDURANCE_H = 5.0  # beyond any multicopter, so the sign of a wrong unit
@@ -29,6 +30,11 @@ def _lat_lon(pad: object) -> object:
     if not isinstance(pad, list) or len(pad) != 2:
         raise ValueError("write pads as [[latitude, longitude], ...]")
     return pad
+
+
+def _hours(written: object) -> object:
+    texts = written if isinstance(written, list) and written else [written]
+    return [span for text in texts for span in spans(str(text))]
 
 
 Latitude = Annotated[Number, Field(ge=-90, le=90)]
@@ -144,6 +150,7 @@ class RulesTable(Table):
     energy_margin: Fraction = Rules.energy_margin
     turnaround_s: NonNegative = Rules.turnaround_s
     most_airborne: Annotated[Count, Field(ge=1, le=1000)] | None = None
+    hours: Annotated[tuple[tuple[int, int], ...] | None, BeforeValidator(_hours)] = None
     change_wh: NonNegative = Rules.change_wh
     wait_wh_per_min: NonNegative = Rules.wait_wh_per_min
 

@@ -1,6 +1,6 @@
 """The airspace through a day, and the track that an aircraft flies between stops.
 
-The day is cut into bands wherever a zone starts or ends or the weather changes. A flight
+The day is cut into bands wherever zones, weather or operating hours change. A flight
 belongs to the band of its take-off, and avoids every zone that is active before the last
 flight of that band could have landed. Its track is timed for a slot within the band, and
 holds for any take-off in that slot or up to `SLIP_S` after it.
@@ -20,6 +20,7 @@ from maps.arrays import Floats, Ints
 from maps.atmosphere import density_kg_m3
 from maps.schedule import ALWAYS
 from maps.world import World
+from planner import hours
 from planner.energy import Segments, energy_wh
 from planner.flight import Track
 from planner.hazards import bars
@@ -62,6 +63,7 @@ class Airways:
         end_s = min(end_s, self.outlook.until_s - self.aloft_s)
 
         starts_s = np.arange(start_s, max(end_s, start_s + 1), SHORTEST_BAND_S)
+        starts_s = np.union1d(starts_s, list(hours.edges_s(operation, start_s, end_s)))
         airspaces = self._airspaces(starts_s)
         firsts = self._band_starts(starts_s, airspaces)
         self.airspaces = [airspaces[i] for i in firsts]
@@ -93,7 +95,7 @@ class Airways:
             closed = [
                 (bars(each, weather, offsets)["hazard"] > 0).tolist() for each in self.aircraft
             ]
-            states.append((airspaces[i], closed))
+            states.append((airspaces[i], closed, hours.in_hours(self.operation, from_s)))
             winds_ms.append(np.array(weather[:4]))
             first = firsts[-1]
             aged = not self.outlook.steady and from_s - starts_s[first] > FORECAST_BAND_S - 1
@@ -115,6 +117,7 @@ class Airways:
             return Airways(operation, now_s, max(now_s, self.end_s))
         airways, edges_s = self.serving(operation), self.band_edges_s
         starts_s = np.arange(edges_s[self.band_at(now_s)], end_s, SHORTEST_BAND_S)
+        starts_s = np.union1d(starts_s, edges_s[self.band_at(now_s) : -1])
         starts_s = starts_s[starts_s > now_s - SHORTEST_BAND_S]
         airspaces = airways._airspaces(starts_s)
         states = list(zip(airspaces, map(self.band_at, starts_s + 1), strict=True))
@@ -182,7 +185,8 @@ class Airways:
         throttle: float = 1.0,
     ) -> Track | None:
         """As `track`, given the paths between the stops."""
-        if not np.diff(paths.offsets).all():
+        after_hours = lead_in is None and not hours.in_hours(self.operation, slot.from_s)
+        if after_hours or not np.diff(paths.offsets).all():
             return None
         ground_m = self.operation.world.terrain.ground_m(stops_xy)
         points, offsets = add_columns(paths.points, paths.offsets, ground_m[:-1], ground_m[1:])

@@ -19,6 +19,7 @@ class Hazard(IntEnum):
     RAIN = 3
     COLD = 4
     HEADWIND = 5  # within the limit, but leaving no headway
+    HOURS = 6  # no weather, but it closes legs in the same way
 
 
 BAR = np.dtype([("hazard", "u1"), ("figure", "f2")])
@@ -50,7 +51,8 @@ def bars(aircraft: Aircraft, weather: Extremes, offsets: Ints) -> NDArray[np.voi
 
 
 def describe(aircraft: Aircraft, bar: np.void) -> str:
-    hazard = Hazard(bar["hazard"])
+    if (hazard := Hazard(bar["hazard"])) is Hazard.HOURS:
+        return "it is outside the operating hours"
     return _WORDS[hazard].format(float(bar["figure"]), _limit(aircraft, hazard))
 
 

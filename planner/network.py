@@ -16,6 +16,7 @@ from maps.arrays import Bools, Floats, Ints
 from maps.path_book import PathBook, touched
 from planner.airways import Airways, thinnest_kg_m3
 from planner.hazards import BAR, Hazard, bars
+from planner.hours import in_hours
 from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Site
 from planner.order import Order
@@ -135,7 +136,9 @@ class Network:
         spread_m = self._spread_m[pairs[legs]].sum(axis=1)
         exposure = self.airways.outlook.along(points, offsets, ROUGH)
         for band, each in enumerate(self.airways.airspaces):
-            if each is airspace:
+            if not in_hours(self.airways.operation, self.airways.band_edges_s[band]):
+                self.bars["hazard"][:, band, 1 + legs] = Hazard.HOURS
+            elif each is airspace:
                 weather = self.airways.band_weather(exposure, band)
                 density = thinnest_kg_m3(points, weather)
                 for number, aircraft in enumerate(self.aircraft):

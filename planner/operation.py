@@ -117,6 +117,7 @@ class Rules:
     energy_margin: float = 0.03  # added to every prediction of energy
     turnaround_s: float = 60.0  # least time on the ground between flights
     most_airborne: int | None = None
+    hours: tuple[tuple[int, int], ...] | None = None  # for take-offs, as `planner.hours` reads them
     change_wh: float = 10.0  # what a replan must save to give an order to another drone
     wait_wh_per_min: float = 1.0  # energy worth spending to deliver one order a minute sooner
 

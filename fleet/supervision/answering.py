@@ -63,7 +63,7 @@ def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = No
         _escapes(watch, rest),
         uploads_fail=watch.uploads_fail,
         stray=watch.stray,
-        lead_s=0.0 if unit.vehicle.held else LEAD_S,
+        lead_s=0.0 if unit.vehicle.held else min([LEAD_S, *(each.lead_s for each in concerns)]),
         energy_bias=watch.energy_bias,
         wind_error_ms=watch.anemometer.error_ms,
         doubted_wh=watch.voltmeter.doubt * unit.drone.aircraft.battery_wh * (watch.aim < Aim.DOWN),

@@ -67,7 +67,7 @@ class Gauge:
         else:
             self.charge += SMOOTHING * (level - self._spent - (before - spent)) - spent
             self._learn(predicted, before - self.charge)
-        self._levels.append((level, self._spent))
+        self._levels.append((self.charge + self._spent, self._spent))
         if not jumped or level > then:
             return None
         cause = f"its battery suddenly lost {then - level:.0%}"

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from fleet.decisions import Trigger
-from planner.diversion import Aim
+from planner.diversion import LEAD_S, Aim
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Concern:
     figures: dict[str, float] = field(default_factory=dict)
     aim: Aim = Aim.DELIVER
     pressing: bool = False  # it ends a hold, and breaks off a descent
+    lead_s: float = LEAD_S  # how far on it may fly before it turns
 
 
 class Debounce:

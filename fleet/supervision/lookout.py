@@ -14,13 +14,14 @@ from fleet.decisions import Closure, Trigger
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Watch
 from maps.arrays import Floats
-from planner.diversion import SOON_S, Aim
+from planner.diversion import LEAD_S, SOON_S, Aim
 from planner.flight import Flight, KeepOut, Situation
 from planner.operation import Rules
 from planner.validator import Rule, Violation, encounters, validate
 
 UPON_IT_S = 3.0  # a zone this near is one that it is in
-PAD_NEAR_S = 45.0
+SHARP_TURN_S = 4.0  # no further than it takes to stop
+PAD_NEAR_S = 60.0
 AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
 NEAR_M, NEAR_UP_M, NEAR_S = 60.0, 20.0, 6  # beyond the rules: only such pairs are validated
 
@@ -44,7 +45,10 @@ def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
             inside = (ahead_s := breach.from_s - now_s) < UPON_IT_S
             cause = f"{'it is in or beside' if inside else 'its route meets'} zone {breach.other}"
             pressing = inside or (not held and ahead_s < SOON_S)
-            yield Concern(Trigger.ZONE, cause, {"zone_in_s": ahead_s}, pressing=pressing)
+            lead_s = min(max(ahead_s / 2, SHARP_TURN_S), LEAD_S)
+            yield Concern(
+                Trigger.ZONE, cause, {"zone_in_s": ahead_s}, Aim.DELIVER, pressing, lead_s
+            )
         elif breach.rule is Rule.PAD:
             pressing = not held and rest.track.duration_s < PAD_NEAR_S
             yield Concern(Trigger.PAD, f"it {breach.detail}", pressing=pressing)

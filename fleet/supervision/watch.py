@@ -30,7 +30,7 @@ FAULTY_S = 2.0
 OFF_TRACK_M, OFF_TRACK_S = 30.0, 5.0
 TURNING_S = 30.0  # after a change of route, in which it may overshoot
 BEHIND_S = 60.0  # each time that it loses this much more, the fleet is replanned
-BIAS_STEP = 0.02  # plans are told of no smaller change
+BIAS_STEP = 0.03  # plans are told of no smaller change
 BLIND = frozenset({GPS_LOST, NO_ESTIMATE})
 FAILING = "propulsion failed"
 
@@ -204,6 +204,8 @@ class Watch:
         self._ground(self.voltmeter.read(telemetry, self.gauge.charge, aloft_s))
         thirst = max(1.0, self.gauge.bias)
         if abs(thirst - unit.thirst) > BIAS_STEP and not unit.defect:
+            if thirst > unit.thirst and unit.queue:
+                self.desk.replan(f"{unit.id} uses {thirst - 1:.0%} more energy than predicted")
             unit.thirst = thirst
 
     def _check_orders(self) -> None:

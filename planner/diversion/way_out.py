@@ -17,6 +17,8 @@ from maps.restrictions import restriction
 from maps.zones import Zone, Zones
 
 EXITS = 48  # tried round the edge, in case the nearest leads nowhere
+NEAREST_EXITS = 12
+DETOUR_M = 2000.0  # how far round the ends a way is sought, so that its map is quick to make
 
 
 def way_out(airspace: Airspace, xy: Floats, pads_xy: Floats) -> Floats:
@@ -30,7 +32,7 @@ def way_out(airspace: Airspace, xy: Floats, pads_xy: Floats) -> Floats:
         exits = exits[np.isfinite(onward_m).any(axis=1)]
         if len(exits):
             exits = exits[np.argsort(np.linalg.norm(exits - xy, axis=1))]
-            for path in _paths_without(airspace, list(closed), xy, exits):
+            for path in _paths_without(airspace, list(closed), xy, exits[:NEAREST_EXITS]):
                 if len(path):
                     return path
     return np.empty((0, 3))
@@ -55,7 +57,11 @@ def _closed_over(airspace: Airspace, places: Floats) -> dict[Zone, BaseGeometry]
 
 
 def _paths_without(airspace: Airspace, lifted: Sequence[Zone], xy: Floats, ends: Floats) -> Paths:
-    zones = Zones(zone for zone in airspace.world.zones if zone not in lifted)
-    world = replace(airspace.world, zones=zones)
+    around = shapely.MultiPoint(np.vstack([xy, ends])).envelope.buffer(DETOUR_M, quad_segs=1)
+    area = shapely.box(*around.bounds).intersection(shapely.box(*airspace.world.bounds))
+    if area.is_empty:
+        return Paths.none(len(ends), columns=3)
+    zones = Zones(zone for zone in airspace.world.zones.near(area, DETOUR_M) if zone not in lifted)
+    world = replace(airspace.world, zones=zones, bounds=area.bounds)
     eased = Airspace(world, airspace.envelope, airspace.start_s, airspace.end_s)
     return eased.paths(np.broadcast_to(xy, ends.shape), ends)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from planner.flight import Flight, Situation, Stand
+from planner.hours import in_hours
 from planner.operation import Operation, SiteKind
 from planner.validator.violation import Rule, Violation
 
@@ -28,6 +29,8 @@ def _check_take_off(operation: Operation, stand: Stand, flight: Flight) -> Itera
     ground_s = flight.start_s - stand.landed_s
     if ground_s < -ROUNDING:
         yield Violation(Rule.FLYABLE, flight, "takes off before it has landed")
+    if not in_hours(operation, flight.start_s):
+        yield Violation(Rule.HOURS, flight, "takes off outside the operating hours")
     aircraft, site = flight.drone.aircraft, operation.sites[stand.pad.site]
     knee_wh = aircraft.taper_from * aircraft.battery_wh
     tapered_wh = max(0.0, flight.battery_start_wh - max(knee_wh, stand.battery_wh))

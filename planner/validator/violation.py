@@ -21,7 +21,8 @@ class Rule(IntEnum):
     RESERVE = 8
     HEADWAY = 9  # in the air, ground speeds that were set for another wind
     WEATHER = 10  # an aircraft that is already in it must still come down
-    ORDER = 11
+    HOURS = 11
+    ORDER = 12
 
 
 @dataclass(frozen=True)

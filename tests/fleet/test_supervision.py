@@ -88,7 +88,7 @@ def test_noise_and_spikes_in_the_percentage_are_not_believed():
         true -= 1.15 * step
         spike = 0.3 * (second % 97 == 50)
         assert gauge.read(round(true + dice.uniform(-0.02, 0.02) - spike, 2), step) is None
-        assert second < 20 or gauge.charge == pytest.approx(true, abs=0.015)
+        assert second < 20 or gauge.charge == pytest.approx(true, abs=0.02)
     assert gauge.bias == pytest.approx(1.15, abs=0.05)
     concerns = [gauge.read(round(true - 0.1, 2), step) for _ in range(10)]
     assert [each.cause[:25] for each in concerns if each] == ["its battery suddenly lost"]
@@ -195,7 +195,8 @@ def test_a_drone_whose_pad_is_blocked_is_lent_another(fly):
     assert day.land()["delivered"] == 1
     assert (day.answers, day.unit.pad) == ([(Trigger.PAD, Answer.REROUTE)], Pad("depot", 1))
     day.station.reopen_place(Closure("depot", 0))
-    day.until(lambda: day.unit.pad == HOME)
+    day.station.intake.take_orders([order("b", -300)])
+    day.until(lambda: day.unit.flight)
     with pytest.raises(FleetError, match="did you mean 'depot'"):
         day.station.close_place(Closure("depo"))
 

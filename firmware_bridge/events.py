@@ -90,7 +90,7 @@ class Returning:
 
 @dataclass(frozen=True)
 class Failed:
-    """The request came to nothing: the vehicle is not launched, or still on its old route."""
+    """The request came to nothing: the vehicle is not launched, or flies on as it was."""
 
     sysid: int
     request: Request

@@ -30,7 +30,7 @@ _FRESH_S = 1.5
 # A report that comes sooner than this after a command may have crossed it on the way.
 _ROUND_TRIP_S = 1.0
 
-_IN_PLACE_M = 15.0
+_IN_PLACE_M, _BELOW_M = 15.0, 5.0
 
 
 class Steering:
@@ -112,7 +112,7 @@ class Steering:
         flight = self._flight
         route = flight.section.route
         legs = route[1:2] if flight.taking_off else route[: flight.waypoint + 1]
-        speed_ms = next((e.speed_ms for e in reversed(legs) if e.action is Action.FLY), -1)
+        speed_ms = next((leg.speed_ms for leg in reversed(legs) if leg.action is Action.FLY), -1)
         return mavlink.MAV_CMD_DO_CHANGE_SPEED, mavlink.SPEED_TYPE_GROUNDSPEED, speed_ms, -1
 
     def _check(self) -> None:
@@ -134,15 +134,27 @@ class Steering:
 
     def _climb_first(self, route: Route) -> list[Waypoint]:
         """From low over a drop or a pad, a straight line to elsewhere would cross rooftops."""
-        flown, index = self._flight.section.route, self._flight.waypoint
-        here = flown[index]
-        if not route or here.distance_m(route[0]) < _IN_PLACE_M:
+        top = self._overhead()
+        if top is None or not route or top.distance_m(route[0]) < _IN_PLACE_M:
             return []
-        if not (here.over(flown[index - 1]) if index else self._flight.taking_off):
-            return []
-        top_m = max(each.alt_amsl_m for each in flown if each.over(here))
-        alt_amsl_m = min(top_m, route[0].alt_amsl_m)
-        return [replace(route[0], lat=here.lat, lon=here.lon, alt_amsl_m=alt_amsl_m)]
+        alt_amsl_m = min(top.alt_amsl_m, route[0].alt_amsl_m)
+        return [replace(route[0], lat=top.lat, lon=top.lon, alt_amsl_m=alt_amsl_m)]
+
+    def _overhead(self) -> Waypoint | None:
+        """The top of the vertical that the vehicle is on, if it is on one."""
+        section, index = self._flight.section, self._flight.waypoint
+        here = section.route[index]
+        if index and here.over(section.route[index - 1]):
+            column = (each for each in section.route if each.over(here))
+            return max(column, key=lambda each: each.alt_amsl_m)
+        # It may be taking off, or still climbing out of a drop that an earlier route had.
+        at = self._status.telemetry(in_mission=True)
+        for item in (section.items[seq] for seq in section.seqs(index)):
+            goal = Waypoint(*item.lat_lon, item.alt_m - self._flight.mission.offset_m, 0.0)
+            is_near = at is not None and goal.metres_from(at.lat, at.lon) < _IN_PLACE_M
+            if at and is_near and item.alt_m - at.alt_amsl_m > _BELOW_M:
+                return goal
+        return None
 
     def _append(self, sections: list[Section]) -> Exchange[None]:
         """A failsafe would join a half-written path too, so its markers are written last."""

@@ -33,7 +33,8 @@ class TerrainStore:
         if message.get_type() == "TERRAIN_CHECK":
             for place in {(message.lat / 1e7, message.lon / 1e7)} | self._places():
                 self._missing.setdefault(_corner(*place), _WHOLE)
-            self._due_s = -math.inf if self._due_s == math.inf else self._due_s
+            if self._due_s == math.inf:  # It had nothing to ask for until now.
+                self._due_s = -math.inf
             counts = self.pending, TILES * len(self._missing) - self.pending
             self._send(mavlink.MAVLink_terrain_report_message(*corner, _SPACING_M, 0, 0, *counts))
         elif message.get_type() == "TERRAIN_DATA" and corner in self._missing:

@@ -92,6 +92,11 @@ def cruising(rig, plan=PLAN):
     rig.run_until(lambda: rig.offset()[0] > 80)
 
 
+def run_low(rig):
+    """Seconds above the failsafe: ArduCopter ignores a threshold that its gauge is reset past."""
+    rig.copter.energy_wh = 0.1015 * rig.copter.airframe.battery_wh
+
+
 def at(east, north):
     return pytest.approx((east, north), abs=3)
 
@@ -209,7 +214,7 @@ def test_a_landing_on_command_survives_a_lost_link(rig):
 def test_a_low_battery_in_a_drop_climbs_in_place_and_follows_the_return_path(rig):
     rig.launch(PLAN)
     rig.run_until(lambda: rig.vehicle.waypoint == 3)
-    rig.copter.energy_wh = 0.098 * rig.copter.airframe.battery_wh
+    run_low(rig)
     track = rig.track(lambda: rig.has(Landed))
     assert rig.events == [Returning(1), Landed(1)]
     assert climbs_in_place(track, 300, 0) and keeps_to(track, ROUTE)
@@ -222,7 +227,7 @@ def test_a_low_battery_on_a_leg_that_will_be_retraced_turns_it_round(rig):
     way = over(0, 0), over(100, 0)
     cruising(rig, FlightPlan((*way, *drop(400, 0), way[1], *landing(100, -60))))
     rig.run_until(lambda: rig.offset()[0] > 150)
-    rig.copter.energy_wh = 0.098 * rig.copter.airframe.battery_wh
+    run_low(rig)
     assert max(east for east, _, _ in rig.track_down()) < 350
     assert rig.offset() == at(100, -60)
 

@@ -151,6 +151,17 @@ def test_an_escape_joined_midway_is_flown_at_its_own_speed():
     assert math.hypot(*rig.copter.velocity) == pytest.approx(8)
 
 
+@pytest.mark.parametrize("first", [MANOEUVRES["divert"], lambda rig: rig.vehicle.escape(0)])
+def test_a_second_change_of_route_still_climbs_out_of_the_drop(first):
+    rig = cruising()
+    rig.run_until(lambda: rig.copter.alt_amsl_m < GROUND_M + 8)
+    first(rig)
+    rig.expect(Diverted)
+    rig.vehicle.divert(landing(800, 0))
+    away = rig.track(lambda: rig.offset()[0] > 420)[-1]
+    assert away[2] == pytest.approx(60, abs=1)
+
+
 def test_a_landing_supersedes_an_upload():
     rig = cruising()
     rig.vehicle.divert(DIVERSION)

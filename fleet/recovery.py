@@ -29,6 +29,7 @@ from planner.order import Order
 
 STILL_S = 3.0  # disarmed for this long, it is not about to obey the last station's order to arm
 RETRY_S = 3.0
+FIRST_WORD_S = 4.0  # by when an aircraft that is switched on has been heard
 ROLL_CALL_S = 20.0  # that planning waits for lost flights, and the operator is not told of them
 OVERDUE_S = 300.0  # after it should have landed, a lost flight no longer holds back launches
 EARLY_S = 60.0  # a flight may be this far ahead of its plan
@@ -55,7 +56,11 @@ class Recovery:
 
     @property
     def calling_roll(self) -> bool:
-        return self._desk.now_s - self._began_s < ROLL_CALL_S and self.searching
+        """Whether it is worth waiting before the first plan."""
+        desk = self._desk
+        if (waited_s := desk.now_s - self._began_s) < FIRST_WORD_S and self._unplaced:
+            return self.searching or not all(unit.heard(desk.now_s) for unit in self._unplaced)
+        return waited_s < ROLL_CALL_S and self.searching
 
     @property
     def searching(self) -> bool:

@@ -29,8 +29,8 @@ def write_site(folder, drones=1, orders=((400, 0),), link=None, simulated=True, 
     pads = [place(50.0 * (n // 10), -50.0 * (n % 10)) for n in range(drones)]
     extra = f', link = "{link}", simulated = {json.dumps(simulated)}' if link else ""
     fleet = ", ".join(
-        f'{{ id = "d{n + 1}", aircraft = "courier", sysid = {n + 1}, site = "depot", pad = {n}{extra} }}'
-        for n in range(drones)
+        f'{{ id = "d{n}", aircraft = "courier", sysid = {n}, site = "depot", pad = {pad}{extra} }}'
+        for pad, n in enumerate(range(1, drones + 1))
     )
     rows = (f"o{n + 1},{lat},{lon},1\n" for n, (lat, lon) in enumerate(place(*xy) for xy in orders))
     (folder / "orders.csv").write_text("id,lat,lon,kg\n" + "".join(rows))

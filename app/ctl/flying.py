@@ -8,9 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from app.caller import Line, answers
 from app.ctl.planning import Drone
-from app.ctl.twin import POLL_S, Answer, clock, done, percent, table, twin
+from app.ctl.twin import POLL_S, Answer, Line, clock, done, percent, table, twin
 from fleet.errors import FleetError, InputError
 
 All = Annotated[bool, typer.Option("--all")]
@@ -164,7 +163,7 @@ def stop(
     if site["flying"] and not (site["simulated"] or force):
         raise FleetError(f"{', '.join(site['flying'])} still flying; wait, or add --force")
     os.kill(int(line.path.with_suffix(".lock").read_text()), signal.SIGTERM)
-    while answers(line.path):
+    while line.answers():
         time.sleep(POLL_S)
     return done("The station has stopped")
 

@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from app.caller import Line
-from app.ctl.twin import Answer, clock, ctl, done, table, twin
+from app.ctl.twin import Answer, Line, clock, ctl, done, table, twin
 from fleet.errors import InputError
-from fleet.text_file import read_bytes
 
 MAX_MB = 20
 
@@ -56,6 +54,8 @@ def cancel(line: Line, order: Order) -> Answer:
 @twin("import", orders)
 def import_file(line: Line, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> Answer:
     """Take the orders of a CSV, XLSX, JSON or GeoJSON file."""
+    from fleet.text_file import read_bytes
+
     found = line.ask("POST", "/orders/import", read_bytes(file, MAX_MB), name=file.name)
     counts = (
         f"{len(found[what])} {what}" for what in ("added", "amended", "unchanged", "rejected")

@@ -3,17 +3,16 @@
 import inspect
 import json
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 from zoneinfo import ZoneInfo
 
 import typer
 
 from app import options
-from app.caller import Line
 
 POLL_S = 0.1
 
@@ -32,6 +31,16 @@ _SHARED = [
 ]
 
 
+class Line(Protocol):
+    """An `app.caller.Line`, which no other command should have to load."""
+
+    path: Path
+
+    def answers(self) -> bool: ...
+    def ask(self, method: str, route: str, body: object = None, **query: object) -> Any: ...
+    def lines(self, route: str, **query: object) -> Iterator[str]: ...
+
+
 def twin(
     name: str, group: typer.Typer = ctl
 ) -> Callable[[Callable[..., Answer]], Callable[..., Answer]]:
@@ -40,7 +49,9 @@ def twin(
     def register(function: Callable[..., Answer]) -> Callable[..., Answer]:
         @wraps(function)
         def command(station: Path | None, as_json: bool, **arguments: Any) -> None:
-            found, text = function(Line(station), **arguments)
+            from app import caller
+
+            found, text = function(caller.Line(station), **arguments)
             print(json.dumps(found) if as_json else "\n".join(map(printable, text.split("\n"))))
 
         _, *own = inspect.signature(function).parameters.values()

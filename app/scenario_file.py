@@ -62,6 +62,10 @@ class EventTable(Table):
     times: Bounds = Bounds(at_least=1)
 
 
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def _iso(moment: object) -> object:
     return moment.isoformat() if isinstance(moment, date) else moment
 
@@ -96,7 +100,7 @@ class ScenarioFile(Table):
                 yield f"order {name}: expected {state.value}, got {states[name].value}"
         for each in self.expect_events:
             texts = [event.text for event in day.events if each.drone in (None, event.drone)]
-            times = sum(each.says.casefold() in text.casefold() for text in texts)
+            times = sum(_plain(each.says) in _plain(text) for text in texts)
             whose = f" of {each.drone}" if each.drone else ""
             yield from each.times.miss(f"events{whose} that say {each.says!r}", times)
 

@@ -7,6 +7,7 @@ import math
 
 from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.codec import Codec, Send, mavlink
+from firmware_bridge.preflight import CRITICAL_CHARGE, LOW_CHARGE
 from firmware_bridge.sim.copter import SimulatedCopter
 from firmware_bridge.sim.faults import PILOT_S, Fault
 from firmware_bridge.sitl.process import SitlProcess
@@ -47,7 +48,7 @@ class Levers:
                 self._values[name] = value
                 setting = name.encode(), value, mavlink.MAV_PARAM_TYPE_REAL32
                 self._send(mavlink.MAVLink_param_set_message(*self._target, *setting))
-        gauge = self._copter.gauge
+        gauge = self._gauge()
         if abs(gauge - self._counted) > _GAUGE_STEP or gauge == 1 != self._counted:
             self._counted = gauge
             self.command(mavlink.MAV_CMD_BATTERY_RESET, 1, 100 * gauge)
@@ -62,6 +63,14 @@ class Levers:
         self._send(
             mavlink.MAVLink_command_long_message(*self._target, command, 0, first, second, *rest)
         )
+
+    def _gauge(self) -> float:
+        """ArduCopter ignores a failsafe that a reset jumps over, so it is left to cross each."""
+        gauge = self._copter.gauge
+        for stage in (LOW_CHARGE, CRITICAL_CHARGE) if self._copter.airborne else ():
+            if gauge < stage < self._counted + _GAUGE_STEP / 2:
+                return min(self._counted, stage + _GAUGE_STEP / 4)
+        return gauge
 
     def _parameters(self, now_s: float) -> dict[str, float]:
         copter = self._copter

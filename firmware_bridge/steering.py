@@ -93,9 +93,22 @@ class Steering:
             yield from self._replace(Section(escape.route, section.items, waypoint_at), self._check)
         yield from self._fly_on()
 
-    def hold(self) -> Exchange[None]:
+    def hold(self, at: Waypoint | None) -> Exchange[None]:
         yield from guarded(self._until(self._is_free), self._check)
         yield from self._change_mode(self._firmware.hold_mode)
+        if at:
+            # With no flag to change mode, this is refused if a failsafe or a pilot has taken over.
+            command, frame = mavlink.MAV_CMD_DO_REPOSITION, mavlink.MAV_FRAME_GLOBAL
+            place = round(at.lat * 1e7), round(at.lon * 1e7)
+            params = (
+                at.speed_ms,
+                0,
+                0,
+                math.nan,
+                *place,
+                at.alt_amsl_m + self._flight.mission.offset_m,
+            )
+            yield from guarded(self._dialogue.command_int(command, frame, *params), self._check)
 
     def resume(self) -> Exchange[None]:
         yield from self._change_mode(self._firmware.mission_mode)

@@ -31,7 +31,7 @@ from firmware_bridge.layout import Mission
 from firmware_bridge.link import Path
 from firmware_bridge.preflight import Finding, Needs
 from firmware_bridge.preparation import Preparation
-from firmware_bridge.route import Escape, FlightPlan, Route
+from firmware_bridge.route import Escape, FlightPlan, Route, Waypoint
 from firmware_bridge.steering import Steering
 from firmware_bridge.streams import Streams
 from firmware_bridge.telemetry import Status, Telemetry
@@ -140,9 +140,9 @@ class Vehicle:
         """Change to one of `escapes`, once on a leg that joins it. Ends in `Diverted`."""
         self._steer(Request.ESCAPE, lambda steering: steering.escape(index))
 
-    def hold(self) -> None:
-        """Stop in the air, for as long as the link lasts. Ends in `Held`."""
-        self._steer(Request.HOLD, Steering.hold, Held(self.sysid))
+    def hold(self, at: Waypoint | None = None) -> None:
+        """Stop in the air, or move off to hover `at` a place, while the link lasts: `Held`."""
+        self._steer(Request.HOLD, lambda steering: steering.hold(at), Held(self.sysid))
 
     def resume(self) -> None:
         """Fly on from a hold. Ends in `Resumed`."""

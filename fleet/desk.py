@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from fleet.approvals import Approvals, Sortie, sorties_of
-from fleet.decisions import Closure, Decision, Trigger
+from fleet.decisions import Answer, Closure, Decision, Trigger
 from fleet.ledger import Ledger
 from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
@@ -70,7 +70,8 @@ class Desk:
             self.alerts[number] = self.events[-1]
 
     def decide(self, decision: Decision, severity: Severity) -> None:
-        kind = "failsafe" if decision.trigger is Trigger.FAILSAFE else "diversion"
+        kind = "hold" if decision.answer is Answer.HOLD else "diversion"
+        kind = "failsafe" if decision.trigger is Trigger.FAILSAFE else kind
         self.log(kind, decision.sentence, self.units[decision.drone], severity)
         self.decisions[decision.event] = decision
         self.store.add_decision(decision)

@@ -161,6 +161,8 @@ class Autopilot:
                 return _DONE if self._set_current(int(first)) else int(mavlink.MAV_RESULT_DENIED)
             case mavlink.MAV_CMD_DO_CHANGE_SPEED if done := 0 < second < math.inf:
                 self._navigator.change_speed(second, self._running)
+            case mavlink.MAV_CMD_DO_REPOSITION if command.get_type() == "COMMAND_INT":
+                done = self._reposition(command)
             case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
                 done = self._set_interval(int(first), second / 1e6)
             case mavlink.MAV_CMD_REQUEST_MESSAGE:
@@ -168,6 +170,15 @@ class Autopilot:
             case _:
                 return int(mavlink.MAV_RESULT_UNSUPPORTED)
         return _DONE if done else _FAILED
+
+    def _reposition(self, command: Message) -> bool:
+        """Only from GUIDED, as ArduCopter does when it is not asked to change mode."""
+        state, navigator = self._state, self._navigator
+        if state.px4 or state.mode != arducopter.Mode.GUIDED or not self.copter.airborne:
+            return False
+        east, north = self.copter.frame.to_metres(command.x / 1e7, command.y / 1e7)
+        navigator.begin(navigator.reposition((east, north, command.z - state.alt_error_m)))
+        return True
 
     def _set_interval(self, message_id: int, interval_s: float) -> bool:
         if message_id == mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST and self._firmware.keeps_terrain:

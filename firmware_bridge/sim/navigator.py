@@ -97,6 +97,9 @@ class Navigator:
     def hover(self) -> Manoeuvre:
         yield
 
+    def reposition(self, goal: Vector) -> Manoeuvre:
+        yield from self._move_to(goal)
+
     def mission(self, seq: int, waypoints_only: bool = False) -> Manoeuvre:
         """Fly from an item until a landing, or hover where the items run out."""
         under_way = False

@@ -92,7 +92,10 @@ def fly(simulation: Simulation, scenario: Scenario) -> Run:
             simulation.record.breakdown = simulation.now_s, f"{error!r} at {where}"
     # The station survives an error in its supervisor or its solver, but the run has still failed.
     if errors := [event for event in desk.events if event.kind == "error"]:
-        simulation.record.breakdown = simulation.record.breakdown or (errors[0].time_s, errors[0].text)
+        simulation.record.breakdown = simulation.record.breakdown or (
+            errors[0].time_s,
+            errors[0].text,
+        )
     return Run(
         scenario.seed,
         simulation.verdict(),

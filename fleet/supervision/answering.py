@@ -4,6 +4,7 @@ An autopilot's failsafe or a pilot is never overridden. A release that is under 
 finished first, or nobody could say whether the parcel had left.
 """
 
+import math
 from collections.abc import Sequence
 
 from fleet.decisions import Answer, Trigger
@@ -12,13 +13,13 @@ from fleet.supervision.concern import Concern
 from fleet.supervision.watch import BLIND, CHARGE_NOISE, Watch
 from fleet.supervision.wording import action
 from fleet.view import Severity
-from planner.diversion import LEAD_S, SOON_S, Aim, Diversion, Predicament, divert, least_charge
+from planner.diversion import LEAD_S, Aim, Diversion, Predicament, divert, is_minor, least_charge
 from planner.flight import Flight
 from planner.operation import Pad
-from planner.validator import Rule
 
 DESCENT_S = 25.0  # this near a release or a landing, only a pressing concern breaks it off
 COMMITTED_S = 10.0  # and this near, nothing does
+BRAKING_MS_PER_S = 5.0  # of speed, for each second of its track that it takes to stop in
 HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
 
 UNHEARD = "it is not heard"
@@ -43,11 +44,19 @@ def hindrance(watch: Watch, pressing: bool) -> str:
     if unit.vehicle.busy or unit.diversion:
         return CHANGING
     if unit.vehicle.held:
-        return "" if pressing else HOLDING
+        return HOLDING if watch.told_to_hold and not pressing else ""
     near_s = COMMITTED_S if pressing else DESCENT_S
     if progress.release_in_s(watch.drops_made) < near_s:
         return RELEASING
     return "it is landing" if progress.track.duration_s - progress.elapsed_s < near_s else ""
+
+
+def is_overtaken(watch: Watch) -> bool:
+    """Whether the route on its way to the drone is no longer worth waiting for."""
+    sent = watch.unit.diversion
+    if not (sent and sent.destination and any(c.pressing for c in watch.concerns.values())):
+        return False
+    return watch.aim >= (Aim.RETURN if sent.track.drops else Aim.DOWN) > watch.sent_for
 
 
 def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = None) -> Diversion:
@@ -63,7 +72,7 @@ def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = No
         _escapes(watch, rest),
         uploads_fail=watch.uploads_fail,
         stray=watch.stray,
-        lead_s=0.0 if unit.vehicle.held else min([LEAD_S, *(each.lead_s for each in concerns)]),
+        lead_s=_lead_s(watch),
         energy_bias=watch.energy_bias,
         wind_error_ms=watch.anemometer.error_ms,
         doubted_wh=watch.voltmeter.doubt * unit.drone.aircraft.battery_wh * (watch.aim < Aim.DOWN),
@@ -77,7 +86,7 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
     least = least_charge(rules, watch.aim, len(way.flight.track.drops))
     watch.least_charge = min(way.charge, least) - CHARGE_NOISE
     watch.borne = {(each.rule, each.other): each.gap for each in way.breaches}
-    watch.answered, watch.asked_s = list(concerns), desk.now_s
+    watch.answered, watch.asked_s, watch.told_to_hold = list(concerns), desk.now_s, False
     _record(watch, concerns, diversion)
     if way.answer is Answer.CARRY_ON:
         if vehicle.held:
@@ -85,7 +94,7 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
         else:
             watch.answered = []
         return
-    unit.diversion = way.flight
+    unit.diversion, watch.sent_for = way.flight, watch.aim
     desk.save()  # so that a station which dies now knows what the vehicle may be flying
     if way.answer is Answer.LAND:
         vehicle.land()
@@ -98,7 +107,7 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
 def hold(watch: Watch) -> None:
     told = Concern(Trigger.OPERATOR, "the operator said to hold")
     watch.record([told], Answer.HOLD, "holds", Severity.INFO)
-    watch.hold_wanted = False
+    watch.hold_wanted, watch.told_to_hold = False, True
     watch.unit.vehicle.hold()
 
 
@@ -110,6 +119,13 @@ def outlasts_hold(watch: Watch) -> Concern | None:
     return Concern(Trigger.BATTERY, "it has no charge left to hold on", {}, Aim.RECHARGE, True)
 
 
+def _lead_s(watch: Watch) -> float:
+    telemetry = watch.unit.vehicle.telemetry
+    if telemetry and watch.unit.vehicle.held:
+        return math.hypot(telemetry.east_ms, telemetry.north_ms) / BRAKING_MS_PER_S
+    return LEAD_S
+
+
 def _taken(watch: Watch) -> set[Pad]:
     others = (unit for unit in watch.desk.units.values() if unit is not watch.unit)
     return {pad for other in others for pad in other.pads}
@@ -117,7 +133,7 @@ def _taken(watch: Watch) -> set[Pad]:
 
 def _escapes(watch: Watch, rest: Flight) -> dict[int, Flight]:
     desk, unit = watch.desk, watch.unit
-    if watch.progress.rejoining_s or len(unit.vehicle.escapes) != len(unit.escapes):
+    if watch.progress.is_beside or len(unit.vehicle.escapes) != len(unit.escapes):
         return {}
     # One whose branch is still ahead would leave it deaf to other concerns until it got there.
     numbers = [n for n, each in enumerate(unit.escapes) if each.leaves_at <= unit.heading_for]
@@ -139,5 +155,5 @@ def _record(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> 
     words = action(way, watch.flight, unit.vehicle.held)
     watch.record(concerns, way.answer, words, severity, diversion)
     for breach in way.breaches:
-        if breach.rule is Rule.ZONE or not breach.from_s > desk.now_s + SOON_S:
+        if not is_minor(breach, desk.now_s):
             desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)

@@ -91,14 +91,18 @@ class Attendant:
             watch.raise_(Concern(Trigger.FAILSAFE, "it has been handed back to its mission"))
         flying = telemetry.armed and not telemetry.on_ground
         if flying and not (telemetry.in_mission or unit.failsafe or unit.vehicle.busy):
-            by_itself = telemetry.failsafe or bool(telemetry.faults)
-            who = "its autopilot's failsafe" if by_itself else "a pilot or a failsafe"
-            yield_control(watch, f"{who} has taken it into {telemetry.mode}", by_itself)
+            faulty = bool(telemetry.faults)
+            who = "its autopilot's failsafe" if telemetry.failsafe else "a pilot or a failsafe"
+            yield_control(watch, f"{who} has taken it into {telemetry.mode}", faulty)
+        adrift = unit.vehicle.held and not (unit.vehicle.busy or watch.told_to_hold)
+        if adrift and not (watch.standby or watch.concerns):
+            watch.raise_(Concern(Trigger.OFF_TRACK, "it has not left its hold"))
 
 
 def yield_control(watch: Watch, cause: str, faulty: bool) -> None:
     unit, concern = watch.unit, Concern(Trigger.FAILSAFE, cause)
-    unit.failsafe, watch.hold_wanted = True, False
+    unit.failsafe, watch.standby = True, None
+    watch.hold_wanted = watch.told_to_hold = False
     action = "is left alone, and other drones are kept clear"
     watch.record([concern], Answer.CARRY_ON, action, Severity.ALARM)
     if faulty:

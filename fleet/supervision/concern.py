@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from fleet.decisions import Trigger
-from planner.diversion import LEAD_S, Aim
+from planner.diversion import Aim
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,11 @@ class Concern:
     figures: dict[str, float] = field(default_factory=dict)
     aim: Aim = Aim.DELIVER
     pressing: bool = False  # it ends a hold, and breaks off a descent
-    lead_s: float = LEAD_S  # how far on it may fly before it turns
+    urgent: bool = False  # it cannot wait for an upload
+
+    @property
+    def weight(self) -> tuple[Aim, bool, bool]:
+        return self.aim, self.urgent, self.pressing
 
 
 class Debounce:

@@ -14,14 +14,14 @@ from fleet.decisions import Closure, Trigger
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Watch
 from maps.arrays import Floats
-from planner.diversion import LEAD_S, SOON_S, Aim
+from planner.diversion import SOON_S, Aim, is_minor
 from planner.flight import Flight, KeepOut, Situation
 from planner.operation import Rules
 from planner.validator import Rule, Violation, encounters, validate
 
 UPON_IT_S = 3.0  # a zone this near is one that it is in
-SHARP_TURN_S = 4.0  # no further than it takes to stop
-PAD_NEAR_S = 60.0
+URGENT_S = 60.0  # an upload may not be done by then
+LANDING_S = 45.0
 AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
 NEAR_M, NEAR_UP_M, NEAR_S = 60.0, 20.0, 6  # beyond the rules: only such pairs are validated
 
@@ -44,18 +44,16 @@ def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
         if breach.rule is Rule.ZONE:
             inside = (ahead_s := breach.from_s - now_s) < UPON_IT_S
             cause = f"{'it is in or beside' if inside else 'its route meets'} zone {breach.other}"
-            pressing = inside or (not held and ahead_s < SOON_S)
-            lead_s = min(max(ahead_s / 2, SHARP_TURN_S), LEAD_S)
-            yield Concern(
-                Trigger.ZONE, cause, {"zone_in_s": ahead_s}, Aim.DELIVER, pressing, lead_s
-            )
+            urgent = inside or (not held and ahead_s < URGENT_S)
+            figures = {"zone_in_s": ahead_s, "zone_left_in_s": breach.until_s - now_s}
+            yield Concern(Trigger.ZONE, cause, figures, pressing=urgent, urgent=urgent)
         elif breach.rule is Rule.PAD:
-            pressing = not held and rest.track.duration_s < PAD_NEAR_S
-            yield Concern(Trigger.PAD, f"it {breach.detail}", pressing=pressing)
+            urgent = not held and rest.track.duration_s < URGENT_S + LANDING_S
+            yield Concern(Trigger.PAD, f"it {breach.detail}", pressing=urgent, urgent=urgent)
         elif breach.rule in (Rule.WEATHER, Rule.HEADWAY):
             aim = Aim.SHELTER if breach.rule is Rule.WEATHER else Aim.DELIVER
             yield Concern(Trigger.WEATHER, f"by the forecast it {breach.detail}", aim=aim)
-        elif breach.rule in (Rule.TERRAIN, Rule.CEILING) and not watch.progress.rejoining_s:
+        elif breach.rule in (Rule.TERRAIN, Rule.CEILING):
             yield Concern(Trigger.TERRAIN, f"its route {breach.detail}")
 
 
@@ -68,26 +66,35 @@ def meetings(
     boxes = [(flight, box) for flight, box in boxes if len(box)]
     reach_m = [*[rules.separation_m + NEAR_M] * 2, rules.vertical_separation_m + NEAR_UP_M]
     for watch in watches:
-        if (own := next((box for each, box in boxes if each is watch.flight), None)) is None:
+        flight = watch.unit.airborne[0]
+        if (own := next((box for each, box in boxes if each is flight), None)) is None:
             continue
         near = [
-            flight
-            for flight, box in boxes
-            if flight.drone.id != watch.unit.id and _overlap(own, box, reach_m)
+            other
+            for other, box in boxes
+            if other.drone.id != watch.unit.id and _overlap(own, box, reach_m)
         ]
         keep_outs = [each for each in situation.keep_outs if _may_enter(own, each)]
         if near or keep_outs:
-            around = Situation(now_s, (), {}, near, keep_outs)
-            met = encounters(rules, around, [_next_minute(watch.rest())])
+            met = encounters(
+                rules, Situation(now_s, (), {}, near, keep_outs), [_soon(flight, now_s)]
+            )
             if met := [each for each in met if _is_news(watch, each)]:
                 yield watch, min(met, key=lambda each: (each.rule, each.from_s))
+
+
+def is_clear(watch: Watch, situation: Situation) -> bool:
+    """Whether a drone that is holding would meet nobody soon if it flew on."""
+    soon = _soon(watch.rest(), situation.now_s)
+    met = encounters(watch.desk.operation.rules, situation, [soon])
+    return all(is_minor(each, situation.now_s) for each in met)
 
 
 def concern_over(meeting: Violation, ours: bool, now_s: float) -> Concern:
     figures = {"meeting_in_s": meeting.from_s - now_s, "share_of_separation": meeting.gap}
     where = meeting.other if meeting.rule is Rule.SEPARATION else f"where {meeting.other} may be"
     cause = f"it would pass too close to {where} in {figures['meeting_in_s']:.0f} s"
-    return Concern(Trigger.SEPARATION if ours else Trigger.TRAFFIC, cause, figures)
+    return Concern(Trigger.SEPARATION if ours else Trigger.TRAFFIC, cause, figures, urgent=True)
 
 
 def _is_news(watch: Watch, meeting: Violation) -> bool:
@@ -95,8 +102,9 @@ def _is_news(watch: Watch, meeting: Violation) -> bool:
     return meeting.gap < min(GAPS[meeting.rule], weighed - WORSE_GAP)
 
 
-def _next_minute(rest: Flight) -> Flight:
-    track = rest.track.split([AHEAD_S])
+def _soon(flight: Flight, now_s: float) -> Flight:
+    rest = replace(flight, start_s=max(now_s, flight.start_s))
+    track = flight.track.after(now_s - flight.start_s).split([AHEAD_S])
     kept = track.elapsed_s <= AHEAD_S + 1
     return replace(
         rest, track=replace(track, points=track.points[kept], elapsed_s=track.elapsed_s[kept])

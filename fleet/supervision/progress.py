@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from maps.arrays import Floats
-from planner.flight import INSTANT_S, Flight, Track
+from planner.flight import Flight, Track
 
 BESIDE_M = 10.0  # nearer than this, it is on its track
 REJOINING_MS = 8.0
@@ -36,8 +36,18 @@ class Progress:
         return self.priced.energy_wh - self.priced.used_at_wh(self.elapsed_s)
 
     @property
+    def is_beside(self) -> bool:
+        return self.aside_m > BESIDE_M
+
+    @property
     def rejoining_s(self) -> float:
-        return self.aside_m / REJOINING_MS if self.aside_m > BESIDE_M else 0.0
+        """What it loses by flying to its next waypoint from beside its track."""
+        if not self.is_beside:
+            return 0.0
+        rest = self.track.after(self.elapsed_s)
+        on_track, waypoint = rest.points[:2]
+        further_m = math.dist(self.position, waypoint) - math.dist(on_track, waypoint)
+        return max(further_m, 0.0) / REJOINING_MS + abs(self.position[2] - on_track[2])
 
     def locate(
         self, position: Floats, up_ms: float, heading_for: int, drops_made: int, at_s: float
@@ -79,9 +89,8 @@ class Progress:
     def rest(self) -> Track:
         """From where the drone really is."""
         rest, extra_s = self.priced.after(self.elapsed_s), self.rejoining_s
-        if not extra_s:
+        if not self.is_beside:
             return rest
-        extra_s += abs(self.position[2] - rest.points[0, 2]) + INSTANT_S
         later = np.arange(len(rest.points)) > 0
         return replace(
             rest,

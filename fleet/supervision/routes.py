@@ -21,7 +21,8 @@ def take_up_return(watch: Watch) -> None:
     """The autopilot's own failsafe has taken a return path, which the vehicle knows."""
     desk, unit, vehicle = watch.desk, watch.unit, watch.unit.vehicle
     if not unit.failsafe:
-        yield_control(watch, "its autopilot's failsafe has taken its return path", faulty=True)
+        faulty = bool(vehicle.telemetry and vehicle.telemetry.faults)
+        yield_control(watch, "its autopilot's failsafe has taken its return path", faulty)
     lat, lon, alt_m = np.array([(w.lat, w.lon, w.alt_amsl_m) for w in vehicle.route]).T
     route = np.column_stack([desk.operation.world.projection.to_xy(lat, lon), alt_m])
     ahead = route[min(vehicle.waypoint, len(route) - LANDING_POINTS) :]

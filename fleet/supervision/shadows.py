@@ -42,11 +42,11 @@ def shadow(watch: Watch) -> Shadow | None:
     off_mission = unit.failsafe and not watch.returning
     if off_mission or watch.stray or not BLIND.isdisjoint(telemetry.faults):
         return _loose(watch, telemetry)
-    if unit.vehicle.held:
+    if unit.vehicle.held or watch.standby:
         # Were the link lost, it would take its return path, which follows its route.
         return Shadow([_hover(watch), *([] if heard else _early_and_late(flight))])
     if heard:
-        return None
+        return Shadow([watch.rest()]) if watch.progress.is_beside else None
     ways = [each for way in (flight, unit.diversion) if way for each in _early_and_late(way)]
     return Shadow(ways, _on_pads(watch, [flight.destination] if unit.diversion else []))
 
@@ -83,9 +83,11 @@ def _early_and_late(flight: Flight) -> list[Flight]:
 
 
 def _hover(watch: Watch) -> Flight:
+    if (standby := watch.standby) and watch.desk.now_s < standby.place.reached_s:
+        return standby.place.flight
     points, zeros = np.tile(watch.progress.position, (2, 1)), np.zeros(2)
     track = Track(points, np.array([0.0, SPAN_S]), zeros, zeros, ())
-    return replace(watch.flight, track=track, start_s=watch.desk.now_s)
+    return replace(watch.flight, origin=None, track=track, start_s=watch.desk.now_s)
 
 
 def _loose(watch: Watch, telemetry: Telemetry) -> Shadow:

@@ -14,20 +14,19 @@ from dataclasses import replace
 
 from firmware_bridge.adsb import Traffic
 from firmware_bridge.events import Dropped, Failed, Request
-from fleet.decisions import Answer, Command, Trigger
+from fleet.decisions import Command, Trigger
 from fleet.desk import Desk
-from fleet.supervision import answering, lookout, routes, shadows
+from fleet.supervision import answering, lookout, routes, shadows, standing_by
 from fleet.supervision.attendant import Attendant
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Watch
 from fleet.unit import Unit
 from fleet.view import Severity
-from planner.diversion import Aim, Diversion
+from planner.diversion import Aim
 from planner.order import Order
-from planner.validator import Rule, Violation
 
 SHADOW_S = 1.0
-MEETINGS_S = 3.0  # between looks for flights that would meet, while none has a shadow
+MEETINGS_S = 3.0  # between looks for flights that would meet
 RETRY_S = 1.0
 SLIP_S = 15.0  # a flight this much earlier or later than when it was validated is so again
 MOST_TIMINGS = 10_000
@@ -61,16 +60,16 @@ class Supervisor:
         if abs(now_s - self._shadowed_s) >= SHADOW_S or self._asked:
             self._shadowed_s = now_s
             self._look_ahead()
-        for watch in sorted(self._watches(), key=lambda each: each.aim, reverse=True):
-            if (watch.concerns or watch.hold_wanted) and now_s >= watch.retry_s:
-                watch.retry_s = now_s + RETRY_S
-                with self.guard(watch.unit):
-                    self._answer(watch)
-                    watch.retry_s = now_s
         if abs(now_s - self._scanned_s) >= MEETINGS_S:
             self._scanned_s = now_s
             with self.guard(None):
                 self._keep_apart()
+        for watch in sorted(self._watches(), key=lambda each: each.aim, reverse=True):
+            if (watch.concerns or watch.hold_wanted) and now_s >= watch.retry_s:
+                watch.retry_s = now_s + RETRY_S  # which stands if it fails
+                with self.guard(watch.unit):
+                    self._answer(watch)
+                    watch.retry_s = now_s
         self._asked = False
 
     @contextmanager
@@ -104,10 +103,10 @@ class Supervisor:
 
     def command(self, unit: Unit, command: Command) -> None:
         watch, self._asked = self._watch(unit), True
-        # A hold cuts an upload short, so a landing need not wait for one either.
-        stops = command is Command.HOLD or (command is Command.LAND and bool(unit.diversion))
-        watch.hold_wanted = stops and not unit.vehicle.held
+        holding = watch.told_to_hold and unit.vehicle.held
+        watch.hold_wanted = command is Command.HOLD and not holding
         watch.concerns.pop(Trigger.OPERATOR, None)
+        watch.retry_s = self._desk.now_s
         watch.answered = [each for each in watch.answered if each.trigger is not Trigger.OPERATOR]
         if command is not Command.HOLD:
             cause = f"the operator said to {command.value}"
@@ -137,17 +136,21 @@ class Supervisor:
 
     def failed(self, unit: Unit, event: Failed) -> None:
         """The cause is still there, so it is weighed again, from where the drone now is."""
-        unit.diversion = None
+        if event.request not in (Request.HOLD, Request.RESUME):
+            unit.diversion = None
         if (watch := self._attendants[unit].watch) is None:
             return
         superseded = event.reason.startswith("superseded")
         if not (watch.uploads_fail or superseded):
             text = f"{unit.id} failed to {event.request.value}, and is as it was: {event.reason}"
             self._desk.log("diversion failed", text, unit, Severity.ALARM)
+        if event.request is Request.HOLD and watch.standby and not superseded:
+            watch.standby.steps.clear()
         if event.request is Request.ESCAPE:
             unit.escapes = ()
         watch.uploads_fail |= event.request is not Request.HOLD and not superseded
-        watch.borne, watch.retry_s = {}, self._desk.now_s + RETRY_S
+        watch.borne = watch.borne if superseded else {}
+        watch.retry_s = self._desk.now_s + RETRY_S
         while watch.answered:
             watch.raise_(watch.answered.pop())
 
@@ -174,8 +177,10 @@ class Supervisor:
                     self._review(watch)
 
     def _review(self, watch: Watch) -> None:
+        """While another route is on its way to it, only what cannot wait for that is raised."""
         unit = watch.unit
-        if unit.diversion or watch.landing:
+        waiting = watch.standby or (unit.diversion and unit.vehicle.held)
+        if watch.landing or (waiting and watch.reviewed_start_s < math.inf):
             return
         watch.reviewed_start_s = watch.flight.start_s
         for concern in lookout.review(watch, self._desk.situation(self._desk.now_s)):
@@ -183,60 +188,63 @@ class Supervisor:
             if concern.trigger not in watch.concerns and why and why not in answering.BRIEF:
                 text = f"{unit.id} cannot be turned, though {concern.cause}: {why}"
                 self._desk.log("breach", text, unit, Severity.ALARM)
-            watch.raise_(concern)
+            if concern.urgent or not unit.diversion:
+                watch.raise_(concern)
 
     def _answer(self, watch: Watch) -> None:
-        concerns, unit = list(watch.concerns.values()), watch.unit
-        pressing = any(each.pressing for each in concerns)
+        concerns = list(watch.concerns.values())
+        why = answering.hindrance(watch, watch.hold_wanted or any(c.pressing for c in concerns))
+        can_stop = why in ("", answering.CHANGING)  # a hold cuts an upload short
         if watch.hold_wanted:
-            watch.hold_wanted = unit.heard(self._desk.now_s) and not unit.failsafe
-            if answering.hindrance(watch, pressing=True) in ("", answering.CHANGING):
+            watch.hold_wanted = why in answering.BRIEF
+            if can_stop:
                 answering.hold(watch)
-        elif not answering.hindrance(watch, pressing):
+            return
+        if can_stop and self._stops_short(watch, concerns):
+            return
+        if watch.standby and standing_by.goes_on(watch, watch.standby):
+            return
+        if not why:
+            concerns = list(watch.concerns.values())
             diversion = answering.weigh(watch, concerns)
-            watch.concerns = {}
-            self._act(watch, concerns, diversion)
-        elif unit.vehicle.held and watch.concerns.pop(Trigger.BATTERY, None):
-            watch.raise_(answering.outlasts_hold(watch))
+            self._time()
+            watch.concerns, watch.standby = {}, None
+            answering.act(watch, concerns, diversion)
+        elif why == answering.CHANGING and answering.is_overtaken(watch):
+            watch.unit.vehicle.hold()
+        elif why == answering.HOLDING:
+            watch.standby = None
+            if watch.concerns.pop(Trigger.BATTERY, None):
+                watch.raise_(answering.outlasts_hold(watch))
 
-    def _act(self, watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None:
+    def _stops_short(self, watch: Watch, concerns: Sequence[Concern]) -> bool:
+        """Answer what is urgent with a refuge, unless flying on is as good. Each is tried once."""
+        if not (urgent := [each for each in concerns if each.urgent]):
+            return False
+        watch.concerns |= {each.trigger: replace(each, urgent=False) for each in urgent}
+        place = standing_by.find(watch)
+        if place is None or not any(standing_by.helps(place, each) for each in urgent):
+            return False
+        self._time()
+        standing_by.begin(watch, urgent, place)
+        return True
+
+    def _time(self) -> None:
         timings = self.review_ms if self._asked else self.diversion_ms
         timings.append(1000 * (self.stopwatch() - self._began_s))
-        answering.act(watch, concerns, diversion)
 
     def _keep_apart(self) -> None:
-        desk = self._desk
-        free = {w.unit.id: w for w in self._watches() if not answering.hindrance(w, pressing=False)}
+        """Of two drones that would meet, one that is under way and in less trouble gives way."""
+        desk, able = self._desk, ("", answering.CHANGING, answering.HOLDING)
+        free = [watch for watch in self._watches() if answering.hindrance(watch, False) in able]
         if not free:
             return
-        situation = replace(desk.situation(desk.now_s), orders=())
-        meetings = dict(lookout.meetings(desk.operation.rules, list(free.values()), situation))
-        for watch, meeting in sorted(meetings.items(), key=lambda each: each[0].aim):
-            other = desk.units.get(meeting.other)
-            changing = other and other.diversion and other.heard(desk.now_s)
-            if watch.unit.id in free and not changing:
-                with self.guard(watch.unit):
-                    self._give_way(free.pop(watch.unit.id), meeting, free)
-
-    def _give_way(self, watch: Watch, meeting: Violation, free: dict[str, Watch]) -> None:
-        """Of two drones that would meet, the one that it costs least."""
-        now_s, ours = self._desk.now_s, meeting.other in self._desk.units
-        concern = lookout.concern_over(meeting, ours, now_s)
-        best = answering.weigh(watch, [concern])
-        other = free.get(meeting.other) if meeting.rule is Rule.SEPARATION else None
-        if other and _cost(best) > (False, _MILD):
-            del free[meeting.other]
-            theirs = lookout.concern_over(replace(meeting, other=watch.unit.id), ours, now_s)
-            if _cost(second := answering.weigh(other, [theirs])) < _cost(best):
-                watch, concern, best = other, theirs, second
-        self._act(watch, [concern], best)
-
-
-_MILD = list(Answer).index(Answer.REROUTE)
-
-
-def _cost(diversion: Diversion) -> tuple[bool, int]:
-    way = diversion.way
-    return any(each.rule is Rule.SEPARATION for each in way.breaches), list(Answer).index(
-        way.answer
-    )
+        meetings = dict(lookout.meetings(desk.operation.rules, free, desk.situation(desk.now_s)))
+        yielding: set[str] = set()
+        for watch in sorted(
+            meetings, key=lambda w: (w.unit.vehicle.held, w.aim, w.unit.vehicle.busy)
+        ):
+            if (meeting := meetings[watch]).other not in yielding:
+                yielding.add(watch.unit.id)
+                watch.borne[meeting.rule, meeting.other] = meeting.gap
+                watch.raise_(lookout.concern_over(meeting, meeting.other in desk.units, desk.now_s))

@@ -6,7 +6,7 @@ ruled out for the rest of the flight, so no answer is ever taken back.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from fleet.supervision.progress import Progress
 from fleet.supervision.wind import Anemometer
 from fleet.unit import Unit
 from fleet.view import Severity
-from planner.diversion import Aim, Diversion, in_wind
+from maps.arrays import Floats
+from planner.diversion import Aim, Diversion, Refuge, in_wind
 from planner.flight import Flight
 from planner.operation import Pad
 from planner.validator import Rule
@@ -28,11 +29,22 @@ CHARGE_NOISE = 0.02  # a forecast must worsen by this much to count
 SHORT_S = 3.0
 FAULTY_S = 2.0
 OFF_TRACK_M, OFF_TRACK_S = 30.0, 5.0
-TURNING_S = 30.0  # after a change of route, in which it may overshoot
+OVERSHOOT_M = 300.0  # more, until it has joined a new route or come back from a hold
+JOINED_S = 10.0
 BEHIND_S = 60.0  # each time that it loses this much more, the fleet is replanned
 BIAS_STEP = 0.03  # plans are told of no smaller change
 BLIND = frozenset({GPS_LOST, NO_ESTIMATE})
 FAILING = "propulsion failed"
+
+
+@dataclass
+class Standby:
+    """A hold of Roost's own."""
+
+    place: Refuge
+    steps: list[Floats]  # still to be reached
+    until_s: float  # when it stops waiting for other aircraft to pass
+    checked_s: float = -math.inf
 
 
 class Watch:
@@ -45,10 +57,12 @@ class Watch:
         self.origin = unit.flight.origin
         self.concerns: dict[Trigger, Concern] = {}  # not yet answered
         self.answered: list[Concern] = []  # by a request that the vehicle has yet to confirm
-        self.aim = Aim.DELIVER
+        self.aim = self.sent_for = Aim.DELIVER  # now, and when it was last sent a route
         self.least_charge = desk.operation.rules.reserve - CHARGE_NOISE  # on landing
         self.borne: dict[tuple[Rule, str], float] = {}  # breaches already weighed, and their gaps
         self.hold_wanted = self.landing = self.returning = self.uploads_fail = self.stray = False
+        self.told_to_hold = unit.vehicle.held  # by the operator, who alone ends it without cause
+        self.standby: Standby | None = None
         self.retry_s = self.asked_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped
@@ -61,7 +75,7 @@ class Watch:
     def follow(self, flight: Flight) -> None:
         self.unit.flight, self.progress = flight, Progress(flight)
         self._priced_for = self.desk.operation.world.wind, (0.0, 0.0)
-        self._turned_s = -math.inf if flight.origin else self.desk.now_s
+        self._leeway_m, self._joined = OVERSHOOT_M, Debounce(JOINED_S)
         self._told_end_s = flight.end_s
         self.reviewed_start_s = math.inf  # the world may have changed while it was sent
 
@@ -108,10 +122,7 @@ class Watch:
             if concern.aim >= Aim.RETURN:
                 self.aim = max(self.aim, concern.aim)
             waiting = self.concerns.get(concern.trigger)
-            if waiting is None or (concern.aim, concern.pressing) >= (
-                waiting.aim,
-                waiting.pressing,
-            ):
+            if waiting is None or concern.weight >= waiting.weight:
                 self.concerns[concern.trigger] = concern
 
     def record(
@@ -129,7 +140,7 @@ class Watch:
             "wind_error_ms": math.hypot(*self.anemometer.error_ms),
             **({"landing_charge": diversion.way.charge} if diversion else {}),
         }
-        concerns = sorted(concerns, key=lambda each: (each.aim, each.pressing), reverse=True)
+        concerns = sorted(concerns, key=lambda each: each.weight, reverse=True)
         for concern in concerns:
             figures |= concern.figures
         decision = Decision(
@@ -177,11 +188,16 @@ class Watch:
         under_way = telemetry.in_mission and not (unit.vehicle.held or self.landing)
         if under_way and not unit.vehicle.busy:
             progress.time(*stretch_s)
-        elif not under_way:
-            self._turned_s = desk.now_s
-        astray = under_way and progress.aside_m > OFF_TRACK_M
-        astray &= desk.now_s - self._turned_s > TURNING_S
-        was_stray, self.stray = self.stray, self._straying.holds(astray, desk.now_s)
+        self._check_track(under_way)
+
+    def _check_track(self, under_way: bool) -> None:
+        now_s, progress = self.desk.now_s, self.progress
+        if not under_way:
+            self._leeway_m = progress.aside_m + OVERSHOOT_M
+        if self._joined.holds(under_way and not progress.is_beside, now_s):
+            self._leeway_m = 0.0
+        astray = progress.aside_m > OFF_TRACK_M + self._leeway_m
+        was_stray, self.stray = self.stray, self._straying.holds(astray, now_s)
         if self.stray and not was_stray and self.aim < Aim.SHELTER:
             cause, figures = f"it is {progress.aside_m:.0f} m off its track", progress.aside_m
             self._ground(Concern(Trigger.OFF_TRACK, cause, {"aside_m": figures}, Aim.SHELTER, True))
@@ -235,7 +251,7 @@ class Watch:
             self.raise_(Concern(Trigger.BATTERY, self._why_short(charge), aim=Aim.RECHARGE))
         if (behind_s := unit.flight.end_s - self._told_end_s) > BEHIND_S:
             self._told_end_s = unit.flight.end_s
-            if telemetry.in_mission and not unit.vehicle.held:
+            if telemetry.in_mission and not (unit.vehicle.held or unit.vehicle.busy):
                 text = f"{unit.id} has lost {behind_s:.0f} s, and carries on"
                 desk.log("schedule", text, unit, Severity.WARNING)
             desk.replan(f"{unit.id} is behind schedule")

@@ -1,9 +1,10 @@
 """The mildest safe way on, or down, for a flight that is in the air."""
 
-from planner.diversion.choice import SOON_S, Diversion, divert
+from planner.diversion.choice import SOON_S, Diversion, divert, is_minor
 from planner.diversion.menu import least_charge
 from planner.diversion.predicament import LEAD_S, Aim, Predicament, Way
 from planner.diversion.pricing import in_wind
+from planner.diversion.refuge import Refuge, refuge
 
 __all__ = [
     "LEAD_S",
@@ -11,8 +12,11 @@ __all__ = [
     "Aim",
     "Diversion",
     "Predicament",
+    "Refuge",
     "Way",
     "divert",
     "in_wind",
+    "is_minor",
     "least_charge",
+    "refuge",
 ]

@@ -29,7 +29,7 @@ MOST_WITH_DROPS = 4  # that are judged in vain, before only ways with no drops a
 MOST_GIVING_WAY = 2
 MOST_REJECTED = 12
 
-_MEETINGS = (Rule.SEPARATION, Rule.KEEP_OUT)
+MEETINGS = (Rule.SEPARATION, Rule.KEEP_OUT)
 _WORSE_THAN_A_FIELD = (Rule.FLYABLE, Rule.TERRAIN, Rule.PAD, Rule.ZONE)
 
 
@@ -41,6 +41,12 @@ class Diversion:
 
 def divert(airways: Airways, situation: Situation, predicament: Predicament) -> Diversion:
     return _Choice(airways, situation, predicament).make()
+
+
+def is_minor(breach: Violation, now_s: float) -> bool:
+    """A meeting that is still far off, or that only grazes a keep-out."""
+    wide = breach.rule is Rule.KEEP_OUT and breach.gap >= WIDE_ENOUGH
+    return wide or (breach.rule in MEETINGS and breach.from_s > now_s + SOON_S)
 
 
 class _Choice:
@@ -97,7 +103,7 @@ class _Choice:
             stepped = self._ways.to(pad, len(flight.track.drops), gliding=False)
             if not isinstance(stepped, str):
                 way = max(way, self._judge(self._menu.way(stepped)), key=self._merit)
-        meetings = [each for each in way.breaches if each.rule in _MEETINGS]
+        meetings = [each for each in way.breaches if each.rule in MEETINGS]
         if meetings and self._gave_way < MOST_GIVING_WAY:
             self._gave_way += 1
             first = min(meetings, key=lambda each: each.from_s)
@@ -133,9 +139,8 @@ class _Choice:
             return breach.until_s <= self._now_s + EXIT_SLACK_S + self._quickest_exit_s(breach)
         if breach.rule is Rule.FLYABLE and way.charge <= EMPTY:
             return self._menu.likely_charge(way.flight) > EMPTY
-        if breach.rule in _MEETINGS:
-            wide = breach.rule is Rule.KEEP_OUT and breach.gap >= WIDE_ENOUGH
-            return wide or breach.from_s > self._now_s + SOON_S
+        if breach.rule in MEETINGS:
+            return is_minor(breach, self._now_s)
         return breach.rule in (Rule.RESERVE, Rule.WEATHER)
 
     def _quickest_exit_s(self, breach: Violation) -> float:
@@ -165,12 +170,12 @@ class _Choice:
         soon = [each for each in breaches if each.from_s <= self._now_s + SOON_S]
         apart, clear = (
             min((math.floor(10 * each.gap) for each in soon if each.rule is rule), default=10)
-            for rule in _MEETINGS
+            for rule in MEETINGS
         )
         return (
             apart,
             min(clear, 10 * WIDE_ENOUGH),
-            not any(each.rule in _MEETINGS for each in breaches),
+            not any(each.rule in MEETINGS for each in breaches),
         )
 
     def _merit(self, way: Way) -> tuple[object, ...]:

@@ -21,7 +21,7 @@ from planner.motion import APPROACH_AGL_M
 from planner.operation import Pad
 
 MOST_SITES = 5  # the nearest, besides its home and its destination
-STOPPING_S = 3.0  # at its present speed, this covers the distance in which it stops
+STOPPING_S = 3.5  # at its present speed, this covers the distance in which it stops
 CORNER_CUT_M = 3.0
 GLIDE = 8.0  # metres on for each metre down, in joining a lower path without stopping
 

@@ -171,7 +171,7 @@ def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
         assert day.xy == pytest.approx((700, 0), abs=1)
         day.run(1)
     assert day.land()["delivered"] == 0
-    assert day.answers == [(Trigger.ZONE, Answer.RETURN)]
+    assert day.answers == [(Trigger.ZONE, Answer.HOLD), (Trigger.ZONE, Answer.RETURN)]
 
 
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):
@@ -214,7 +214,7 @@ def test_a_drone_bound_for_a_dead_charger_goes_to_another(fly):
 def test_a_helicopter_is_given_room_and_the_parcel_is_still_delivered(fly):
     day = fly(town(), [order("a", 2500)], (Upset.TRAFFIC, 30))
     assert day.land()["delivered"] == 1
-    assert (Trigger.TRAFFIC, Answer.REROUTE) in day.answers and len(day.answers) <= 2
+    assert day.answers == [(Trigger.TRAFFIC, Answer.HOLD), (Trigger.TRAFFIC, Answer.CARRY_ON)]
 
 
 def test_a_hold_lasts_until_it_is_resumed(fly):
@@ -260,7 +260,7 @@ def in_line(fly, *faults):
     return day
 
 
-def test_a_pilot_is_not_overridden_and_the_drone_behind_goes_round(fly):
+def test_a_pilot_is_not_overridden_and_the_drone_behind_keeps_clear(fly):
     day = in_line(fly)
     day.run(40)
     copters = day.simulation.copters
@@ -272,7 +272,7 @@ def test_a_pilot_is_not_overridden_and_the_drone_behind_goes_round(fly):
         day.station.command(Command.RETURN, first)
     day.until(lambda: not any(unit.flight for unit in day.desk.units.values()))
     assert day.land()["delivered"] == 2
-    assert Answer.REROUTE in [d.answer for d in day.desk.decisions.values() if d.drone == second]
+    assert Answer.HOLD in [d.answer for d in day.desk.decisions.values() if d.drone == second]
 
 
 def test_an_error_in_watching_one_drone_leaves_the_other_supervised(fly, monkeypatch):

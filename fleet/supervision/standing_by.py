@@ -1,0 +1,97 @@
+"""Stop a drone short of trouble with single commands, and keep it there until it can go on.
+
+Its concerns stay open meanwhile, and are answered from the hover. That answer is often just
+to resume. Should the link die, the autopilot takes its return path.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from firmware_bridge.route import Waypoint
+from fleet.decisions import Answer, Trigger
+from fleet.supervision import lookout
+from fleet.supervision.concern import Concern
+from fleet.supervision.watch import Standby, Watch
+from fleet.view import Severity
+from planner.diversion import Aim, Refuge, refuge
+from planner.diversion.refuge import STEP_MS
+from planner.validator import Rule
+
+ARRIVED_M = 6.0
+LATE_S = 20.0  # after it should have got there, it is taken to have come as far as it will
+PATIENCE_S = {Trigger.SEPARATION: 25.0, Trigger.TRAFFIC: 120.0}  # before it seeks a way round
+CHECK_S = 2.0
+BETTER_GAP = 0.05
+
+
+def find(watch: Watch) -> Refuge | None:
+    desk, rest, telemetry = watch.desk, watch.rest(), watch.unit.vehicle.telemetry
+    assert telemetry
+    velocity_ms = np.array([telemetry.east_ms, telemetry.north_ms])
+    points = np.vstack([watch.progress.position, rest.track.points[1:]])
+    rest = replace(rest, track=replace(rest.track, points=points))
+    return refuge(desk.airways, desk.situation(desk.now_s), rest, velocity_ms)
+
+
+def helps(place: Refuge, concern: Concern) -> bool:
+    """Whether it does better there than by flying on."""
+    figures, now_s = concern.figures, place.flight.start_s
+    if concern.trigger in PATIENCE_S:
+        gap = min(place.gap(Rule.SEPARATION), place.gap(Rule.KEEP_OUT))
+        return gap > figures["share_of_separation"] + BETTER_GAP
+    inside_s = [each.until_s - now_s for each in place.breaches if each.rule is Rule.ZONE]
+    return max(inside_s, default=0.0) < figures.get("zone_left_in_s", math.inf)
+
+
+def begin(watch: Watch, concerns: Sequence[Concern], place: Refuge) -> None:
+    desk, unit = watch.desk, watch.unit
+    patience_s = max(PATIENCE_S.get(each.trigger, 0.0) for each in concerns)
+    watch.standby = Standby(place, list(place.steps), place.reached_s + patience_s)
+    watch.borne |= {(b.rule, b.other): b.gap for b in place.breaches if b.rule in lookout.GAPS}
+    watch.asked_s = desk.now_s
+    words = "stops and holds"
+    if len(place.steps):
+        stop, end = place.flight.track.points[[1, -1]]
+        aside_m, up_m = math.dist(stop[:2], end[:2]), end[2] - stop[2]
+        words = f"moves {aside_m:.0f} m aside" if aside_m > 1 else f"climbs {up_m:.0f} m"
+        words += " and holds"
+    watch.record(concerns, Answer.HOLD, words, Severity.WARNING)
+    for breach in place.breaches:
+        if breach.rule is not Rule.KEEP_OUT:
+            desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)
+    _step(watch, watch.standby)
+
+
+def goes_on(watch: Watch, standby: Standby) -> bool:
+    """See it along its steps. False once its concerns should be answered."""
+    now_s, vehicle = watch.desk.now_s, watch.unit.vehicle
+    if vehicle.busy:
+        return True
+    if not vehicle.held or watch.aim >= Aim.DOWN:
+        return False
+    if standby.steps and now_s < standby.place.reached_s + LATE_S:
+        if math.dist(watch.progress.position, standby.steps[0]) < ARRIVED_M:
+            del standby.steps[0]
+            if standby.steps:
+                _step(watch, standby)
+        return True
+    if now_s >= standby.until_s or set(watch.concerns) - set(PATIENCE_S):
+        return False
+    if now_s < standby.checked_s + CHECK_S:
+        return True
+    standby.checked_s = now_s
+    if clear := lookout.is_clear(watch, watch.desk.situation(now_s)):
+        cause = "the other aircraft has passed"
+        watch.concerns = {trigger: Concern(trigger, cause) for trigger in list(watch.concerns)[:1]}
+    return not clear
+
+
+def _step(watch: Watch, standby: Standby) -> None:
+    to = None
+    if standby.steps:
+        lat, lon = watch.desk.operation.world.projection.to_lat_lon(standby.steps[0][:2])
+        to = Waypoint(float(lat), float(lon), float(standby.steps[0][2]), STEP_MS)
+    watch.unit.vehicle.hold(to)

@@ -128,6 +128,13 @@ def test_each_parcel_is_released_at_its_drop_and_it_lands_on_a_higher_pad(rig):
 
 
 @everywhere
+def test_it_keeps_its_height_when_its_altitude_disagrees_with_the_terrain_file(rig):
+    rig.vehicle.terrain = lambda lat, lon: ground_m(lat, lon) - 15
+    cruising(rig, [replace(each, alt_amsl_m=each.alt_amsl_m - 15) for each in ROUTE])
+    assert rig.copter.alt_amsl_m == pytest.approx(GROUND_M + CRUISE_M, abs=1)
+
+
+@everywhere
 def test_an_escape_is_taken_at_its_branch(rig):
     rig.launch(PLAN)
     rig.vehicle.escape(1)

@@ -67,7 +67,8 @@ class Recorder:
         phase = phase_of(desk, unit)
         last_s, last_phase = self._sampled.get(unit.id, (-math.inf, phase))
         every_s = FLYING_SAMPLE_S if unit.flight or unit.failsafe else PARKED_SAMPLE_S
-        if phase is last_phase and desk.now_s - last_s < every_s:
+        # All in the same second, so that they share a commit.
+        if phase is last_phase and desk.now_s // every_s == last_s // every_s:
             return
         self._sampled[unit.id] = desk.now_s, phase
         world = desk.operation.world

@@ -30,7 +30,7 @@ def withdraw(desk: Desk) -> None:
     """Cut each queue back to the flights that could still be launched."""
     for unit in desk.units.values():
         stale = unit.queue and not unit.flight and desk.now_s - unit.queue[0].start_s > STALE_S
-        unit.queue = deque(() if stale else _fitting(desk, unit, unit.queue))
+        unit.queue = deque(() if stale else fitting(desk, unit, unit.queue))
 
 
 def about_to_leave(desk: Desk) -> list[Flight]:
@@ -70,7 +70,7 @@ def put_in_force(desk: Desk, kept: Sequence[Flight], plan: Plan) -> tuple[Plan, 
     for name, unit in desk.units.items():
         flights = [flight for flight in kept if flight in unit.queue]
         flights += [flight for flight in plan.flights if flight.drone.id == name]
-        unit.queue = deque(_fitting(desk, unit, flights))
+        unit.queue = deque(fitting(desk, unit, flights))
         whole &= len(unit.queue) == len(flights)
     return _record(desk, plan, ""), whole
 
@@ -81,7 +81,8 @@ def carry_on(desk: Desk, reason: str) -> None:
     _record(desk, Plan(desk.now_s, []), reason)
 
 
-def _fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Flight]:
+def fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Flight]:
+    """The first of a drone's flights, for as long as they fit the facts."""
     pad, flying = bound_for(unit), unit.diversion or unit.flight
     to_hand = {*desk.ledger.at_hubs(), *(flying.carried_on if flying else unit.aboard)}
     for flight in flights:

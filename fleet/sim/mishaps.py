@@ -17,7 +17,6 @@ MOST_DELAY_S = 0.2
 BURST_EVERY_S = 7200.0  # for each drone, with at least one on any day
 BURST_SIZES = (0, 1, 1, 1, 2, 2, 3)
 OVERLAP_S = 60.0
-DAY_S = 8 * 3600.0
 
 ODDS: dict[Fault | Upset, int] = {
     Fault.BATTERY: 6,
@@ -76,7 +75,7 @@ class Mishaps:
         air.delay_s, air.jitter_s = dice.uniform(0, MOST_DELAY_S), dice.uniform(0, MOST_DELAY_S)
         for drone, copter in simulation.copters.items():
             copter.appetite = 1 + dice.choice((-OFF_FORECAST, OFF_FORECAST))
-            for timed in self._drawn(drone, min(span_s, DAY_S)):
+            for timed in self._drawn(drone, span_s):
                 self._scripts.append(self._happen(timed, fair=True))
 
     def tick(self) -> None:

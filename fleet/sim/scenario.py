@@ -111,10 +111,13 @@ def fly(simulation: Simulation, scenario: Scenario) -> Run:
 def _fly(simulation: Simulation, scenario: Scenario) -> None:
     station, units = simulation.station, simulation.station.desk.units.values()
     mishaps = Mishaps(simulation, scenario.seed, scenario.faults)
-    if scenario.random_faults:
-        mishaps.spoil_day(scenario.launch_for_s)
     closes_s = scenario.start_s + min(scenario.launch_for_s, HORIZON_S)
     station.plan()
+    if scenario.random_faults:
+        while station.replanner.busy:
+            simulation.advance()
+        ends_s = [simulation.now_s, *(unit.queue[-1].end_s for unit in units if unit.queue)]
+        mishaps.spoil_day(min(scenario.launch_for_s, max(ends_s) - scenario.start_s))
     while _goes_on(simulation, mishaps, simulation.now_s < closes_s):
         if simulation.now_s > closes_s + LAST_LANDING_S:
             raise FleetError("The run never ended: a flight or a plan is still unfinished.")

@@ -25,7 +25,9 @@ def advance(simulation, seconds):
 
 
 def story(simulation):
-    return [event.text for event in simulation.station.desk.events if event.kind in ("plan", "error")]
+    return [
+        event.text for event in simulation.station.desk.events if event.kind in ("plan", "error")
+    ]
 
 
 @pytest.fixture

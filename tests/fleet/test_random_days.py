@@ -21,7 +21,7 @@ def bad_day(seed):
     return run(TOWN, ORDERS, Scenario(NOON, seed, launch_for_s=300, random_faults=True))
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [2, 3])
 def test_a_bad_day_does_no_harm(seed):
     day = bad_day(seed)
     assert any(event.kind == "simulation" for event in day.events)
@@ -29,8 +29,9 @@ def test_a_bad_day_does_no_harm(seed):
 
 
 def test_a_bad_day_replays_exactly_from_its_seed():
-    first, second = bad_day(0), bad_day(0)
+    first, second = bad_day(1), bad_day(1)
     assert (first.events, first.verdict) == (second.events, second.verdict)
+    assert first.verdict.failures == []
 
 
 def test_a_station_that_breaks_down_is_a_failure_and_ends_only_its_own_run(monkeypatch):

@@ -156,12 +156,12 @@ class Steering:
     def _overhead(self) -> Waypoint | None:
         """The top of the vertical that the vehicle is on, if it is on one."""
         section, index = self._flight.section, self._flight.waypoint
-        here = section.route[index]
-        if index and here.over(section.route[index - 1]):
+        here, at = section.route[index], self._status.telemetry(in_mission=True)
+        moved_off = self._flight.held and at and here.metres_from(at.lat, at.lon) > _IN_PLACE_M
+        if index and here.over(section.route[index - 1]) and not moved_off:
             column = (each for each in section.route if each.over(here))
             return max(column, key=lambda each: each.alt_amsl_m)
         # It may be taking off, or still climbing out of a drop that an earlier route had.
-        at = self._status.telemetry(in_mission=True)
         for item in (section.items[seq] for seq in section.seqs(index)):
             goal = Waypoint(*item.lat_lon, item.alt_m - self._flight.mission.offset_m, 0.0)
             is_near = at is not None and goal.metres_from(at.lat, at.lon) < _IN_PLACE_M

@@ -13,7 +13,7 @@ from fleet.supervision.concern import Concern
 from fleet.supervision.watch import BLIND, CHARGE_NOISE, Watch
 from fleet.supervision.wording import action
 from fleet.view import Severity
-from planner.diversion import LEAD_S, Aim, Diversion, Predicament, divert, is_minor, least_charge
+from planner.diversion import LEAD_S, Aim, Diversion, Predicament, divert, least_charge
 from planner.flight import Flight
 from planner.operation import Pad
 
@@ -122,7 +122,8 @@ def outlasts_hold(watch: Watch) -> Concern | None:
 def _lead_s(watch: Watch) -> float:
     telemetry = watch.unit.vehicle.telemetry
     if telemetry and watch.unit.vehicle.held:
-        return math.hypot(telemetry.east_ms, telemetry.north_ms) / BRAKING_MS_PER_S
+        speed_ms = math.hypot(telemetry.east_ms, telemetry.north_ms)
+        return 0.0 if watch.progress.is_beside else speed_ms / BRAKING_MS_PER_S
     return LEAD_S
 
 
@@ -146,14 +147,11 @@ def _escapes(watch: Watch, rest: Flight) -> dict[int, Flight]:
 
 
 def _record(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None:
-    desk, unit, way = watch.desk, watch.unit, diversion.way
-    severity = Severity.ALARM
+    unit, way, severity = watch.unit, diversion.way, Severity.ALARM
     if all(each.trigger is Trigger.OPERATOR for each in concerns):
         severity = Severity.INFO
     elif way.answer in (Answer.CARRY_ON, Answer.REROUTE):
         severity = Severity.WARNING
     words = action(way, watch.flight, unit.vehicle.held)
-    watch.record(concerns, way.answer, words, severity, diversion)
-    for breach in way.breaches:
-        if not is_minor(breach, desk.now_s):
-            desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)
+    grounds = diversion.rejected, way.breaches
+    watch.record(concerns, way.answer, words, severity, *grounds, landing_charge=way.charge)

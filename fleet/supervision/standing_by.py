@@ -11,13 +11,14 @@ from dataclasses import replace
 import numpy as np
 
 from firmware_bridge.route import Waypoint
-from fleet.decisions import Answer, Trigger
+from fleet.decisions import Answer, Rejected, Trigger
 from fleet.supervision import lookout
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Standby, Watch
 from fleet.view import Severity
 from planner.diversion import Aim, Refuge, refuge
-from planner.diversion.refuge import STEP_MS
+from planner.diversion.predicament import describe
+from planner.diversion.refuge import ROOMY, STEP_MS
 from planner.validator import Rule
 
 ARRIVED_M = 6.0
@@ -47,21 +48,23 @@ def helps(place: Refuge, concern: Concern) -> bool:
 
 
 def begin(watch: Watch, concerns: Sequence[Concern], place: Refuge) -> None:
-    desk, unit = watch.desk, watch.unit
     patience_s = max(PATIENCE_S.get(each.trigger, 0.0) for each in concerns)
     watch.standby = Standby(place, list(place.steps), place.reached_s + patience_s)
     watch.borne |= {(b.rule, b.other): b.gap for b in place.breaches if b.rule in lookout.GAPS}
-    watch.asked_s = desk.now_s
+    watch.asked_s = watch.desk.now_s
     words = "stops and holds"
     if len(place.steps):
         stop, end = place.flight.track.points[[1, -1]]
         aside_m, up_m = math.dist(stop[:2], end[:2]), end[2] - stop[2]
         words = f"moves {aside_m:.0f} m aside" if aside_m > 1 else f"climbs {up_m:.0f} m"
         words += " and holds"
-    watch.record(concerns, Answer.HOLD, words, Severity.WARNING)
-    for breach in place.breaches:
-        if breach.rule is not Rule.KEEP_OUT:
-            desk.log("breach", f"{breach}: no way keeps every rule", unit, Severity.ALARM)
+    onward = describe(watch.flight.destination, len(watch.flight.track.drops) - watch.drops_made)
+    rejected = [
+        Rejected(Answer.CARRY_ON, onward, concerns[0].cause),
+        Rejected(Answer.REROUTE, onward, "a new route may take too long to upload"),
+    ]
+    breaches = [b for b in place.breaches if b.rule is not Rule.KEEP_OUT or b.gap < ROOMY]
+    watch.record(concerns, Answer.HOLD, words, Severity.WARNING, rejected, breaches)
     _step(watch, watch.standby)
 
 

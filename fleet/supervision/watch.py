@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from firmware_bridge.telemetry import GPS_LOST, NO_ESTIMATE, Telemetry
-from fleet.decisions import Answer, Decision, Trigger
+from fleet.decisions import Answer, Decision, Rejected, Trigger
 from fleet.desk import Desk
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
@@ -20,10 +20,10 @@ from fleet.supervision.wind import Anemometer
 from fleet.unit import Unit
 from fleet.view import Severity
 from maps.arrays import Floats
-from planner.diversion import Aim, Diversion, Refuge, in_wind
+from planner.diversion import Aim, Refuge, in_wind, is_minor
 from planner.flight import Flight
 from planner.operation import Pad
-from planner.validator import Rule
+from planner.validator import Rule, Violation
 
 CHARGE_NOISE = 0.02  # a forecast must worsen by this much to count
 SHORT_S = 3.0
@@ -131,14 +131,16 @@ class Watch:
         answer: Answer,
         action: str,
         severity: Severity,
-        diversion: Diversion | None = None,
+        rejected: Sequence[Rejected] = (),
+        breaches: Sequence[Violation] = (),
+        **more_figures: float,
     ) -> None:
         figures = {
             "charge": self.charge,
             "landing_charge_unchanged": self.landing_charge,
             "energy_bias": self.energy_bias,
             "wind_error_ms": math.hypot(*self.anemometer.error_ms),
-            **({"landing_charge": diversion.way.charge} if diversion else {}),
+            **more_figures,
         }
         concerns = sorted(concerns, key=lambda each: each.weight, reverse=True)
         for concern in concerns:
@@ -152,10 +154,14 @@ class Watch:
             answer,
             action,
             {name: round(float(n), 3) for name, n in figures.items() if math.isfinite(n)},
-            diversion.rejected if diversion else [],
-            [each.detail for each in diversion.way.breaches] if diversion else [],
+            list(rejected),
+            [each.detail for each in breaches],
         )
         self.desk.decide(decision, severity)
+        for breach in breaches:
+            if not is_minor(breach, self.desk.now_s):
+                text = f"{breach}: no way keeps every rule"
+                self.desk.log("breach", text, self.unit, Severity.ALARM)
 
     def look(self, telemetry: Telemetry, battery_is_fresh: bool) -> None:
         if not telemetry.on_ground:

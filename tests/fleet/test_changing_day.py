@@ -82,8 +82,10 @@ def test_a_file_full_of_bad_rows_does_not_bury_the_events(day):
     assert len(day.story("rejected")) == 11 and "490 more" in day.story("rejected")[-1]
 
 
-@pytest.mark.parametrize("after_s", [0, 4, 60, 290])
+@pytest.mark.parametrize("after_s", [0, 1, 60, 290])
 def test_a_new_zone_across_the_route_is_flown_round(day, after_s):
+    while after_s and not day.desk.units["d1"].flight:
+        day.run(1)
     day.run(after_s)
     day.change(zones=Zones([WALL]))
     counts = day.finish()

@@ -67,7 +67,7 @@ def _mission(needs: Needs, values: Values) -> list[Setting]:
         bits("MIS_OPTIONS", values, "a landing would not end the mission", off=1 | 4),
         Setting("MIS_RESTART", 0, "resuming would start the mission again"),
         Setting("GRIP_ENABLE", 1, "parcels would not be released"),
-        Setting("LAND_SPEED_HIGH", 50, "it could hit a pad above home hard", between(1, 100)),
+        Setting("LAND_SPEED_HIGH", 100, "it could hit a pad above home hard", between(1, 100)),
     ]
     if needs.release is Release.WINCH:
         settings += [

@@ -108,4 +108,4 @@ def _branch(airways: Airways, flight: Flight, point: int, pad: Pad) -> Flight | 
     stops_xy = np.vstack([lead_in[-1, :2], airways.operation.pad_xy(pad)])
     later = Slot(slot.from_s, max(slot.until_s, start_s))
     way = airways.track(flight.drone.aircraft, later, stops_xy, aboard, lead_in)
-    return way and Flight(flight.drone, None, pad, aboard, way, start_s, battery_wh)
+    return Flight(flight.drone, None, pad, aboard, way, start_s, battery_wh) if way else None

@@ -61,7 +61,7 @@ class SitlProcess:
         }
         try:
             process = subprocess.Popen(
-                [self._binary.absolute(), "--console"]
+                [str(self._binary.absolute()), "--console"]
                 + [str(word) for option in options.items() for word in option],
                 cwd=self._folder,
                 stdin=theirs.fileno(),

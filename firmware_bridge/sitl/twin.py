@@ -41,6 +41,18 @@ class Twin:
         self._now_s = -math.inf
         self._power_on()
 
+    def _power_on(self) -> None:
+        self.uptime_s = 0.0
+        self._booted_s: float | None = None  # on the caller's clock
+        self._brisk_until_s: float | None = None
+        self._reporting = self._armed = self.located = self._gripper_open = False
+        self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
+        self._levers = Levers(self.process, self.copter, self._send)
+        # SITL's ground is its autopilot's terrain data, which must not depend on the radio.
+        self._dialogue = Dialogue(self.process.sysid, self._send)
+        self._terrain = TerrainServer(self._dialogue)
+        self._terrain.terrain = self._ground_m
+
     def listen(self) -> None:
         """Let SITL run until it next says something."""
         for frame in self._stream.feed(self.process.read_console()):
@@ -74,18 +86,6 @@ class Twin:
             self._power_on()
         elif self._reporting:
             self._levers.pull(now_s)
-
-    def _power_on(self) -> None:
-        self.uptime_s = 0.0
-        self._booted_s: float | None = None  # on the caller's clock
-        self._brisk_until_s: float | None = None
-        self._reporting = self._armed = self.located = self._gripper_open = False
-        self._power_w, self._rest_m = 0.0, self.copter.alt_amsl_m
-        self._levers = Levers(self.process, self.copter, self._send)
-        # SITL's ground is its autopilot's terrain data, which must not depend on the radio.
-        self._dialogue = Dialogue(self.process.sysid, self._send)
-        self._terrain = TerrainServer(self._dialogue)
-        self._terrain.terrain = self._ground_m
 
     def _send(self, message: Message) -> None:
         self.process.write_console(self._codec.encode(message))

@@ -53,9 +53,6 @@ class Line:
             raise FleetError("no station is running; start one with roost station SITE")
         self.path = path
 
-    def answers(self) -> bool:
-        return answers(self.path)
-
     def ask(self, method: str, route: str, body: object = None, **query: object) -> Any:
         """`body` is sent as JSON, unless it is bytes."""
         with self._response(method, route, body, query, TIMEOUT_S) as response:

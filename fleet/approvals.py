@@ -2,10 +2,11 @@
 
 An approval is for one drone and its stops, in order. It carries on through the sortie's charging
 stops, survives replans that only move its times, and is used up by flying it. A sortie that
-differs in any stop is another, and waits.
+differs in any stop or parcel is another, and waits.
 """
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,7 +40,8 @@ class Sortie:
 
     @cached_property
     def id(self) -> str:
-        digest = hashlib.blake2s(repr((self.stops, self.orders)).encode(), digest_size=3)
+        parcels = [(o.id, o.lat, o.lon, o.weight_kg) for f in self.flights for o in f.aboard]
+        digest = hashlib.blake2s(json.dumps([self.stops, parcels]).encode(), digest_size=3)
         return f"{self.drone}-{digest.hexdigest()}"
 
 

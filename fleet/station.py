@@ -52,6 +52,7 @@ from planner.planning import Planner
 from planner.search.budget import Budget
 
 LOOK_S = 1.0  # between rounds of planning and dispatch
+RESAVE_S = 10.0  # between tries on a full disk, each of which writes all that is waiting
 
 
 def changed_parts(old: World, new: World) -> list[str]:
@@ -90,7 +91,7 @@ class Station:
         self._surveyed = operation
         self._looked_s = -math.inf
         self.simulated, self.inhibited = simulated, False  # nothing launches while it is inhibited
-        self._trouble = ""
+        self._trouble, self._saved_s = "", -math.inf
         for unit in self._units.values():
             unit.simulated = simulated
         for closure in restore(self.desk):
@@ -220,10 +221,13 @@ class Station:
 
     def _may_launch(self) -> bool:
         blind = self.intake.stale or self._recovery.searching
-        return self.launching and not (blind or self.inhibited or self._trouble)
+        return self.launching and not (blind or self.inhibited or self.desk.store.trouble)
 
     def _save(self) -> None:
         desk = self.desk
+        if desk.store.trouble and desk.now_s < self._saved_s + RESAVE_S:
+            return
+        self._saved_s = desk.now_s
         if not desk.save() and not self._trouble:
             text = f"Records cannot be written ({desk.store.trouble}), so nothing launches"
             desk.log("store", f"{text}; flights are still supervised", severity=Severity.ALARM)

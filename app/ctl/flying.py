@@ -1,15 +1,15 @@
 """The twins that watch the fleet, launch it and command it."""
 
+import fcntl
 import json
 import os
 import signal
-import time
 from typing import Annotated, Any
 
 import typer
 
 from app.ctl.planning import Drone
-from app.ctl.twin import POLL_S, Answer, Line, clock, done, percent, table, twin
+from app.ctl.twin import Answer, Line, clock, done, percent, table, twin
 from fleet.errors import FleetError, InputError
 
 All = Annotated[bool, typer.Option("--all")]
@@ -162,9 +162,9 @@ def stop(
     site = line.ask("GET", "/status")
     if site["flying"] and not (site["simulated"] or force):
         raise FleetError(f"{', '.join(site['flying'])} still flying; wait, or add --force")
-    os.kill(int(line.path.with_suffix(".lock").read_text()), signal.SIGTERM)
-    while line.answers():
-        time.sleep(POLL_S)
+    with line.path.with_suffix(".lock").open() as lock:  # which it holds to its very end
+        os.kill(int(lock.read()), signal.SIGTERM)
+        fcntl.flock(lock, fcntl.LOCK_SH)
     return done("The station has stopped")
 
 

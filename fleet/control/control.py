@@ -8,12 +8,14 @@ from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
 from fleet.control.schedule import planned_sorties
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import AT_HUB
+from fleet.ledger import AT_HUB, CLOSED
 from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
 from fleet.station import Station
 from fleet.store.checkpoints import RECENT_EVENTS
 from fleet.view import OrderState, Progress, Severity
 from maps.zones import Zones
+
+SHOWN_H = 24  # for which a delivered or cancelled order stays in snapshots
 
 
 class Control:
@@ -26,6 +28,7 @@ class Control:
         self._plans = Outline([], {}), Outline([], {})  # the one before, and the one in force
         self._trial: Trial | None = None
         self._tried: Comparison | None = None
+        self.hourly = {int(self.desk.now_s // 3600): 0}  # the ledger's revision as each hour began
         self._seen: object = None
         self._counted = -1, 0  # a revision, and the sorties that were unapproved at it
 
@@ -51,9 +54,7 @@ class Control:
             self._plan_id = desk.store.plan_id
             self._plans = self._plans[1].since(desk), Outline.in_force(desk)
             self._let_lapse()
-        del desk.events[:-RECENT_EVENTS]
-        for number in desk.decisions.keys() - desk.alerts.keys():
-            del desk.decisions[number]
+        self._forget()
         if self._trial and self._trial.result.done():
             self._finish(self._trial)
         work = [(len(unit.queue), unit.checked, unit.findings) for unit in desk.units.values()]
@@ -148,6 +149,18 @@ class Control:
         if sorties:
             what = sorties[0].id if len(sorties) == 1 else f"{len(sorties)} sorties"
             desk.log("approval", f"{operator} approved {what}")
+
+    def _forget(self) -> None:
+        """What is over stays in the store, so that a station can run for months."""
+        desk = self.desk
+        del desk.events[:-RECENT_EVENTS]
+        for number in desk.decisions.keys() - desk.alerts.keys():
+            del desk.decisions[number]
+        for name in [name for name in desk.pins if desk.ledger[name].state in CLOSED]:
+            del desk.pins[name]
+        self.hourly.setdefault(int(desk.now_s // 3600), desk.ledger.revision)
+        if len(self.hourly) > SHOWN_H:
+            del self.hourly[min(self.hourly)]
 
     def _let_lapse(self) -> None:
         desk = self.desk

@@ -88,8 +88,8 @@ class Notices:
 def _check_zone(zone: TemporaryZone, world: World) -> None:
     if not RADII_M[0] <= zone.radius_m <= RADII_M[1]:
         raise InputError("A zone's radius is from {:,.0f} to {:,.0f} m.".format(*RADII_M))
-    if len(zone.name) > 100:
-        raise InputError("A zone's name has 100 characters at most.")
+    if len(zone.name) > 100 or not zone.name.isprintable():
+        raise InputError("A zone's name is one line of 100 characters at most.")
     ceiling_m = math.inf if zone.ceiling_m is None else zone.ceiling_m
     if not 0 <= zone.floor_m < ceiling_m:
         raise InputError("A zone's floor is 0 or more, and below its ceiling.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from fleet.charts import points, wind_view
-from fleet.control.control import Control
+from fleet.control.control import SHOWN_H, Control
 from fleet.decisions import Decision
 from fleet.desk import Desk
 from fleet.ledger import CLOSED, Entry
@@ -17,7 +17,6 @@ from maps.projection import Projection
 
 TRAIL_POINTS = 40
 MOST_ALERTS = 200
-CLOSED_SHOWN_S = 24 * 3600.0
 
 
 def snapshot(control: Control, after_event: int, since: str, speed: float) -> Snapshot:
@@ -26,7 +25,7 @@ def snapshot(control: Control, after_event: int, since: str, speed: float) -> Sn
     epoch = f"{control.run}.{desk.now_s // 3600:.0f}"
     known, _, revision = since.rpartition(".")
     if whole := known != epoch or not (revision.isdecimal() and len(revision) < 16):
-        entries = [entry for entry in desk.ledger if _is_shown(entry, desk.now_s)]
+        entries = _shown(control)
     else:
         entries = desk.ledger.since(int(revision))
     first = desk.events[0].number if desk.events else 1
@@ -83,8 +82,16 @@ def thinned(trail: list[Point]) -> list[Point]:
     return trail[:: math.ceil(len(trail) / TRAIL_POINTS) or 1]
 
 
-def _is_shown(entry: Entry, now_s: float) -> bool:
-    return entry.state not in CLOSED or now_s - (entry.delivery_s or now_s) < CLOSED_SHOWN_S
+def _shown(control: Control) -> list[Entry]:
+    ledger, since_s = control.desk.ledger, control.desk.now_s - SHOWN_H * 3600
+    recent = {entry.order.id for entry in ledger.since(min(control.hourly.values()))}
+    return [
+        entry
+        for entry in ledger
+        if entry.state not in CLOSED
+        or entry.order.id in recent
+        or (entry.delivery_s or 0) > since_s
+    ]
 
 
 def _drone(control: Control, unit: Unit) -> DroneView:

@@ -5,10 +5,11 @@ Checkpoints are committed with the records that they go with, so the two never d
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from fleet.decisions import Closure
 from fleet.store.records import decision_of, event_of
@@ -53,7 +54,7 @@ def restore(desk: Desk) -> list[Closure]:
 
     recent = select(EventRow).order_by(col(EventRow.number).desc()).limit(RECENT_EVENTS)
     desk.events[:] = map(event_of, reversed(store.read(recent)))
-    alerts = saved("alerts", ())
+    alerts = select(func.json_each(json.dumps(saved("alerts", ()))).table_valued("value").c.value)
     for row in store.read(select(EventRow).where(col(EventRow.number).in_(alerts))):
         desk.alerts[row.number] = event_of(row)
     for decided in store.read(select(DecisionRow).where(col(DecisionRow.event).in_(alerts))):

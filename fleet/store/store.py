@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, update
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, SQLModel, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -40,7 +40,7 @@ from maps.projection import Projection
 from planner.flight import Flight, Plan
 
 BUSY_S = 0.05  # the longest wait for another program that is writing to the file
-MOST_WAITING_SAMPLES = 50_000  # the only records that a full disk may cost
+MOST_WAITING_SAMPLES = 10_000  # the only records that a full disk may cost
 
 T = TypeVar("T")
 Fields = dict[str, Any]
@@ -57,7 +57,7 @@ class Store:
             file.execute(f"PRAGMA synchronous={'FULL' if durable else 'OFF'}")
             migrate(file)
             file.execute("PRAGMA journal_mode=WAL")
-        except (sqlite3.Error, OperationalError) as error:
+        except (sqlite3.Error, DBAPIError) as error:
             os.close(self._claim)
             raise FleetError(f"{path}: cannot keep records there: {error}") from None
         self._engine = engine_of(file)
@@ -157,7 +157,8 @@ class Store:
         self._ended[self.flying.pop(drone)] = ending
 
     def add_event(self, event: Event) -> None:
-        self.add(EventRow, **vars(event) | {"severity": event.severity.value})
+        text = event.text.encode(errors="replace").decode()  # SQLite refuses half a character
+        self.add(EventRow, **vars(event) | {"severity": event.severity.value, "text": text})
 
     def add_decision(self, decision: Decision) -> None:
         words = {"trigger": decision.trigger.value, "answer": decision.answer.value}
@@ -170,7 +171,7 @@ class Store:
         try:
             with self._engine.begin() as connection:
                 self._write(connection)
-        except OperationalError as error:
+        except DBAPIError as error:
             self.trouble = str(error.orig)
             return False
         for waiting in (self._new, self._latest, self._ended):

@@ -184,8 +184,7 @@ def test_only_an_approved_sortie_flies_and_the_day_can_be_replayed(station, clie
 def test_an_approval_lapses_when_its_sortie_changes(station, client):
     station.replan()
     client.approve([client.schedule().sorties[0].id])
-    client.cancel_order("o1")
-    client.add_order(cells("instead"))
+    client.edit_order("o1", {"lat": 49.999})
     station.replan()
     now = client.snapshot()
     assert (now.launching, now.unapproved) == (False, 1)

@@ -20,7 +20,7 @@ from fleet.sim.simulation import BUDGET, TICKS_PER_SECOND, Simulation
 from fleet.station import Station
 from fleet.store.database import reading
 from fleet.store.store import Store
-from fleet.store.tables import FlightRow
+from fleet.store.tables import EventRow, FlightRow
 from fleet.view import OrderState
 from tests.town import NOON, PROJECTION, order, town
 
@@ -28,7 +28,7 @@ LONGEST_S = 3 * 3600
 STARTS = (mavlink.MAV_CMD_COMPONENT_ARM_DISARM, mavlink.MAV_CMD_MISSION_START)
 MOMENTS = {"second": 300, "commit": 150, "frame": 900, "start": 8}  # at most, before the kill
 DOWN_S = (1, 3, 10, 30, 90, 600)
-HARM = ("lost", "delivered_twice", "wrongly_recorded", "unrecorded_launches", "failures")
+HARM = ("lost", "delivered_twice", "wrongly_recorded", "unrecorded_launches", "failures", "errors")
 
 
 class Killed(BaseException):
@@ -155,6 +155,7 @@ class Trial:
         states = {entry.order.id: entry.state for entry in simulation.station.desk.ledger}
         with reading(self.path) as session:
             rows = session.exec(select(FlightRow)).all()
+            errors = session.exec(select(EventRow).where(EventRow.kind == "error")).all()
         launches = sum(bool(row.origin) and row.outcome != "aborted" for row in rows)
         return Counter(
             delivered=len(released),
@@ -164,6 +165,7 @@ class Trial:
                 (states[n] is OrderState.DELIVERED) != (n in released) for n in states
             ),
             unrecorded_launches=max(0, self.take_offs - launches),
+            errors=len(errors),
             failures=len(simulation.verdict().failures),
         )
 

@@ -54,6 +54,8 @@ GROUPS: dict[str, list[Action]] = {
         _command("e", "Edit", "edit the selected order", orders.edit, on=("order",)),
         _command("x", "Cancel", "cancel the selected order", orders.cancel, on=("order",)),
         _command("d", "Pin", "pin the selected order to a drone", orders.pin, on=("order",)),
+        Action("t", "Settle", "say where the selected doubtful parcel is", orders.settle,
+               (control, orders.in_doubt), on=("order",)),
         _command("I", "Import", "import a file of orders", orders.import_file),
     ],
     "Planning": [

@@ -1,6 +1,7 @@
 """Alerts that nobody has acknowledged, and the whole story of the selected one."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from app.console import legend
 from app.console.pane import Pane
@@ -21,7 +22,11 @@ def story(alert: Alert, picture: Picture) -> list[Line]:
     """What happened, what Roost did, and why not something else."""
     decision, prose = alert.decision, picture.wording.prose
     if decision is None:
-        parts = [("Happened", sentence(alert.event, picture))]
+        event = alert.event
+        later = (each for each in picture.events if each.number > event.number)
+        sequel = (each for each in later if event.drone and each.drone == event.drone)
+        parts = [("Happened", sentence(event, picture))]
+        parts += [("Then", sentence(each, picture)) for each in islice(sequel, 3)]
     else:
         figures = (
             f"{name.replace('_', ' ')} {value:.4g}" for name, value in decision.figures.items()
@@ -77,6 +82,8 @@ class AlertTable(Table[Alert]):
 
 
 class StoryPane(Pane):
+    SUBJECT = "alert"
+
     def title(self, picture: Picture) -> str:
         return "What happened, what Roost did, and why"
 

@@ -14,6 +14,7 @@ from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.filter import LineFilter
+from textual.notifications import SeverityLevel
 from textual.theme import Theme
 
 from app.client import StationClient, StationError
@@ -83,8 +84,9 @@ class Console(App[None]):
         self._station_failure = station_failure
         self._views = {kind: kind() for kind in VIEWS}
         self._trail: list[type[View]] = [MapView]  # the views visited, the current one last
-        self._blocks = Blocks()
+        self._blocks, self._looks = Blocks(), object()
         self._frame = Frame()
+        self._told = "", 0.0
         self._wants = Wants(frozenset(), None)
 
     @property
@@ -101,7 +103,7 @@ class Console(App[None]):
 
     def on_mount(self) -> None:
         self.screen.set_focus(self.view.pane)
-        self.run_worker(self.feed.run(self._wanted, self.redraw))
+        self.run_worker(self.feed.run(lambda: self._wants, self.redraw))
         self.set_interval(POLL_S, self._watch_silence)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -116,7 +118,6 @@ class Console(App[None]):
         self.view.display = True
         screen.set_focus(self.view.pane, scroll_visible=False)
         self.redraw()
-        self.feed.hurry()
 
     def go_back(self) -> None:
         if len(self._trail) > 1:
@@ -125,7 +126,13 @@ class Console(App[None]):
             self._trail.remove(leaving)
 
     def refuse(self, reason: str) -> None:
-        self.notify(plain(reason), severity="warning", markup=False)
+        self.tell(reason, "warning")
+
+    def tell(self, words: str, severity: SeverityLevel = "information") -> None:
+        """The same words twice in a row are shown once, as when a key is held down."""
+        if words != self._told[0] or monotonic() - self._told[1] > self.NOTIFICATION_TIMEOUT:
+            self._told = words, monotonic()
+            self.notify(plain(words), severity=severity, markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A dialog or a text box has the keys to itself, but for those that work anywhere."""
@@ -164,11 +171,7 @@ class Console(App[None]):
         except (RefusalError, StationError) as refusal:
             self.refuse(str(refusal))
         context.under_way.set()
-        if not isinstance(self.screen, Dialog):
-            self.post_message(Pane.Changed())
-
-    def _wanted(self) -> Wants:
-        return self._wants
+        self.post_message(Pane.Changed())
 
     @on(Pane.Changed)
     def redraw(self) -> None:
@@ -176,7 +179,14 @@ class Console(App[None]):
             return
         picture, trouble = self.feed.picture, self._trouble()
         if picture:
-            picture.stale = trouble is not None
+            looks = (
+                trouble is not None,
+                self.settings.units,
+                self.settings.blocks,
+                picture.trial_shown,
+            )
+            picture.revision += looks != self._looks
+            picture.stale, self._looks = trouble is not None, looks
             # The pane in focus goes first, as it may make the selection that the others show.
             for pane in sorted(self.view.panes, key=lambda pane: pane is not self.view.pane):
                 pane.show(picture)
@@ -189,7 +199,8 @@ class Console(App[None]):
     def _note_wants(self, picture: Picture) -> None:
         if (wants := self.view.wants(picture)) != self._wants:
             self._wants = wants
-            self.feed.hurry()
+            if wants.details:
+                self.call_after_refresh(self.feed.hurry)
         alerts = picture.snapshot.alerts
         if (number := alerts[0].event.number if alerts else 0) != self.banner_alert[0]:
             self.banner_alert = number, monotonic()

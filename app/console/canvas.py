@@ -12,9 +12,8 @@ from itertools import pairwise
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from rich.cells import cell_len
 
-from app.console.spans import Line, Span, plain
+from app.console.spans import Line, Span, cells, plain
 
 Floats = NDArray[np.float64]
 Cell = tuple[int, int]  # column and row
@@ -52,8 +51,8 @@ class Canvas:
         return 0 <= row < self.rows and 0 <= column <= self.columns - width
 
     def dots(self, dots: Floats, ink: str) -> None:
-        cells, within = np.divmod(dots[self.covers(dots)].astype(int), DOTS_PER_CELL)
-        where = cells[:, 1], cells[:, 0]
+        places, within = np.divmod(dots[self.covers(dots)].astype(int), DOTS_PER_CELL)
+        where = places[:, 1], places[:, 0]
         np.bitwise_or.at(self._dots, where, _BRAILLE_BITS[within[:, 0], within[:, 1]])
         self._ink[where] = ink
 
@@ -70,7 +69,7 @@ class Canvas:
     def write(self, cell: Cell, words: str, ink: str) -> None:
         column, row = cell
         for character in plain(words):
-            width = cell_len(character)
+            width = cells(character)
             if width and self.holds((column, row), width):
                 # A wide character spills into the next cell, which must then print nothing.
                 for offset, part in enumerate([character, ""][:width]):
@@ -82,7 +81,7 @@ class Canvas:
         column, row = cell
         if not self.holds(cell):
             return
-        width = cell_len(plain(words))
+        width = cells(words)
         middle = column - width // 2
         beside = [(column + 2, row), (column - width - 1, row)]
         spots = [*([(middle, row)] if centred else beside), (middle, row + 1), (middle, row - 1)]
@@ -94,16 +93,19 @@ class Canvas:
 
     def lines(self) -> list[Line]:
         characters = np.where(self._dots, _BRAILLE[self._dots], self._blank)
-        inks, papers = self._ink.copy(), self.paper
+        # A blank cell takes the ink of the one before it, which makes for fewer spans.
+        inked = np.where(self._ink != "", np.arange(self.columns), 0)
+        inks = np.take_along_axis(self._ink, np.maximum.accumulate(inked, axis=1), axis=1)
+        papers = self.paper
         for (column, row), (character, ink) in self._text.items():
             characters[row, column], inks[row, column] = character, ink
         breaks = (inks[:, 1:] != inks[:, :-1]) | (papers[:, 1:] != papers[:, :-1])
         return [
             [
-                Span("".join(cells[start:end]), f"{paper[start]} {ink[start]}")
+                Span("".join(text[start:end]), f"{paper[start]} {ink[start]}")
                 for start, end in pairwise([0, *(np.flatnonzero(row) + 1).tolist(), self.columns])
             ]
-            for cells, ink, paper, row in zip(
+            for text, ink, paper, row in zip(
                 characters.tolist(), inks.tolist(), papers.tolist(), breaks, strict=True
             )
         ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from app.console.dialogs import Dialog, Notice
 from app.console.picture import Picture
-from app.console.spans import Line, Span, plain
+from app.console.spans import Line, Span
 from app.console.table import Table
 from fleet.view import DroneView
 
@@ -69,7 +69,7 @@ class Context:
                 self.console.feed.hurry()
 
     def say(self, words: str) -> None:
-        self.console.notify(plain(words), markup=False)
+        self.console.tell(words)
 
 
 Need = Callable[[Context], object]

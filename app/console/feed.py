@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from app.client import NoAnswerError, StationClient, StationError
 from app.console.picture import Picture, Settings
+from fleet.plan_view import Profile
 
-POLL_S = 0.25
+POLL_S = 0.5
 DETAIL_S = 2.0  # how often a detail on screen is fetched while the plan stands still
 STALE_S = 2.0
 KEPT_EVENTS = 2000
@@ -66,6 +67,7 @@ class Feed:
             picture = self.picture = Picture(self._settings, await self._client.chart(), snapshot)
         elif picture.chart.revision != snapshot.chart_revision or self.stale:
             picture.chart = await self._client.chart()
+        picture.revision += snapshot != picture.snapshot or known is not picture.events
         picture.snapshot = snapshot
         picture.events = (known + snapshot.events)[-KEPT_EVENTS:] if snapshot.events else known
         return picture
@@ -77,10 +79,14 @@ class Feed:
             if had == version and monotonic() - at_s < DETAIL_S:
                 continue
             self._fetched[detail] = version, monotonic()
-            if detail != "profile":
-                setattr(picture, detail, await getattr(self._client, detail)())
-                continue
-            try:
-                picture.profile = await self._client.profile(wants.sortie) if wants.sortie else None
-            except StationError:  # a new plan has done away with that sortie
-                picture.profile = None
+            fetch = getattr(self._client, detail)
+            setattr(
+                picture, detail, await (self._profile(wants) if detail == "profile" else fetch())
+            )
+            picture.revision += 1
+
+    async def _profile(self, wants: Wants) -> Profile | None:
+        try:
+            return await self._client.profile(wants.sortie) if wants.sortie else None
+        except StationError:  # a new plan has done away with that sortie
+            return None

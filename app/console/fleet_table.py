@@ -7,17 +7,13 @@ from app.console.picture import Picture
 from app.console.spans import Line, Span
 from app.console.table import Column, Table
 from app.console.wording import duration, percent
-from fleet.view import DroneView, Phase
+from fleet.view import DroneView
 
 _LOW_CHARGE = 0.25
 
 
 def _state(drone: DroneView, _: Picture) -> Span:
-    if legend.is_silent(drone):
-        return legend.NO_LINK.before("no link")
-    if drone.excluded and drone.phase in (Phase.PARKED, Phase.CHARGING):
-        return Span("- excluded", legend.AMBER)
-    return legend.drone_mark(drone).before(drone.phase.value)
+    return legend.drone_mark(drone).before(legend.drone_state(drone))
 
 
 def charge_cell(charge: float | None) -> Span:
@@ -57,7 +53,7 @@ class FleetTable(Table[DroneView]):
     SUBJECT = "drone"
     COLUMNS = (
         Column("Drone", 5, lambda drone, _: drone.id, most=12),
-        Column("State", 11, _state, lambda d: (not legend.is_silent(d), d.phase.value)),
+        Column("State", 11, _state, legend.drone_state),
         Column("Batt", 4, lambda d, _: charge_cell(d.charge), lambda d: d.charge, right=True),
         Column("", 5, _gauge, optional=5),
         Column(

@@ -24,6 +24,7 @@ SELECTED = "#1f3f63"
 FADED = f"not bold italic {DIM}"
 
 LINK_STALE_S = 5.0
+RESTING = frozenset({Phase.PARKED, Phase.CHARGING})
 AIRBORNE = frozenset({Phase.FLYING, Phase.HOLDING, Phase.DIVERTING, Phase.FAILSAFE})
 
 
@@ -94,7 +95,17 @@ def drone_mark(drone: DroneView) -> Mark:
     if is_silent(drone):
         return NO_LINK
     symbol, colour = PHASES[drone.phase]
+    colour = AMBER if drone_state(drone) in ("faulty", "excluded") else colour
     return Mark(symbol or arrow(drone.heading_deg), colour)
+
+
+def drone_state(drone: DroneView) -> str:
+    """Its phase, unless something matters more."""
+    if is_silent(drone):
+        return "no link"
+    if drone.defect and drone.phase is Phase.FLYING:
+        return "faulty"
+    return "excluded" if drone.excluded and drone.phase in RESTING else drone.phase.value
 
 
 def arrow(towards_deg: float) -> str:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from app.console import legend
 from app.console.context import Action, Context
 from app.console.dialogs import Choice, Notice, Picker
-from app.console.spans import Line, Span, fit, joined, width_of
+from app.console.spans import Line, Span, fit, flow, width_of
 from app.console.status import WIDE
 from app.console.views import FleetView, OrdersView, View
 
@@ -52,7 +52,8 @@ async def open_help(groups: Mapping[str, Sequence[Action]], context: Context) ->
         text.append([])
     text += _legend()
     if (picture := context.console.feed.picture) and picture.snapshot.model:
-        text += [[], [Span(f"The route model runs on {picture.snapshot.model}.", legend.GREY)]]
+        backend = f"{picture.snapshot.model}. {picture.snapshot.model_why_not}"
+        text.append(_entry("Model", [Span(f"runs on {backend}")]))
     await context.ask(Help("Help", text, hang=_KEY_CELLS))
 
 
@@ -61,10 +62,9 @@ def _entry(term: str, meaning: Line, ink: str = legend.GREY) -> Line:
 
 
 def _legend() -> list[Line]:
-    def marks(named: Iterable[tuple[str, legend.Mark]]) -> Line:
-        return joined(
-            [mark._replace(symbol=mark.symbol or "↗").before(name)] for name, mark in named
-        )
+    def marks(term: str, named: Iterable[tuple[str, legend.Mark]]) -> list[Line]:
+        parts = [[Span(f"{symbol or '↗'} {name}", colour)] for name, (symbol, colour) in named]
+        return [_entry("" if y else term, line) for y, line in enumerate(flow(parts, 60))]
 
     phases = [(phase.value, mark) for phase, mark in legend.PHASES.items()]
     return [
@@ -73,13 +73,11 @@ def _legend() -> list[Line]:
         _entry("mouse", [Span("click a tab, a key, a row, a heading or a drone; drag; wheel")]),
         [],
         [Span("Legend", "bold")],
-        _entry("Sites", marks(legend.SITES.items())),
-        _entry("Orders", marks((state.value, mark) for state, mark in legend.ORDERS.items())),
-        _entry("", [Span("! urgent, or a low battery; in a crowd, routine orders are dots")]),
-        _entry("Drones", marks([*phases, ("no link", legend.NO_LINK)])),
-        _entry(
-            "Tracks", [Span("⠒⠒⠒ ahead  ⠂⠂⠂ flown  ⠂⠀⠂ next; brightest for the selected drone")]
-        ),
+        *marks("Sites", legend.SITES.items()),
+        *marks("Orders", ((state.value, mark) for state, mark in legend.ORDERS.items())),
+        _entry("", [Span("! urgent; in a crowd, routine orders are dots")]),
+        *marks("Drones", [*phases, ("no link", legend.NO_LINK)]),
+        _entry("Tracks", [Span("⠒⠒⠒ ahead  ⠂⠂⠂ flown  ⠂⠀⠂ next; brightest if selected")]),
         _entry("Ground", [Span("lighter is higher; △ is the highest in view")]),
         _entry("Zones", [Span("red outlines; zoom in for their floors and ceilings")]),
     ]

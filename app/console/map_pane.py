@@ -18,6 +18,7 @@ from fleet.view import Point
 
 ZOOM_STEP = 1.5
 PAN_STEP = 1 / 8  # of the pane
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 CLICK_CELLS = 3  # how near a click must be
 
 
@@ -44,7 +45,19 @@ class MapPane(Zoomable, can_focus=True):
         return self._chosen or (self._backdrop.viewport if self._backdrop else None)
 
     def title(self, picture: Picture) -> str:
-        return f"Map · following {self.drone_id(picture)}" if self.following else "Map"
+        if self.following:
+            return f"Map · following {self.drone_id(picture)}"
+        if self._chosen is None or not picture.chart.sites:
+            return "Map"
+        x, y = self._chosen.centre
+        site = min(picture.chart.sites, key=lambda site: math.dist(site.pads[0], (x, y)))
+        east_m, north_m = x - site.pads[0][0], y - site.pads[0][1]
+        bearing = _COMPASS[round(math.degrees(math.atan2(east_m, north_m)) / 45) % 8]
+        distance = picture.settings.units.distance(math.hypot(east_m, north_m))
+        return f"Map · {distance} {bearing} of {site.id}"
+
+    def inputs(self, picture: Picture) -> object:
+        return self.spotlight(picture), self._chosen, self.following
 
     def describe(self, picture: Picture) -> Line:
         drone = picture.drone(self.drone_id(picture))

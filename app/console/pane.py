@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from app.console import legend
 from app.console.picture import Picture
-from app.console.spans import Line, Span, fit, span_at, to_strip, width_of
+from app.console.spans import Line, Span, difference, fit, span_at, to_strip, width_of
 
 
 class Sheet(Widget):
@@ -26,23 +26,27 @@ class Sheet(Widget):
         self.auto_links = False
         self._base = f"{legend.WHITE} on {paper}"
         self._lines: list[Line] = []
-        self._over = ""
+        self._faded, self._width = False, 0
 
     def put(self, lines: list[Line], *, faded: bool = False) -> None:
-        over, width = legend.FADED if faded else "", self.size.width
-        changed = [
-            Region(0, y, width, 1)
-            for y, (old, new) in enumerate(zip_longest(self._lines, lines))
-            if old != new or over != self._over
-        ]
-        self._lines, self._over = lines, over
-        if changed and width:
-            self.refresh(*changed)
+        width = self.size.width
+        before, self._lines = self._lines, lines
+        if faded != self._faded:
+            self._faded = faded
+            self.refresh()
+            return
+        pairs = enumerate(zip_longest(before, lines, fillvalue=[]))
+        changes = [(y, difference(old, new, width)) for y, (old, new) in pairs if old != new]
+        if changes:
+            self.refresh(*(Region(xs.start, y, len(xs) or width, 1) for y, xs in changes))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._width = self.size.width  # which is too slow to ask for at each line
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []
-        padding = Span(" " * (self.size.width - width_of(line)))
-        return to_strip([*line, padding], self._base, self._over)
+        return to_strip(line, self._width, self._base, legend.FADED if self._faded else "")
 
     def on_click(self, event: events.Click) -> None:
         span = span_at(self._lines[event.y], event.x) if event.y < len(self._lines) else None
@@ -67,7 +71,8 @@ class Pane(Sheet):
     def __init__(self) -> None:
         super().__init__()
         self.picture: Picture | None = None
-        self._drawn_size = Size()
+        self._drawn_size: Size | None = None
+        self._drawn_from: object = None
 
     def title(self, picture: Picture) -> str:
         raise NotImplementedError
@@ -91,24 +96,38 @@ class Pane(Sheet):
         drone = picture.drone(self.drone_id(picture))
         return drone.sortie if drone else None
 
+    def inputs(self, picture: Picture) -> object:
+        """What else its drawing depends on, beyond the picture's revision and its own focus."""
+        return picture.selection.get(self.SUBJECT)
+
     def show(self, picture: Picture) -> None:
         self.picture = picture
-        self.redraw()
+        if self._drawn_from != (inputs := (picture.revision, self.has_focus, self.inputs(picture))):
+            self._drawn_from = inputs
+            self.redraw()
 
     def put_away(self) -> None:
-        self._drawn_size = Size()
+        """It is drawn afresh when it is next on screen."""
+        self._drawn_size = None
+        self.refresh()
 
     def redraw(self) -> None:
-        width, height = self._drawn_size = self.size
-        if self.picture and width > 1 and height > 1:
-            body = self.draw(self.picture, width, height - 1)
-            self.put([self._rule(self.picture), *body], faded=self.picture.stale)
+        if self.picture and self.size == self._drawn_size:
+            self.put(self._page(self.picture), faded=self.picture.stale)
+        else:
+            self.put_away()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Sooner than the resize event, so that a view never flashes what it last showed.
-        if self.size != self._drawn_size:
-            self.redraw()
+        if self.picture and self.size != self._drawn_size:
+            self._drawn_size = self.size
+            self._lines, self._faded = self._page(self.picture), self.picture.stale
         return super().render_lines(crop)
+
+    def _page(self, picture: Picture) -> list[Line]:
+        width, height = self.size
+        body = self.draw(picture, width, height - 1) if width > 1 and height > 1 else []
+        return [self._rule(picture), *body]
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         # In place of Textual's restyling, which would repaint the whole pane.
@@ -141,6 +160,9 @@ class Filtered(Pane):
     def set_filter(self, words: str) -> None:
         self.filter = words
         self.post_message(self.Changed())
+
+    def inputs(self, picture: Picture) -> object:
+        return super().inputs(picture), self.filter
 
     def passes(self, text: str) -> bool:
         text = text.casefold()

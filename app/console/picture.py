@@ -22,6 +22,7 @@ class Picture:
     chart: Chart
     snapshot: Snapshot
     events: list[Event] = field(default_factory=list)
+    revision: int = 0  # goes up with any change but to the selection
     stale: bool = False
     trial_shown: bool = False  # in place of the latest changes to the plan
     unpaused_speed: float = 1.0

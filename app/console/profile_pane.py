@@ -30,6 +30,9 @@ class ProfilePane(Pane, can_focus=True):
         sortie = picture.profile.sortie
         return f"Sortie · {sortie.drone} at {picture.wording.clock(sortie.start_s)}"
 
+    def inputs(self, picture: Picture) -> object:
+        return None  # a new selection changes nothing until its profile arrives
+
     def describe(self, picture: Picture) -> Line:
         return describe_sortie(picture.profile.sortie, picture) if picture.profile else []
 

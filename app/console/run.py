@@ -30,5 +30,7 @@ def attach(
             await console.run_async()
             return console.return_code or 0
 
-    gc.freeze()  # or each full collection would stall a key press to scan the libraries
+    # Drawing makes many short-lived objects, and a full collection would stall a key press.
+    gc.freeze()
+    gc.set_threshold(20_000)
     return asyncio.run(run())

@@ -7,6 +7,8 @@ a name from a file is always shown as the text that it is.
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -30,25 +32,29 @@ def plain(words: str) -> str:
     return "".join(character if character.isprintable() else " " for character in words)
 
 
+def cells(words: str) -> int:
+    return len(words) if words.isascii() else _measure(words)
+
+
+@lru_cache(maxsize=8192)
+def _measure(words: str) -> int:
+    return cell_len(plain(words))
+
+
 def width_of(line: Iterable[Span]) -> int:
-    return sum(cell_len(plain(span.text)) for span in line)
-
-
-def cut(words: str, width: int) -> str:
-    words = plain(words)
-    return words if cell_len(words) <= width else (set_cell_size(words, width - 1) + "…")[:width]
+    return sum([cells(span.text) for span in line])
 
 
 def fit(line: Iterable[Span], width: int) -> Line:
     """Exactly `width` cells: padded, or cut short with an ellipsis."""
     fitted = []
     for span in line:
-        if width <= 0:
-            break
-        text = cut(span.text, width)
-        fitted.append(span if text is span.text else span._replace(text=text))
-        width -= cell_len(text)
-    return [*fitted, Span(" " * width)] if width > 0 else fitted
+        if (needed := cells(span.text)) > width:
+            start = set_cell_size(plain(span.text), width - 1)
+            return [*fitted, span._replace(text=f"{start}…")] if width > 0 else fitted
+        fitted.append(span)
+        width -= needed
+    return [*fitted, Span(" " * width)] if width else fitted
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
@@ -77,14 +83,15 @@ def as_many_as_fit(parts: Sequence[Line], width: int) -> Line:
 def wrap(line: Line, width: int, indent: int = 1, hang: int = 1) -> list[Line]:
     """Break at spaces. The first line is indented by `indent`, and the rest by `hang`."""
     lines, used = [[Span(" " * indent)]], indent
+    longest = max(width - max(indent, hang), 2)
     for span in line:
         for word in re.findall(r"\S+ *| +", plain(span.text)):
-            for piece in chop_cells(word, max(width - max(indent, hang), 2)):
-                if used + cell_len(piece.rstrip()) > width:
+            for piece in chop_cells(word, longest) if cells(word) > longest else [word]:
+                if used + cells(piece.rstrip()) > width:
                     lines.append([Span(" " * hang)])
                     used = hang
                 lines[-1].append(span._replace(text=piece))
-                used += cell_len(piece)
+                used += cells(piece)
     return lines
 
 
@@ -95,6 +102,19 @@ def at_most(lines: list[Line], count: int, width: int) -> list[Line]:
     return [*lines[: count - 1], [*fit(lines[count - 1], width - 2), Span(" …")]]
 
 
+def difference(old: Line, new: Line, width: int) -> range:
+    """The columns outside which two lines are the same."""
+
+    def shared(these: Iterable[Span], those: Iterable[Span]) -> int:
+        pairs = takewhile(lambda pair: pair[0] == pair[1], zip(these, those, strict=False))
+        return width_of(span for span, _ in pairs)
+
+    end = width_of(new)
+    return range(
+        shared(old, new), end - shared(old[::-1], new[::-1]) if end == width_of(old) else width
+    )
+
+
 def under(line: Line, ink: str) -> Line:
     """With `ink` wherever a span does not say otherwise."""
     return [Span(text, f"{ink} {own}", key) for text, own, key in line]
@@ -102,14 +122,18 @@ def under(line: Line, ink: str) -> Line:
 
 def span_at(line: Line, column: int) -> Span | None:
     for span in line:
-        column -= width_of([span])
+        column -= cells(span.text)
         if column < 0:
             return span
     return None
 
 
-def to_strip(line: Line, base: str, over: str = "") -> Strip:
-    return Strip(Segment(plain(text), _style(base, ink, over)) for text, ink, _ in line if text)
+def to_strip(line: Line, width: int, base: str, over: str) -> Strip:
+    used = width_of(line)
+    runs = groupby([*line, Span(" " * (width - used))], key=itemgetter(1))
+    texts = [("".join([span.text for span in run]), ink) for ink, run in runs]
+    segments = [Segment(plain(text), _style(base, ink, over)) for text, ink in texts if text]
+    return Strip(segments, max(used, width))
 
 
 @lru_cache(maxsize=4096)

@@ -43,7 +43,7 @@ def headline(picture: Picture, width: int) -> Line:
         parts[2] = [Span(f"{day:%a %F}")]
     elif picture.settings.read_only:
         parts.insert(1, [badge("READ-ONLY", legend.GREY)])
-    delivered = sum(order.state is OrderState.DELIVERED for order in snapshot.orders)
+    delivered = [order.state for order in snapshot.orders].count(OrderState.DELIVERED)
     facts = [
         f"{len(picture.airborne)} in the air",
         f"{count(snapshot.flights_planned, 'flight')} to launch",
@@ -88,7 +88,7 @@ def banner(picture: Picture, width: int) -> list[Line]:
     hints = [[Span(" "), *legend.key_hint(*hint), Span(" ")] for hint in keys.items()][
         bool(watching) :
     ]
-    if width >= WIDE:
+    if width >= WIDE or width_of([label, words, *joined(hints, "")]) <= width:
         return [spread([label, words], joined(hints, ""), width)]
     room = width - max(map(width_of, hints))
     lines = [*at_most(wrap([label, words], room, 0, 1), 2, room), []][:2]
@@ -101,6 +101,8 @@ def next_step(picture: Picture, width: int) -> Line:
         return _reel(picture, snapshot.replay, width)
     if reason := next((source.stale for source in snapshot.sources if source.stale), ""):
         return [badge("NO LAUNCHES", legend.RED), Span(f" {reason}")]
+    if not snapshot.speed and not picture.settings.read_only:
+        return _press("space", "to go on: the simulation is paused.")
     if snapshot.planning or snapshot.progress:
         return _progress(snapshot)
     if picture.settings.read_only:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, TypeVar
 
-from rich.cells import cell_len
 from textual import events
 from textual.binding import BindingType
 from textual.geometry import Size
@@ -97,6 +96,11 @@ class Table(Filtered, Generic[Row], can_focus=True):
         mark = "▲▼"[self._descending] if column is self._sort else ""
         words = column.heading[: width - len(mark)] + mark
         return [Span(words, legend.CYAN if mark else legend.GREY)]
+
+    def show(self, picture: Picture) -> None:
+        if self.SUBJECT not in picture.selection:  # other panes need it before this one is drawn
+            self._list(picture)
+        super().show(picture)
 
     def selected(self, picture: Picture) -> Row | None:
         key = picture.selection.get(self.SUBJECT)
@@ -246,7 +250,7 @@ class Table(Filtered, Generic[Row], can_focus=True):
         widths = {column: column.width for column in self.COLUMNS}
         for column in (column for column in self.COLUMNS if column.most):
             before = [width for each, width in self._layout if each is column and not each.spare]
-            longest = max(cell_len(column.text(row, picture)) for row in shown)
+            longest = max(width_of(column.line(row, picture)) for row in shown)
             widths[column] = min(max(column.width, longest, *before), column.most)
         for column in sorted(self.COLUMNS[:0:-1], key=lambda column: -column.optional):
             wished = (
@@ -263,8 +267,12 @@ class Table(Filtered, Generic[Row], can_focus=True):
     def _align(self, cells: list[Line]) -> Line:
         line: Line = []
         for cell, (column, width) in zip(cells, self._layout, strict=True):
-            indent = [Span(" " * (width - width_of(cell)))] if column.right else []
-            line += [*fit([*indent, *cell], width), Span(" " * self._gap)]
+            spare = width - width_of(cell)
+            if spare < 0:
+                line += fit(cell, width)
+            else:
+                line += [_blank(spare), *cell] if column.right else [*cell, _blank(spare)]
+            line.append(_blank(self._gap))
         return line[:-1]
 
     def _draw_row(self, row: Row, picture: Picture, selected: bool) -> Line:
@@ -284,6 +292,11 @@ class Table(Filtered, Generic[Row], can_focus=True):
         thumb = max(room * room // total, 1)
         start = round(self._top / (total - room) * (room - thumb))
         return Span("┃", legend.GREY) if start <= y < start + thumb else Span("│", legend.RULE)
+
+
+@lru_cache(maxsize=256)
+def _blank(width: int) -> Span:
+    return Span(" " * width)
 
 
 @lru_cache(maxsize=4096)

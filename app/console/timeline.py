@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
@@ -27,6 +27,7 @@ _FLIGHTS = {
     SortieState.FLOWN: Span("▬", legend.GREY),
 }
 _GROUND = {Activity.PARKED: Span("·", legend.DIM), Activity.CHARGE: Span("+", legend.GREEN)}
+_BLANK = Span(" ")
 _NOW = Span("│", legend.WHITE)
 
 
@@ -65,6 +66,9 @@ class Lanes(Table[Lane], Zoomable):
     def key(self, row: Lane) -> str:
         return row.name
 
+    def inputs(self, picture: Picture) -> object:
+        return super().inputs(picture), astuple(self._window)
+
     def zoom(self, steps: int) -> None:
         self._window.length_s = min(max(self._hours[1] / 2**steps, _LEAST_S), _MOST_S)
         self.post_message(self.Changed())
@@ -97,7 +101,7 @@ class Lanes(Table[Lane], Zoomable):
 
     def cells(self, row: Lane, picture: Picture) -> list[Line]:
         width = self._layout[-1][1]
-        bar = [Span(" ")] * width
+        bar = [_BLANK] * width
         # Flights last, so that even one shorter than a cell shows.
         for span in sorted(row.spans, key=lambda span: span.activity is Activity.FLIGHT):
             first, last = (self._cell(time_s, width) for time_s in (span.start_s, span.end_s))

@@ -41,9 +41,9 @@ class Traffic:
         self._draw_orders()
         self._draw_tracks(drones)
         # A site hides the drones resting on its pads, and is hidden by those passing over.
-        self._draw_drones([drone for drone in drones if _is_resting(drone)])
+        self._draw_drones([drone for drone in drones if drone.phase in legend.RESTING])
         self._draw_sites()
-        self._draw_drones([drone for drone in drones if not _is_resting(drone)])
+        self._draw_drones([drone for drone in drones if drone.phase not in legend.RESTING])
         self._draw_scale()
         self._draw_wind()
         for _, cell, words, ink in sorted(self._labels, key=lambda label: label[0]):
@@ -104,12 +104,11 @@ class Traffic:
             chosen = drone.id == self._spotlight.drone
             ink = legend.inverse(colour) if chosen else f"bold {colour}"
             self._canvas.write(cell, symbol, ink)
-            if drone.phase is Phase.FLYING and not legend.is_silent(drone):
+            state = legend.drone_state(drone)
+            if state in (Phase.FLYING, Phase.LAUNCHING):
                 self._labels.append((0 if chosen else 2, cell, drone.id, ink))
-            elif not _is_resting(drone):  # its state is spelt out, as well as coloured
-                state = "no link" if legend.is_silent(drone) else drone.phase.value
-                routine = drone.phase is Phase.LAUNCHING
-                self._labels.append((0, cell, drone.id if routine else f"{drone.id} {state}", ink))
+            elif drone.phase not in legend.RESTING:  # trouble is spelt out, as well as coloured
+                self._labels.append((0, cell, f"{drone.id} {state}", ink))
 
     def _draw_sites(self) -> None:
         closures = self._picture.snapshot.closures
@@ -144,7 +143,3 @@ class Traffic:
         speed = self._picture.settings.units.speed(wind.speed_ms)
         blowing = f"wind {legend.arrow(wind.from_deg + 180)} {speed} from {wind.from_deg:03.0f}°"
         self._canvas.write((1, 0), blowing if wind.speed_ms else "no wind", legend.GREY)
-
-
-def _is_resting(drone: DroneView) -> bool:
-    return drone.phase in (Phase.PARKED, Phase.CHARGING)

@@ -27,7 +27,8 @@ class Viewport:
 
     @classmethod
     def around(cls, points: Sequence[Point], columns: int, rows: int) -> "Viewport":
-        low, high = np.min(points, axis=0), np.max(points, axis=0)
+        axes = list(zip(*points, strict=True))
+        low, high = np.array([*map(min, axes)]), np.array([*map(max, axes)])
         room = np.maximum((columns, rows) - _MARGIN_CELLS, 1) * DOTS_PER_CELL
         x, y = (low + high) / 2
         return cls((x, y), float(max(*((high - low) / room), _FINEST_M)), columns, rows)

@@ -6,7 +6,7 @@ from tests.app.console.fake_client import FakeClient
 
 @pytest.fixture(autouse=True)
 def steady_polls(monkeypatch):
-    monkeypatch.setattr(feed, "POLL_S", 0.1)
+    monkeypatch.setattr(feed, "POLL_S", 0.08)
     monkeypatch.setattr(feed, "STALE_S", 600)  # however slow the machine
 
 

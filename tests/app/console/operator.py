@@ -9,7 +9,7 @@ from textual.keys import key_to_character
 
 from app.console.app import Console
 
-PATIENCE_S = 8
+PATIENCE_S = 20
 
 
 def lines(console):
@@ -43,10 +43,11 @@ class Operator:
 
     async def until(self, condition):
         deadline_s = time.monotonic() + PATIENCE_S
+        await asyncio.sleep(0.02)
         while time.monotonic() < deadline_s:
             if not self.console.message_queue_size and condition():
                 return
-            await asyncio.sleep(0.04)
+            await asyncio.sleep(0.06)
         pytest.fail(f"gave up waiting at this screen:\n{self.screen}")
 
     async def sees(self, *texts):

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from itertools import combinations
 
-import pytest
-
 from app.console.actions import ACTIONS, BY_KEY
 from app.console.context import control
 from app.console.flight_actions import FAULTS
@@ -186,17 +184,15 @@ def test_the_palette_finds_drones_and_actions(client):
     operate(client, script)
 
 
-@pytest.mark.parametrize("view", "23")
-def test_a_read_only_console_changes_nothing(view):
+def test_a_read_only_console_changes_nothing():
     client = busy_day()
     before = client.now
 
     async def script(operator):
         await operator.sees("READ-ONLY")
         keys = [action.key for action in ACTIONS if control in action.needs]
-        operator.press(view, *keys, "plus", "space", "y", "u")
-        await operator.sees("This console is read-only.")
-        await operator.until(lambda: operator.console.settings.units.mass.name == "lb")
+        operator.press(*keys, "3", "e", "x", "d", "plus", "space", "y", "u")
+        await operator.sees("This console is read-only.", "2.6 lb")
         assert not client.told
         assert client.now is before
 

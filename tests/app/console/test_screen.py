@@ -108,7 +108,8 @@ def test_the_map_zooms_pans_follows_and_comes_back(client):
         operator.press("i", "i")
         await operator.sees("┤ 500 m")
         operator.press("shift+tab", *["up"] * 12)
-        await operator.misses("depot")
+        await operator.sees("km N of depot")
+        assert "H depot" not in operator.screen
         operator.press("F")
         client.change(drones=[replace(flying, position=(9000, 9000), heading_deg=45)])
         await operator.sees("following d1", "↗ d1")

@@ -84,7 +84,7 @@ class Console(App[None]):
         self._station_failure = station_failure
         self._views = {kind: kind() for kind in VIEWS}
         self._trail: list[type[View]] = [MapView]  # the views visited, the current one last
-        self._blocks, self._looks = Blocks(), object()
+        self._blocks = Blocks()
         self._frame = Frame()
         self._told = "", 0.0
         self._wants = Wants(frozenset(), None)
@@ -179,14 +179,7 @@ class Console(App[None]):
             return
         picture, trouble = self.feed.picture, self._trouble()
         if picture:
-            looks = (
-                trouble is not None,
-                self.settings.units,
-                self.settings.blocks,
-                picture.trial_shown,
-            )
-            picture.revision += looks != self._looks
-            picture.stale, self._looks = trouble is not None, looks
+            picture.stale = trouble is not None
             # The pane in focus goes first, as it may make the selection that the others show.
             for pane in sorted(self.view.panes, key=lambda pane: pane is not self.view.pane):
                 pane.show(picture)
@@ -194,7 +187,12 @@ class Console(App[None]):
         self._frame.show(Context(self), trouble)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.redraw)
+        self.call_after_refresh(self._settle)
+
+    def _settle(self) -> None:
+        if self.view.screen.focused is None:  # a smaller screen may have left its pane out
+            self.view.screen.set_focus(self.view.pane)
+        self.redraw()
 
     def _note_wants(self, picture: Picture) -> None:
         if (wants := self.view.wants(picture)) != self._wants:

@@ -27,6 +27,7 @@ class Context:
     def __init__(self, console: "Console") -> None:
         self.console, self.client = console, console.client
         self.view, self.pane = console.view, console.view.pane
+        self._screens = console.screen_stack
         self.under_way = asyncio.Event()
         """Set once the next key may be read: a dialog is open for it, or the station is asked."""
 
@@ -50,6 +51,9 @@ class Context:
         return row
 
     async def ask(self, dialog: Dialog[T]) -> T | None:
+        if any(screen not in self._screens for screen in self.console.screen_stack):
+            # It would cover another question, and take the key that was meant to answer that.
+            raise RefusalError("The station was slow to answer. Press that key again.")
         answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
         await self.console.push_screen(dialog, answer.set_result)
         self.under_way.set()

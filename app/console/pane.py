@@ -97,12 +97,13 @@ class Pane(Sheet):
         return drone.sortie if drone else None
 
     def inputs(self, picture: Picture) -> object:
-        """What else its drawing depends on, beyond the picture's revision and its own focus."""
+        """What else its drawing depends on, beyond the picture's version and its own focus."""
         return picture.selection.get(self.SUBJECT)
 
     def show(self, picture: Picture) -> None:
         self.picture = picture
-        if self._drawn_from != (inputs := (picture.revision, self.has_focus, self.inputs(picture))):
+        inputs = picture.version, self.has_focus, self.inputs(picture)
+        if inputs != self._drawn_from:
             self._drawn_from = inputs
             self.redraw()
 

@@ -22,7 +22,7 @@ class Picture:
     chart: Chart
     snapshot: Snapshot
     events: list[Event] = field(default_factory=list)
-    revision: int = 0  # goes up with any change but to the selection
+    revision: int = 0  # goes up whenever the station says something new
     stale: bool = False
     trial_shown: bool = False  # in place of the latest changes to the plan
     unpaused_speed: float = 1.0
@@ -34,6 +34,12 @@ class Picture:
     changes: Changes = field(default_factory=lambda: Changes(None, None))
     preflight: list[Preflight] = field(default_factory=list)
     profile: Profile | None = None
+
+    @property
+    def version(self) -> object:
+        """Changes with everything but the selection."""
+        looks = self.settings.units, self.settings.blocks
+        return self.revision, self.stale, self.trial_shown, looks
 
     @property
     def wording(self) -> Wording:

@@ -193,7 +193,7 @@ class PreflightPane(Pane):
     def draw(self, picture: Picture, width: int, height: int) -> list[Line]:
         preflight = picture.preflight_of(self.drone_id(picture))
         if preflight is None:
-            return []
+            return [[Span(" A replay has none.", legend.GREY)]] if picture.snapshot.replay else []
         if not preflight.checked:
             return wrap(
                 [Span("? Not checked yet. It is checked before it arms.", legend.GREY)], width

@@ -88,7 +88,7 @@ def banner(picture: Picture, width: int) -> list[Line]:
     hints = [[Span(" "), *legend.key_hint(*hint), Span(" ")] for hint in keys.items()][
         bool(watching) :
     ]
-    if width >= WIDE or width_of([label, words, *joined(hints, "")]) <= width:
+    if width >= WIDE or width_of([label, words, *joined(hints, "")]) < width:
         return [spread([label, words], joined(hints, ""), width)]
     room = width - max(map(width_of, hints))
     lines = [*at_most(wrap([label, words], room, 0, 1), 2, room), []][:2]

@@ -43,7 +43,7 @@ class View(Container):
         focused = self.screen.focused
         if isinstance(focused, Pane) and self in focused.ancestors:
             self._focus = focused
-        return self._focus or self.query_one(self.FIRST)
+        return self._focus if self._focus and self._focus.display else self.query_one(self.FIRST)
 
     def put_away(self) -> None:
         self._focus = self.pane

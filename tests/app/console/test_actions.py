@@ -1,5 +1,6 @@
 """What each key asks of the station."""
 
+import asyncio
 from dataclasses import replace
 from itertools import combinations
 
@@ -87,6 +88,31 @@ def test_hold_return_and_land_are_two_keys_from_anywhere(client):
         await operator.until(lambda: ("command", Command.HOLD, "d2") in client.told)
         await operator.sees("New order", "47 HRL")
         assert len(client.told) == 3
+
+    operate(client, script)
+
+
+def test_a_slow_answer_never_covers_a_later_question(monkeypatch):
+    monkeypatch.setattr("app.console.app.TYPE_AHEAD_S", 0.05)
+    client = busy_day()
+
+    async def script(operator):
+        answered = asyncio.Event()
+
+        async def schedule():
+            await answered.wait()
+            return client.plans
+
+        await operator.sees("▸d1")
+        client.schedule = schedule
+        operator.press("l")
+        await operator.pilot.pause()
+        operator.press("x")
+        await operator.sees("Exclude SIMULATED d1?")
+        answered.set()
+        await operator.sees("slow to answer")
+        operator.press("y")
+        await operator.has_told("exclude", "d1", True)
 
     operate(client, script)
 

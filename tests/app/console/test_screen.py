@@ -271,6 +271,7 @@ def test_alerts_stay_until_they_are_acknowledged(client, monkeypatch):
     operate(client, script)
 
 
-def test_the_console_never_imports_the_planner():
-    code = "import sys, app.console.run; print({'planner', 'maps', 'fastapi'} & set(sys.modules))"
+def test_the_console_imports_none_of_the_station_s_heavy_libraries():
+    heavy = {"fastapi", "numba", "pyproj", "scipy", "sqlalchemy"}
+    code = f"import sys, app.console.run; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -47,7 +47,7 @@ def width_of(line: Iterable[Span]) -> int:
 
 def fit(line: Iterable[Span], width: int) -> Line:
     """Exactly `width` cells: padded, or cut short with an ellipsis."""
-    fitted = []
+    fitted: Line = []
     for span in line:
         if (needed := cells(span.text)) > width:
             start = set_cell_size(plain(span.text), width - 1)

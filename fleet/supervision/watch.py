@@ -113,6 +113,8 @@ class Watch:
         unit, now_s, flight = self.unit, self.desk.now_s, self.flight
         heard = unit.heard(now_s) and self.aloft
         track = self.progress.rest() if heard else flight.track.after(now_s - flight.start_s)
+        if (made := self.drops_made + len(track.drops) - len(flight.track.drops)) > 0:
+            track = track.after(track.elapsed_s[track.drops[made - 1]])  # since it was located
         aboard = flight.aboard[len(flight.track.drops) - len(track.drops) :]
         battery_wh = self.charge * unit.drone.aircraft.battery_wh
         return Flight(unit.drone, None, flight.destination, aboard, track, now_s, battery_wh)

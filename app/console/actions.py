@@ -116,7 +116,7 @@ GROUPS: dict[str, list[Action]] = {
     ],
 }
 # fmt: on
-ACTIONS = [action for group in GROUPS.values() for action in group]
+ACTIONS: list[Action] = [action for group in GROUPS.values() for action in group]
 BY_KEY: dict[str, list[Action]] = {}
 for _action in ACTIONS:
     for _key in _action.keys.split(","):

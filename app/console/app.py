@@ -82,7 +82,7 @@ class Console(App[None]):
         self.filter_box = FilterBox()
         self.banner_alert = 0, 0.0  # its number, and since when it is shown
         self._station_failure = station_failure
-        self._views = {kind: kind() for kind in VIEWS}
+        self._views: dict[type[View], View] = {kind: kind() for kind in VIEWS}
         self._trail: list[type[View]] = [MapView]  # the views visited, the current one last
         self._blocks = Blocks()
         self._frame = Frame()

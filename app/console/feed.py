@@ -29,6 +29,7 @@ class Feed:
         self.refusal = ""  # why the last poll failed, if the station said
         self._client, self._settings = client, settings
         self._heard_at_s = 0.0
+        self._lost = False  # then the next to answer may be another station, with its own numbering
         self._fetched: dict[str, tuple[object, float]] = {}
         self._hurry = asyncio.Event()
 
@@ -48,9 +49,10 @@ class Feed:
             self._hurry.clear()
             try:
                 picture = await self._poll()
-                self._heard_at_s, self.refusal = monotonic(), ""
+                self._heard_at_s, self.refusal, self._lost = monotonic(), "", False
                 await self._fetch_details(picture, wants())
             except StationError as error:
+                self._lost |= isinstance(error, NoAnswerError)
                 self.refusal = "" if isinstance(error, NoAnswerError) else str(error)
             on_news()
             with suppress(asyncio.TimeoutError):
@@ -58,14 +60,13 @@ class Feed:
 
     async def _poll(self) -> Picture:
         picture = self.picture
-        # After a silence this may be another station, or one that counts its events afresh.
-        known = [] if picture is None or self.stale else picture.events
+        known = [] if picture is None or self._lost else picture.events
         snapshot = await self._client.snapshot(known[-1].number if known else 0)
         if picture and known and snapshot.time_s < picture.snapshot.time_s:  # a replay went back
             known, snapshot = [], await self._client.snapshot(0)
         if picture is None:
             picture = self.picture = Picture(self._settings, await self._client.chart(), snapshot)
-        elif picture.chart.revision != snapshot.chart_revision or self.stale:
+        elif picture.chart.revision != snapshot.chart_revision or self._lost:
             picture.chart = await self._client.chart()
         picture.revision += snapshot != picture.snapshot or known is not picture.events
         picture.snapshot = snapshot

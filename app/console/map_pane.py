@@ -30,12 +30,12 @@ class MapPane(Zoomable, can_focus=True):
         at_once("up,k", "pan(0, -1)"),
         at_once("down,j", "pan(0, 1)"),
     ]
+    _land: ClassVar[Land | None] = None  # every map shows the same chart
 
     def __init__(self) -> None:
         super().__init__()
         self.following = False
         self._chosen: Viewport | None = None
-        self._land: Land | None = None
         self._backdrop: Backdrop | None = None
         self._backdrop_of: object = None
         self._dragged = False
@@ -84,12 +84,12 @@ class MapPane(Zoomable, can_focus=True):
         return pads + charted if charted else [(west, south), (east, north)]
 
     def draw(self, picture: Picture, width: int, height: int) -> list[Line]:
-        if self._land is None or self._land.chart is not picture.chart:
-            self._land = Land(picture.chart)
+        if MapPane._land is None or MapPane._land.chart is not picture.chart:
+            MapPane._land = Land(picture.chart)
         viewport, blocks = self._wanted(picture, width, height), picture.settings.blocks
-        inputs = self._land, viewport, picture.wording, blocks
+        inputs = MapPane._land, viewport, picture.wording, blocks
         if self._backdrop is None or inputs != self._backdrop_of:
-            self._backdrop = Backdrop(self._land, viewport, picture.wording, blocks=blocks)
+            self._backdrop = Backdrop(MapPane._land, viewport, picture.wording, blocks=blocks)
             self._backdrop_of = inputs
         return Traffic(self._backdrop, picture, self.spotlight(picture)).draw().lines()
 

@@ -4,8 +4,9 @@ keeps the console quick on a small computer and quiet on a slow connection."""
 from itertools import zip_longest
 from typing import ClassVar
 
-from textual import events
+from textual import events, on
 from textual.binding import Binding
+from textual.color import TRANSPARENT
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
@@ -26,27 +27,42 @@ class Sheet(Widget):
         self.auto_links = False
         self._base = f"{legend.WHITE} on {paper}"
         self._lines: list[Line] = []
-        self._faded, self._width = False, 0
+        self._faded = False
+        self._strips: dict[int, Strip] = {}
+        self._strips_for: object = None
 
     def put(self, lines: list[Line], *, faded: bool = False) -> None:
-        width = self.size.width
-        before, self._lines = self._lines, lines
+        before, width = self._lines, self.size.width
         if faded != self._faded:
-            self._faded = faded
+            self._start_over(lines, faded)
             self.refresh()
             return
-        pairs = enumerate(zip_longest(before, lines, fillvalue=[]))
-        changes = [(y, difference(old, new, width)) for y, (old, new) in pairs if old != new]
-        if changes:
-            self.refresh(*(Region(xs.start, y, len(xs) or width, 1) for y, xs in changes))
+        self._lines, regions = lines, []
+        blank: Line = []
+        for y, (old, new) in enumerate(zip_longest(before, lines, fillvalue=blank)):
+            if old != new:
+                self._strips.pop(y, None)
+                columns = difference(old, new, width)
+                regions.append(Region(columns.start, y, len(columns) or width, 1))
+        if regions:
+            self.refresh(*regions)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._width = self.size.width  # which is too slow to ask for at each line
-        return super().render_lines(crop)
+        # With no border or padding to add, Textual's own line cache would only cost time.
+        width, filters = self.size.width, self.get_line_filters()
+        if (width, filters) != self._strips_for:
+            self._strips, self._strips_for = {}, (width, filters)
+        for y in crop.line_range:
+            if y not in self._strips:
+                line = self._lines[y] if y < len(self._lines) else []
+                strip = to_strip(line, width, self._base, legend.FADED if self._faded else "")
+                for each in filters:
+                    strip = strip.apply_filter(each, TRANSPARENT)
+                self._strips[y] = strip
+        return [self._strips[y].crop(*crop.column_span) for y in crop.line_range]
 
-    def render_line(self, y: int) -> Strip:
-        line = self._lines[y] if y < len(self._lines) else []
-        return to_strip(line, self._width, self._base, legend.FADED if self._faded else "")
+    def _start_over(self, lines: list[Line], faded: bool) -> None:
+        self._lines, self._faded, self._strips = lines, faded, {}
 
     def on_click(self, event: events.Click) -> None:
         span = span_at(self._lines[event.y], event.x) if event.y < len(self._lines) else None
@@ -110,19 +126,18 @@ class Pane(Sheet):
     def put_away(self) -> None:
         """It is drawn afresh when it is next on screen."""
         self._drawn_size = None
-        self.refresh()
 
     def redraw(self) -> None:
-        if self.picture and self.size == self._drawn_size:
+        self.put_away()
+        if self.picture and self.size.area:
+            self._drawn_size = self.size
             self.put(self._page(self.picture), faded=self.picture.stale)
-        else:
-            self.put_away()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Sooner than the resize event, so that a view never flashes what it last showed.
         if self.picture and self.size != self._drawn_size:
             self._drawn_size = self.size
-            self._lines, self._faded = self._page(self.picture), self.picture.stale
+            self._start_over(self._page(self.picture), self.picture.stale)
         return super().render_lines(crop)
 
     def _page(self, picture: Picture) -> list[Line]:
@@ -130,8 +145,14 @@ class Pane(Sheet):
         body = self.draw(picture, width, height - 1) if width > 1 and height > 1 else []
         return [self._rule(picture), *body]
 
+    @on(events.Focus)
+    @on(events.Blur)
+    def _note_focus(self, event: events.Event) -> None:
+        # Here and below, Textual's own handling would repaint the whole pane.
+        event.prevent_default()
+        self.has_focus = isinstance(event, events.Focus)
+
     def watch_has_focus(self, _has_focus: bool) -> None:
-        # In place of Textual's restyling, which would repaint the whole pane.
         self.post_message(self.Changed())
 
     def _rule(self, picture: Picture) -> Line:

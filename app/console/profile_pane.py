@@ -75,7 +75,7 @@ class _Plot:
     def dots(self, times_s: Sequence[float] | Floats, values: Sequence[float] | Floats) -> Floats:
         x = np.interp(times_s, self.span_s, (0, self._size[0]))
         y = np.interp(values, (self.low, self.high), (self._size[1], 0))
-        return np.column_stack([x, y]) + 0.5
+        return np.column_stack([x + 0.5, y + 0.5])
 
     def column(self, time_s: float) -> int:
         return int(self.dots([time_s], [0])[0, 0] // DOTS_PER_CELL[0])
@@ -139,7 +139,7 @@ def _heights(plot: _Plot, profile: Profile, picture: Picture) -> list[Line]:
         [Span(f"⠂⠀⠂ ceiling {height(profile.ceiling_m)}", legend.AMBER)],
         [Span("⣶⣶⣶ terrain, above sea level", _GROUND_INK)],
     ]
-    return plot.lines(caption, height)
+    return plot.lines(caption, height.__call__)
 
 
 def _time_axis(plot: _Plot, profile: Profile, picture: Picture) -> Line:

@@ -214,7 +214,7 @@ class Table(Filtered, Generic[Row], can_focus=True):
         if column is None:
             return rows[::-1] if self._descending else rows
         order = column.order or (lambda row: _natural(column.text(row, picture)))
-        keyed = [(order(row), row) for row in rows]
+        keyed: list[tuple[Any, Row]] = [(order(row), row) for row in rows]
         known = [pair for pair in keyed if pair[0] is not None]
         known.sort(key=lambda pair: pair[0], reverse=self._descending)
         return [row for _, row in known] + [row for value, row in keyed if value is None]

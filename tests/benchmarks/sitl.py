@@ -39,6 +39,7 @@ DAYS = {
     "sag-gauge-sensor": (FIRST_FLIGHTS_S, ["sag:d1:60", "gauge:d2:60", "sensor:d3:60"]),
     "reboot-zone-cancel": (420.0, ["zone:d1:60", "reboot:d2:10", "cancel:d2:60"]),
     "site-traffic-pad": (FIRST_FLIGHTS_S, ["site:d1:60", "traffic:d2:40", "pad:d3:200"]),
+    "charger": (FIRST_FLIGHTS_S, ["charger:d1:60"]),
 }
 
 

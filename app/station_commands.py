@@ -13,6 +13,8 @@ from app.tokens import Caller, Role, Tokens
 
 token = typer.Typer(help="Let other programs use a station over TCP.", no_args_is_help=True)
 
+SWITCH_S = 0.0003  # a tick or a request waits this long for the planner after every read or write
+
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Watch, and change nothing.")]
 Imperial = Annotated[bool, typer.Option("--imperial", help="Feet, miles and pounds.")]
 Blocks = Annotated[bool, typer.Option("--blocks", help="Draw the map without braille.")]
@@ -52,6 +54,7 @@ def station(
         port = open_port(listen, _tokens(site), certificate) if listen else None
         live = open_station(site, built_in, at, speed, store)
         end_on_any_crash()
+        sys.setswitchinterval(SWITCH_S)
         with live:
             kind = "simulated" if live.chart().simulated else "REAL"
             where = (

@@ -72,12 +72,15 @@ class LiveStation(Service):
             desk, fields = control.desk, {"action": action, "details": dict(details)}
             desk.store.add(ActionRow, time_s=desk.now_s, operator=operator, **fields)
             control.revision += 1
-            desk.save()
+        with self._lock:  # a second time, so that clients who were waiting share one commit
+            if not self._stop.is_set() and (desk := self._control.desk).store.waiting:
+                desk.save()
 
     def require_saved(self) -> None:
-        with self.looking() as control:
-            if control.desk.store.trouble and not control.desk.save():
-                raise UnrecordedError(f"The station cannot record: {control.desk.store.trouble}.")
+        if self._control.desk.store.trouble or self._stop.is_set():
+            with self.looking() as control:
+                if not control.desk.save():
+                    raise UnrecordedError(f"Cannot record that: {control.desk.store.trouble}.")
 
     def chart(self) -> Chart:
         with self.looking() as control:

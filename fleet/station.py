@@ -80,8 +80,7 @@ class Station:
         ledger = Ledger((), map(entry_of, store.read(select(OrderRow))))
         first_orders = () if len(ledger) else orders  # or else changes to them must be told
         ledger.take(first_orders)
-        # With aircraft in the air, pricing legs waits for the background.
-        planner = Planner(operation, [] if store.flying else ledger.at_hubs(), now_s)
+        planner = Planner(operation, [], now_s)  # legs are priced in the background
         self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s)
         self.intake = Intake(self.desk)
         self.replanner = Replanner(self.desk, planner, budget, seed)

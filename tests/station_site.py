@@ -1,6 +1,7 @@
 """The test town as a site file, for whatever needs a whole station."""
 
 import json
+import socket
 
 from tests.town import PROJECTION
 
@@ -22,6 +23,12 @@ wind_limit_ms = 10
 
 def place(east_m, north_m=0.0):
     return [round(float(degrees), 7) for degrees in PROJECTION.to_lat_lon((east_m, north_m))]
+
+
+def free_port():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def write_site(folder, drones=1, orders=((400, 0),), link=None, simulated=True, name="Town"):

@@ -6,19 +6,19 @@ disk they go on waiting, so that aircraft stay supervised and the records stay w
 """
 
 import fcntl
+import json
 import math
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, update
-from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session, SQLModel, col, select
+from sqlmodel import JSON, Session, SQLModel, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.decisions import Decision
@@ -63,7 +63,7 @@ class Store:
         self._engine = engine_of(file)
         self._new: dict[type[SQLModel], list[Fields]] = defaultdict(list)
         self._latest: dict[type[SQLModel], dict[str, Fields]] = defaultdict(dict)
-        self._ended: dict[int, Fields] = {}
+        self._ended: list[tuple[str, float, float, int]] = []
         (self.plan_id,) = file.execute("SELECT max(id) FROM plans").fetchone()
         self.plan_cause = ""  # of the last plan since the store was opened
         (self._flight_id,) = file.execute("SELECT max(id) FROM flights").fetchone()
@@ -153,8 +153,7 @@ class Store:
         )
 
     def end_flight(self, drone: str, outcome: str, now_s: float, battery_wh: float) -> None:
-        ending = {"outcome": outcome, "end_s": now_s, "battery_end_wh": battery_wh}
-        self._ended[self.flying.pop(drone)] = ending
+        self._ended.append((outcome, now_s, battery_wh, self.flying.pop(drone)))
 
     def add_event(self, event: Event) -> None:
         text = event.text.encode(errors="replace").decode()  # SQLite refuses half a character
@@ -169,10 +168,10 @@ class Store:
         if not self.waiting:
             return True
         try:
-            with self._engine.begin() as connection:
-                self._write(connection)
-        except DBAPIError as error:
-            self.trouble = str(error.orig)
+            with self._file:
+                self._write()
+        except sqlite3.Error as error:
+            self.trouble = str(error)
             return False
         for waiting in (self._new, self._latest, self._ended):
             waiting.clear()
@@ -186,13 +185,34 @@ class Store:
             os.close(self._claim)
             self._claim = -1
 
-    def _write(self, connection: Connection) -> None:
+    def _write(self) -> None:
+        """Through the driver itself, which takes a third of the time that SQLAlchemy would."""
         for table, rows in self._new.items():
-            connection.execute(insert(table), rows)
+            self._file.executemany(*_insertion("INSERT", table, rows))
         for table, latest in self._latest.items():
-            connection.execute(insert(table).prefix_with("OR REPLACE"), list(latest.values()))
-        for number, ending in self._ended.items():
-            connection.execute(update(FlightRow).where(col(FlightRow.id) == number), ending)
+            self._file.executemany(*_insertion("REPLACE", table, latest.values()))
+        if self._ended:
+            statement = "UPDATE flights SET outcome = ?, end_s = ?, battery_end_wh = ? WHERE id = ?"
+            self._file.executemany(statement, self._ended)
+
+
+def _insertion(
+    verb: str, table: type[SQLModel], rows: Iterable[Fields]
+) -> tuple[str, Iterator[list[Any]]]:
+    name, columns = _layout(table)
+    statement = f"{verb} INTO {name} VALUES ({', '.join('?' * len(columns))})"
+    return statement, (
+        [json.dumps(row[key]) if is_json else row.get(key) for key, is_json in columns]
+        for row in rows
+    )
+
+
+@cache
+def _layout(table: type[SQLModel]) -> tuple[str, list[tuple[str, bool]]]:
+    """Its name with its columns, as SQL, and which of those hold JSON."""
+    schema = SQLModel.metadata.tables[str(table.__tablename__)]
+    names = ", ".join(f'"{column.name}"' for column in schema.columns)
+    return f"{schema.name} ({names})", [(c.name, isinstance(c.type, JSON)) for c in schema.columns]
 
 
 def _claim(path: Path) -> int:

@@ -20,7 +20,7 @@ from app.caller import Line, answers
 from firmware_bridge.sim.airframe import Airframe
 from firmware_bridge.sim.fleet import SimulatedFleet
 from firmware_bridge.sitl.fleet import SitlFleet
-from tests.station_site import place, write_site
+from tests.station_site import free_port, place, write_site
 
 COURIER = Airframe(10, 800, 1200, 4, 0.56, 16, 3, 2)
 PATIENCE_S = 600
@@ -104,9 +104,7 @@ def main():
     parser.add_argument("--autopilot", type=Path)
     parser.add_argument("--speed", type=float, default=3)
     options = parser.parse_args()
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     with TemporaryDirectory() as folder, ExitStack() as stack:
         world = (lambda *_: 0.0), (lambda *_: (0.0, 0.0)), 0
         if options.autopilot:

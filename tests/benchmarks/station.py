@@ -3,7 +3,7 @@
     python -m tests.benchmarks.station orders [--orders 2000] [--connections 8]
     python -m tests.benchmarks.station day [--hours 8]
 
-`orders` sends orders to a `roost station` process whose store syncs every commit, kills it as
+`orders` sends orders to an idle `roost station` whose store syncs every commit, kills it as
 soon as the last is acknowledged, and counts those that the store lacks. `day` flies built-in
 vehicles flat out, with a client asking for a snapshot every ten simulated seconds.
 """
@@ -20,17 +20,16 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import httpx
 from sqlmodel import select
 
 from app.api.calls import reply
-from app.caller import answers
+from app.caller import Line, answers
 from fleet.live import LiveSimulation
 from fleet.site_file import SiteWatcher
 from fleet.store.database import reading
 from fleet.store.tables import OrderRow
 from fleet.view import OrderState
-from tests.station_site import place, write_site
+from tests.station_site import free_port, place, write_site
 from tests.town import NOON
 
 DRONES, ORDERS = 50, 1000
@@ -45,7 +44,7 @@ def addresses(count, seed):
 
 
 def take_orders(folder, count, connections):
-    site = write_site(folder, DRONES, addresses(ORDERS, 0), link=f"{folder}/no-radio")
+    site = write_site(folder, DRONES, link=f"udpin:127.0.0.1:{free_port()}")
     socket, store = folder / "station.sock", folder / "records.db"
     bodies = [
         dict(zip(("lat", "lon"), place(*xy), strict=True), id=f"s{n}", weight_kg=1)
@@ -53,16 +52,17 @@ def take_orders(folder, count, connections):
     ]
 
     def send(share):
-        transport = httpx.HTTPTransport(uds=str(socket), verify=False)
-        with httpx.Client(transport=transport, timeout=60) as http:
-            sent = ((body, http.post("http://station/orders", json=body)) for body in share)
-            return [body["id"] for body, response in sent if response.status_code == 201]
+        return [Line(socket).ask("POST", "/orders", body)["id"] for body in share]
 
     command = [sys.executable, "-m", "app", "station", site, "--store", store, "--socket", socket]
     with subprocess.Popen(command, stdout=sys.stderr) as station:
         try:
-            while station.poll() is None and not answers(socket):
+            while not answers(socket):
+                if station.poll() is not None:
+                    sys.exit("the station ended")
                 time.sleep(0.2)
+            while Line(socket).ask("GET", "/status")["planning"]:
+                time.sleep(1)
             began_s, cpu_s = time.perf_counter(), _cpu_s(station.pid)
             with ThreadPoolExecutor(connections) as pool:
                 shares = pool.map(send, [bodies[n::connections] for n in range(connections)])

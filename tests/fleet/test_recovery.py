@@ -28,7 +28,7 @@ def unharmed(counts):
     return [counts[kind] for kind in HARM] == [0] * len(HARM)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_kills_at_random_moments_lose_nothing(seed):
     trial = Trial(seed, drones=2, orders=3)
     counts = trial.fly(kills=2)

@@ -12,6 +12,7 @@ from fleet.unit import Unit
 from fleet.view import Severity
 
 LOOK_S = 1.5  # at the most, should its battery not be reported
+PARKED_LOOK_S = 1.0
 OVERDUE_S = 300.0  # a silent drone is missing this long after it should have landed
 
 
@@ -39,8 +40,10 @@ class Attendant:
 
     def look(self) -> None:
         """At once if there is news, and so about once a second."""
-        now_s, telemetry = self._desk.now_s, self._unit.vehicle.telemetry
-        if telemetry is None or not self._is_heard():
+        now_s = self._desk.now_s
+        if self._unit.flight is None and abs(now_s - self._looked_s) < PARKED_LOOK_S:
+            return
+        if (telemetry := self._unit.vehicle.telemetry) is None or not self._is_heard():
             return
         seen = telemetry.battery_s, telemetry.in_mission, telemetry.faults
         if seen == self._seen and abs(now_s - self._looked_s) < LOOK_S:

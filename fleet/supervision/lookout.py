@@ -7,8 +7,10 @@ unless it has become worse.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fleet.decisions import Closure, Trigger
 from fleet.supervision.concern import Concern
@@ -23,7 +25,12 @@ UPON_IT_S = 3.0  # a zone this near is one that it is in
 URGENT_S = 60.0  # an upload may not be done by then
 LANDING_S = 45.0
 AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
-NEAR_M, NEAR_UP_M, NEAR_S = 60.0, 20.0, 6  # beyond the rules: only such pairs are validated
+
+# Only aircraft that come nearly too close on these coarse samples are validated.
+NEAR_M = (30.0, 30.0, 6.0)
+NEAR_KEEP_OUT_M = 150.0
+_SOON_S = np.arange(0.0, AHEAD_S + 2, 2.0)
+_AROUND_S = np.arange(-6.0, AHEAD_S + 8, 2.0)
 
 # The share of a separation below which it is raised, and how much less counts as worse.
 GAPS = {Rule.SEPARATION: 0.95, Rule.KEEP_OUT: 0.7}
@@ -62,19 +69,16 @@ def meetings(
 ) -> Iterator[tuple[Watch, Violation]]:
     """Each flight's first meeting within the next minute or so."""
     now_s = situation.now_s
-    boxes = [(flight, _box(flight, now_s)) for flight in situation.airborne]
-    boxes = [(flight, box) for flight, box in boxes if len(box)]
-    reach_m = [*[rules.separation_m + NEAR_M] * 2, rules.vertical_separation_m + NEAR_UP_M]
+    flights = situation.airborne
+    places = np.array([_places_soon(flight, now_s, _AROUND_S) for flight in flights])
+    spans = sliding_window_view(places, len(_AROUND_S) - len(_SOON_S) + 1, axis=1)
+    reach_m = np.add([*[rules.separation_m] * 2, rules.vertical_separation_m], NEAR_M)
     for watch in watches:
         flight = watch.unit.airborne[0]
-        if (own := next((box for each, box in boxes if each is flight), None)) is None:
-            continue
-        near = [
-            other
-            for other, box in boxes
-            if other.drone.id != watch.unit.id and _overlap(own, box, reach_m)
-        ]
-        keep_outs = [each for each in situation.keep_outs if _may_enter(own, each)]
+        own = _places_soon(flight, now_s, _SOON_S)
+        close = (np.abs(spans - own[:, :, None]) < reach_m[:, None]).all(axis=2).any(axis=(1, 2))
+        near = [each for each in compress(flights, close) if each.drone.id != watch.unit.id]
+        keep_outs = [each for each in situation.keep_outs if _may_enter(own, each, now_s)]
         if near or keep_outs:
             met = encounters(
                 rules, Situation(now_s, (), {}, near, keep_outs), [_soon(flight, now_s)]
@@ -111,18 +115,13 @@ def _soon(flight: Flight, now_s: float) -> Flight:
     )
 
 
-def _box(flight: Flight, now_s: float) -> Floats:
-    """The least and the greatest of each coordinate soon. Empty if it will have landed."""
-    second = int(now_s - flight.start_s)
-    soon = flight.track.each_second[max(second - NEAR_S, 0) : max(second + int(SOON_S), 0)]
-    return np.array([soon.min(axis=0), soon.max(axis=0)]) if len(soon) else soon
+def _places_soon(flight: Flight, now_s: float, from_now_s: Floats) -> Floats:
+    seconds = (from_now_s + now_s - flight.start_s).astype(int)
+    return flight.track.each_second.take(seconds, axis=0, mode="clip")
 
 
-def _overlap(one: Floats, other: Floats, reach_m: Sequence[float]) -> bool:
-    return bool(((one[0] - other[1] < reach_m) & (other[0] - one[1] < reach_m)).all())
-
-
-def _may_enter(box: Floats, keep_out: KeepOut) -> bool:
-    span_s = min(keep_out.until_s - keep_out.from_s, 2 * SOON_S)
-    ends = np.sort([keep_out.centre, keep_out.centre + span_s * keep_out.velocity_ms], axis=0)
-    return _overlap(box, ends, [keep_out.radius_m, keep_out.radius_m, keep_out.reach_m])
+def _may_enter(places: Floats, keep_out: KeepOut, now_s: float) -> bool:
+    centres = keep_out.centre + np.outer(_SOON_S + now_s - keep_out.from_s, keep_out.velocity_ms)
+    return bool(
+        np.abs(places - centres)[:, :2].max(axis=1).min() < keep_out.radius_m + NEAR_KEEP_OUT_M
+    )

@@ -57,19 +57,15 @@ class Supervisor:
         for unit, attendant in self._attendants.items():
             with self.guard(unit):
                 attendant.look()
-        if abs(now_s - self._shadowed_s) >= SHADOW_S or self._asked:
+        if self._asked or abs(now_s - self._shadowed_s) >= SHADOW_S:
             self._shadowed_s = now_s
             self._look_ahead()
+        self._answer_all()
         if abs(now_s - self._scanned_s) >= MEETINGS_S:
             self._scanned_s = now_s
             with self.guard(None):
                 self._keep_apart()
-        for watch in sorted(self._watches(), key=lambda each: each.aim, reverse=True):
-            if (watch.concerns or watch.hold_wanted) and now_s >= watch.retry_s:
-                watch.retry_s = now_s + RETRY_S  # which stands if it fails
-                with self.guard(watch.unit):
-                    self._answer(watch)
-                    watch.retry_s = now_s
+            self._answer_all()
         self._asked = False
 
     @contextmanager
@@ -190,6 +186,16 @@ class Supervisor:
                 self._desk.log("breach", text, unit, Severity.ALARM)
             if concern.urgent or not unit.diversion:
                 watch.raise_(concern)
+
+    def _answer_all(self) -> None:
+        now_s = self._desk.now_s
+        waiting = [watch for watch in self._watches() if watch.concerns or watch.hold_wanted]
+        for watch in sorted(waiting, key=lambda each: each.aim, reverse=True):
+            if now_s >= watch.retry_s:
+                watch.retry_s = now_s + RETRY_S  # which stands if it fails
+                with self.guard(watch.unit):
+                    self._answer(watch)
+                    watch.retry_s = now_s
 
     def _answer(self, watch: Watch) -> None:
         concerns = list(watch.concerns.values())

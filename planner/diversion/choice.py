@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from planner.airways import Airways
 from planner.answers import Answer, Rejected
@@ -27,6 +28,7 @@ EXIT_SLACK_S = 4.0
 STEADINESS = 0.01  # of the battery: what a new way must save on the one being flown
 MOST_WITH_DROPS = 4  # that are judged in vain, before only ways with no drops are left
 MOST_GIVING_WAY = 2
+FEW_TRIES = 2  # at giving way, for a meeting that can be settled later
 MOST_REJECTED = 12
 
 MEETINGS = (Rule.SEPARATION, Rule.KEEP_OUT)
@@ -114,9 +116,8 @@ class _Choice:
         """Each that is an improvement, as far as the first that meets nobody."""
         operation, lead_s = self._operation, self._predicament.lead_s
         best = self._clearance(way.breaches)
-        for flight, manner in giving_way(
-            self._ways, operation.world.terrain, way.flight, meeting, lead_s
-        ):
+        tries = giving_way(self._ways, operation.world.terrain, way.flight, meeting, lead_s)
+        for flight, manner in islice(tries, FEW_TRIES if is_minor(meeting, self._now_s) else None):
             met = tuple(encounters(operation.rules, self._situation, [flight]))
             if self._clearance(met) > best:
                 yield (bent := self._judge(replace(self._menu.way(flight), manner=manner)))

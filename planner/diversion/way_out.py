@@ -17,7 +17,7 @@ from maps.restrictions import restriction
 from maps.zones import Zone, Zones
 
 EXITS = 48  # tried round the edge, in case the nearest leads nowhere
-NEAREST_EXITS = 12
+BATCHES = (1, 8, 24)  # nearest first, as the first will nearly always do
 DETOUR_M = 2000.0  # how far round the ends a way is sought, so that its map is quick to make
 
 
@@ -28,11 +28,11 @@ def way_out(airspace: Airspace, xy: Floats, pads_xy: Floats) -> Floats:
         nearest = edge.project(shapely.Point(xy), normalized=True)
         shares = np.append(nearest, np.arange(EXITS) / EXITS)
         exits = shapely.get_coordinates(edge.interpolate(shares, normalized=True))
-        onward_m = airspace.distances_m(np.vstack([pads_xy, exits]))[len(pads_xy) :, : len(pads_xy)]
-        exits = exits[np.isfinite(onward_m).any(axis=1)]
-        if len(exits):
-            exits = exits[np.argsort(np.linalg.norm(exits - xy, axis=1))]
-            for path in _paths_without(airspace, list(closed), xy, exits[:NEAREST_EXITS]):
+        exits = exits[np.argsort(np.linalg.norm(exits - xy, axis=1), kind="stable")]
+        for some in np.split(exits, BATCHES):
+            apart_m = airspace.distances_m(np.vstack([pads_xy, some]))
+            batch = some[np.isfinite(apart_m[len(pads_xy) :, : len(pads_xy)]).any(axis=1)]
+            for path in _paths_without(airspace, list(closed), xy, batch) if len(batch) else ():
                 if len(path):
                     return path
     return np.empty((0, 3))

@@ -1,6 +1,6 @@
 """A client of the station's API. Every failure is a `StationError` fit to show an operator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ T = TypeVar("T")
 Cells = Mapping[str, str | float]
 """An order's fields, as an order file names and writes them. A time alone, "10:30", is today's."""
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class StationError(Exception):

@@ -1,6 +1,6 @@
 """What every handler is given."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +15,7 @@ from fleet.control.control import Control
 from fleet.control.orders import OPERATORS
 from fleet.control.service import Service
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _bearer = HTTPBearer(auto_error=False)  # for the docs alone, as the guard has checked the token
 
 

@@ -7,7 +7,6 @@ unless it has become worse.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -76,8 +75,9 @@ def meetings(
     for watch in watches:
         flight = watch.unit.airborne[0]
         own = _places_soon(flight, now_s, _SOON_S)
-        close = (np.abs(spans - own[:, :, None]) < reach_m[:, None]).all(axis=2).any(axis=(1, 2))
-        near = [each for each in compress(flights, close) if each.drone.id != watch.unit.id]
+        within = np.abs(spans - own[:, :, None]) < reach_m[:, None]
+        close = np.unique(np.argwhere(within.all(axis=2))[:, 0]).tolist()
+        near = [flights[i] for i in close if flights[i].drone.id != watch.unit.id]
         keep_outs = [each for each in situation.keep_outs if _may_enter(own, each, now_s)]
         if near or keep_outs:
             met = encounters(

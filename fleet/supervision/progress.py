@@ -47,7 +47,7 @@ class Progress:
         rest = self.track.after(self.elapsed_s)
         on_track, waypoint = rest.points[:2]
         further_m = math.dist(self.position, waypoint) - math.dist(on_track, waypoint)
-        return max(further_m, 0.0) / REJOINING_MS + abs(self.position[2] - on_track[2])
+        return max(further_m, 0.0) / REJOINING_MS + abs(float(self.position[2] - on_track[2]))
 
     def locate(
         self, position: Floats, up_ms: float, heading_for: int, drops_made: int, at_s: float

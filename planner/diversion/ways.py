@@ -42,7 +42,8 @@ class Ways:
         """Round the zones with the first so many drops; or else why there is no such way."""
         stops = [*map(tuple, self._drops_xy[:drops].tolist()), self._operation.pad_xy(pad)]
         names = [*(order.id for order in self._rest.aboard[:drops]), str(pad)]
-        points, ends, here = self._out, [], tuple(self._out[-1, :2].tolist())
+        points, here = self._out, tuple(self._out[-1, :2].tolist())
+        ends: list[int] = []
         for name, stop in zip(names, stops, strict=True):
             if why := self._obstructions[stop]:
                 return f"{name} is {why}"

@@ -125,4 +125,4 @@ def _check_zones(
         near = level[shapely.dwithin(zone.shape, beside, rules.zone_margin_m)]
         if len(near) and zone.active(*(span_s := times_s[near[[0, -1]]].tolist())):
             detail = f"comes within {rules.zone_margin_m:g} m of zone {zone.id}"
-            yield Violation(Rule.ZONE, flight, detail, *span_s, other=zone.id)
+            yield Violation(Rule.ZONE, flight, detail, span_s[0], span_s[1], other=zone.id)

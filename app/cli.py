@@ -5,7 +5,6 @@ import gc
 import json
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from app.inspect_commands import inspect
 from app.progress import watched, working
 from app.report.command import report
 from app.simulate import simulate
+from app.train import train
 from app.vehicle import vehicle
 from firmware_bridge.errors import SitlError
 from fleet.errors import FleetError, InputError
@@ -174,24 +174,7 @@ def init(
     )
 
 
-@roost.command()
-def train(
-    folder: Annotated[Path, typer.Argument(help="For the labels, checkpoints and ONNX graphs.")],
-    days: Annotated[int, typer.Option(min=1, metavar="N", help="Synthetic days to learn.")] = 9000,
-    epochs: Annotated[int, typer.Option(min=1, metavar="N")] = 20,
-    seed: options.Seed = 0,
-) -> None:
-    """Train a route model by imitating the search. Run it again to resume."""
-    if find_spec("torch") is None:
-        raise InputError("training needs PyTorch; install Roost with its train extra")
-    from planner.training import train as training
-
-    def show(progress: training.Progress) -> None:
-        loss = f", loss {progress.loss:.3f}" if progress.stage == "train" else ""
-        print(f"{progress.stage} {progress.done}/{progress.total}{loss}", flush=True)
-
-    training.train(folder, training.Recipe(days=days, epochs=epochs, seed=seed), show)
-    print(f"The model is in {folder}")
+roost.command()(train)
 
 
 def main() -> None:

@@ -1,10 +1,14 @@
-"""Share the orders out over the drones, before any route exists.
+"""Share the orders out over the fleet, in clusters of the size that the route model knows.
 
-Orders are dealt in time order, a sortie's worth at a time, to the drone that could deliver
-the first of them most cheaply and soonest. So a cluster is made of bundles of neighbours,
-and every drone's work is spread over the day. Loads and times here are estimates: they
-balance the clusters, and promise nothing about what can be flown.
+A team is the drones of one type with one home, and the model shares out a team's work itself.
+Between teams, orders are dealt in time order, a sortie's worth at a time, to the drone that could
+deliver the first of them most cheaply and soonest. Loads and times here are estimates: they
+balance the teams, and promise nothing about what can be flown.
 """
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +19,43 @@ from planner.search.problem import CLOSED, Problem
 BACKLOG_WH_PER_S = 0.05  # the price of queueing an order behind a drone's earlier work
 LONGEST_HOLD_S = 2400.0  # for a parcel to wait until its bundle is complete
 DETOUR_SHARE = 0.5  # of an order's own round trip: the most that it may add to a bundle
+MOST_ORDERS = 64  # in one cluster: about the most that the model is trained on
 
 
-def cluster_orders(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[list[int]]:
+class Team(NamedTuple):
+    drones: list[int]
+    slices: list[list[int]]  # its orders, to be routed one slice after another
+
+
+def form_teams(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[Team]:
+    """The teams that have work. An order in reach goes to one team that reaches it."""
+    reaches = solo_wh.min(axis=1, initial=CLOSED) < CLOSED  # [drone, order]
+    members: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for d in np.flatnonzero(reaches.any(axis=1)).tolist():
+        members[problem.drones["home"][d], problem.drones["aircraft"][d]].append(d)
+    if len(members) == 1:
+        shares = [np.flatnonzero(reaches.any(axis=0))]
+    else:
+        dealt = deal_orders(problem, xy, solo_wh)
+        shares = [np.array([o for d in team for o in dealt[d]], int) for team in members.values()]
+    return [
+        Team(team, _slices(problem, xy - xy[home], orders))
+        for ((home, _), team), orders in zip(members.items(), shares, strict=True)
+        if len(orders)
+    ]
+
+
+def _slices(problem: Problem, from_home: Floats, orders: Ints) -> list[list[int]]:
+    """By time, and then by bearing. Vehicles that go out only once work side by side instead."""
+    once = problem.terms.most_sorties == 1
+    opens_s = problem.nodes["not_before_s"][orders] * (not once)
+    ranked = orders[np.lexsort((np.arctan2(*from_home[orders].T), opens_s))]
+    # A slice ends at home, so none may be smaller than a sortie can be.
+    most = max(MOST_ORDERS, problem.drones["parcels"].max())
+    return [part.tolist() for part in np.array_split(ranked, math.ceil(len(orders) / most))]
+
+
+def deal_orders(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[list[int]]:
     """Each drone's orders, earliest first. An order in reach goes to one drone that reaches it."""
     nodes, drones = problem.nodes, problem.drones
     trip_wh = solo_wh.min(axis=1, initial=CLOSED)  # [drone, order]

@@ -8,15 +8,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from maps.arrays import Floats
 from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
 from planner.formulation import PIN_WH, formulate, order_nodes, read_hops
 from planner.model.backend import default_backend
-from planner.model.proposal import propose
+from planner.model.shipped import weights_for
 from planner.network import Network
 from planner.operation import Drone, Operation, SiteKind
 from planner.order import Order
+from planner.pipeline import solve_afresh
 from planner.reasons import Reasons
 from planner.scheduler import Schedule, Scheduler
 from planner.search.budget import Budget
@@ -92,13 +94,16 @@ class Planner:
         situation, drones = self._roll_call(replace(situation, keep_outs=()))
         problem = formulate(self._network, situation, drones, previous)
         solo_wh = solo_costs(problem)
-        backend, model_ms = "none", 0.0
+        backend, why_not, model_ms = "none", "", 0.0
         suggested = [self._itinerary(problem, drone, previous) for drone in drones]
         warm = any(suggested)
-        if modelled and not warm:
-            suggested, backend, model_ms = propose(problem, self._network.xy, solo_wh, seed)
         start = self._start(problem, situation, drones, suggested)
-        routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if warm else 1.0)
+        if modelled and not warm:
+            xy, weights = self._network.xy, weights_for(self.operation.name)
+            routes, model_ms = solve_afresh(problem, xy, solo_wh, start, budget, seed, weights)
+            backend, why_not = default_backend().name, default_backend().why_not
+        else:
+            routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if warm else 1.0)
         flights = self._schedule(problem, solo_wh, situation, drones, routes, budget, seed).flights
 
         if violations := validate(self.operation, situation, flights):
@@ -110,8 +115,11 @@ class Planner:
             unserved = {order.id: reasons.explain(order, situation.now_s) for order in left}
             for name in unserved.keys() & situation.pins.keys():
                 unserved[name] = f"it is pinned to {situation.pins[name]}, which cannot take it"
-        why_not = "" if backend == "none" else default_backend().why_not
         return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not)
+
+    def state(self, situation: Situation) -> tuple[Problem, Floats]:
+        """The problem that `plan` would solve, and where its nodes are."""
+        return formulate(self._network, *self._roll_call(situation)), self._network.xy
 
     def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
         """The drones that are in service and can get home, if need be without delivering."""

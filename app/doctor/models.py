@@ -7,7 +7,7 @@ from app.doctor.finding import Finding, Verdict
 from app.progress import Say
 from planner.model.backend import OnnxRuntime
 from planner.model.graph import Graph
-from planner.model.shipped import SHIPPED
+from planner.model.shipped import installed
 from planner.tensorrt.gpu import Gpu
 from planner.tensorrt.trial import call_ms, prepare
 
@@ -29,7 +29,7 @@ def check(say: Say) -> Iterator[Finding]:
     if gpu:
         found = f"TensorRT {gpu.trt.__version__} on {gpu.name} ({gpu.capability})."
         yield Finding("back end", Verdict.OK, found)
-    for graph in SHIPPED:
+    for graph in installed():
         say(f"Trying the {graph.name} graph. Building an engine can take minutes")
         yield _try(graph, gpu)
 

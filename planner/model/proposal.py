@@ -1,79 +1,104 @@
-"""Starting routes for the search: cluster the orders, then let the model build each day."""
+"""Let the model plan the orders that some routes leave out.
 
-import math
-import time
-from collections.abc import Iterator, Sequence
+It goes on from wherever each drone's day now ends, so it serves a morning's first plan and a
+fleet in the air with parcels aboard alike. The search flies each tour again before taking it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maps.arrays import Bools, Floats
-from planner.clusters import cluster_orders
-from planner.model.backend import default_backend
-from planner.model.decoding import Exported, Policy, decode
-from planner.model.scene import Cluster
-from planner.search.problem import CLOSED, Problem
-from planner.search.starts import homeward_routes
+from maps.arrays import Floats
+from planner.clusters import Team, form_teams
+from planner.model.decoding import Batch, Policy, decode
+from planner.model.rollouts import costs, tours
+from planner.model.scene import SYMMETRIES, Cluster
+from planner.search.problem import CLOSED, NOBODY, Problem
+from planner.search.routes import Routes
+from planner.search.starts import adopt
 
-MOST_ORDERS = 32  # in one cluster: the most that the model is trained on
-ATTEMPTS = 8
+TEMPERATURE = 0.8
+MOST_ROLLOUTS = 16  # at each cluster, in planning: beyond it the search makes better use of time
+MOST_LEGS = 2_000_000  # in one call of the encoder, which bounds its memory
+
+
+class Effort(NamedTuple):
+    symmetries: int
+    starts: int  # in each symmetry
+
+    @classmethod
+    def of(cls, rollouts: int) -> "Effort":
+        """The best use of at most so many rollouts at each cluster."""
+        symmetries = max(1, min(len(SYMMETRIES), rollouts // 4))
+        return cls(symmetries, max(1, rollouts // symmetries))
+
+
+GREEDY, PLANNING = Effort(1, 1), Effort.of(MOST_ROLLOUTS)
 
 
 def propose(
-    problem: Problem, xy: Floats, solo_wh: NDArray[np.float32], seed: int
-) -> tuple[list[list[int]], str, float]:
-    """Each drone's itinerary from home to home, the back end's name, and the model's milliseconds.
-
-    An itinerary is empty if the drone has nothing to do. Orders may be left out.
-    The model knows only drones that reload and charge, and proposes nothing for other vehicles.
-    """
-    if problem.terms.most_sorties == 1 or not problem.terms.coupled:
-        return [[] for _ in problem.drones], "none", 0.0
-    at_home, stranded = _flown_home(problem)
-    clusters = cluster_orders(at_home, xy, np.where(stranded[:, None, None], CLOSED, solo_wh))
-    backend = default_backend()
-    if not any(clusters):
-        return [[] for _ in clusters], backend.name, 0.0
-    policy = Exported(backend)
-    started_s = time.perf_counter()
-    itineraries = _route(policy, at_home, xy, clusters, np.random.default_rng(seed))
-    return itineraries, backend.name, 1000 * (time.perf_counter() - started_s)
-
-
-def _flown_home(problem: Problem) -> tuple[Problem, Bools]:
-    """The problem once every drone has landed at its home, and which drones cannot."""
-    drones = problem.drones.copy()
-    days = homeward_routes(problem, [[]] * len(drones)).days[: len(drones)]
-    drones["origin"], drones["returned_kg"] = drones["home"], 0
-    drones["landed_s"], drones["landed_wh"] = days["landed_s"], days["battery_wh"]
-    return problem._replace(drones=drones), np.isinf(days["cost"])
-
-
-def _route(
     policy: Policy,
     problem: Problem,
     xy: Floats,
-    clusters: Sequence[Sequence[int]],
+    solo_wh: NDArray[np.float32],
+    routes: Routes,
+    effort: Effort,
+    seed: int,
+) -> Routes:
+    """Add the model's tours to `routes`. Orders that it finds no room for stay left out."""
+    stranded = np.isinf(routes.days["cost"][:-1])
+    # The model takes a team's drones to be alike, so the search places orders that belong to one.
+    spoken_for = (routes.drone_of != NOBODY) | (problem.nodes["change_wh"] > 0)
+    closed = stranded[:, None, None] | spoken_for
+    teams = form_teams(_at_home(problem, routes), xy, np.where(closed, CLOSED, solo_wh))
+    rng = np.random.default_rng(seed)
+    for number in range(max((len(team.slices) for team in teams), default=0)):
+        clusters = _next_clusters(problem, xy, routes, teams, number)
+        slots = problem.sites + max((len(cluster.orders) for cluster in clusters), default=0)
+        together = max(1, MOST_LEGS // (slots**2 * effort.symmetries))
+        for first in range(0, len(clusters), together):
+            _extend(policy, problem, routes, clusters[first : first + together], effort, rng)
+    return routes
+
+
+def temperatures(rows: int, starts: int) -> Floats:
+    """The first of each symmetry's starts is greedy, so more of them are never worse."""
+    return np.asarray(TEMPERATURE * (np.arange(rows) % starts > 0))
+
+
+def _next_clusters(
+    problem: Problem, xy: Floats, routes: Routes, teams: Sequence[Team], number: int
+) -> list[Cluster]:
+    """Each team's slice of that number, starting as the routes end."""
+    at_home, clusters = _at_home(problem, routes), []
+    for team in teams:
+        drones = [d for d in team.drones if routes.days[d]["sorties"] < problem.terms.most_sorties]
+        if drones and number < len(team.slices):
+            clusters.append(Cluster(at_home, xy, drones, team.slices[number], routes.busy))
+    return clusters
+
+
+def _at_home(problem: Problem, routes: Routes) -> Problem:
+    """The problem once every drone has flown its day so far."""
+    drones, days = problem.drones.copy(), routes.days[:-1]
+    drones["origin"], drones["returned_kg"] = drones["home"], 0
+    drones["landed_s"], drones["landed_wh"] = days["landed_s"], days["battery_wh"]
+    return problem._replace(drones=drones)
+
+
+def _extend(
+    policy: Policy,
+    problem: Problem,
+    routes: Routes,
+    clusters: Sequence[Cluster],
+    effort: Effort,
     rng: np.random.Generator,
-) -> list[list[int]]:
-    problem = problem._replace(drones=problem.drones.copy())
-    itineraries: list[list[int]] = [[] for _ in clusters]
-    for batch in _time_slices(clusters):
-        days = decode(policy, problem, xy, batch, ATTEMPTS, rng)
-        for (d, _), day in zip(batch, days, strict=True):
-            if len(day.itinerary) > 1:
-                itineraries[d][-1:] = day.itinerary
-                problem.drones[d] = day.drone
-    return itineraries
-
-
-def _time_slices(clusters: Sequence[Sequence[int]]) -> Iterator[list[Cluster]]:
-    """Every drone's first orders, then its next. A slice starts as the one before it ended."""
-    slices = [
-        np.array_split(orders, math.ceil(len(orders) / MOST_ORDERS)) if orders else []
-        for orders in clusters
-    ]
-    for number in range(max(map(len, slices))):
-        yield [
-            Cluster(d, own[number].tolist()) for d, own in enumerate(slices) if number < len(own)
-        ]
+) -> None:
+    batch = Batch(clusters, SYMMETRIES[: effort.symmetries], effort.starts)
+    decode(policy, batch, temperatures(batch.rows, effort.starts), rng)
+    for cluster, rollouts in zip(clusters, batch.rollouts, strict=True):
+        # One at a time, so that pads are booked in the order in which the model booked them.
+        for d, tour in tours(cluster, rollouts, int(costs(rollouts).argmin())):
+            adopt(problem, [*[()] * d, tour], routes)

@@ -1,39 +1,91 @@
 """The graphs that come with Roost. CI and `roost doctor` build and check every one."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 
 from planner.model.graph import Graph, Input, Span
-from planner.model.rollouts import CHOICE_FEATURES, STATE_FEATURES
+from planner.model.options import OPTIONS
 from planner.model.scene import LEG_FEATURES, NODE_FEATURES
+from planner.model.view import FEATURES
+from planner.two_opt.moves import END_FEATURES, MOVE_FEATURES, MOVES
+from planner.two_opt.neighbourhood import EDGE_FEATURES, NEIGHBOURS
 
 WEIGHTS = Path(__file__).parent / "weights"
-WIDTH = 64
-CLUSTERS, ROLLOUTS, SLOTS = Span(1, 4, 64), Span(1, 8, 16), Span(2, 32, 64)
+WIDTH, EDGE_WIDTH = 64, 8
 
 ENCODER = Graph(
     WEIGHTS / "encoder.onnx",
     {
-        "nodes": Input(np.float32, ("clusters", "slots", NODE_FEATURES)),
-        "legs": Input(np.float32, ("clusters", "slots", "slots", LEG_FEATURES)),
-        "present": Input(np.bool_, ("clusters", "slots")),
+        "nodes": Input(np.float32, ("sheets", "slots", NODE_FEATURES)),
+        "legs": Input(np.float32, ("sheets", "slots", "slots", LEG_FEATURES)),
+        "present": Input(np.bool_, ("sheets", "slots")),
     },
     ("memory",),
-    {"clusters": CLUSTERS, "slots": SLOTS},
+    {"sheets": Span(1, 8, 64), "slots": Span(2, 56, 104)},
 )
 STEP = Graph(
     WEIGHTS / "step.onnx",
     {
-        "memory": Input(np.float32, ("clusters", "slots", 2 * WIDTH), steady=True),
-        "here": Input(np.int64, ("clusters", "rollouts"), indexes="slots"),
-        "state": Input(np.float32, ("clusters", "rollouts", STATE_FEATURES)),
-        "choices": Input(np.float32, ("clusters", "rollouts", "slots", CHOICE_FEATURES)),
-        "pending": Input(np.bool_, ("clusters", "rollouts", "slots")),
-        "legal": Input(np.bool_, ("clusters", "rollouts", "slots")),
+        "memory": Input(np.float32, ("nodes", WIDTH), steady=True),
+        "options": Input(np.int64, ("rows", OPTIONS), indexes="nodes"),
+        "features": Input(np.float32, ("rows", OPTIONS, FEATURES)),
+        "between": Input(np.float32, ("rows", OPTIONS, OPTIONS)),
+        "legal": Input(np.bool_, ("rows", OPTIONS)),
     },
     ("logits",),
-    {"clusters": CLUSTERS, "rollouts": ROLLOUTS, "slots": SLOTS},
+    {"nodes": Span(2, 8 * 56, 64 * 104), "rows": Span(1, 16, 1024)},
 )
 
-SHIPPED = (ENCODER, STEP)
+STOPS = Span(2, 100, 2048)
+EDGES = Graph(
+    WEIGHTS / "edges.onnx",
+    {
+        "features": Input(np.float32, ("stops", NEIGHBOURS, EDGE_FEATURES)),
+        "neighbours": Input(np.int64, ("stops", NEIGHBOURS), indexes="stops"),
+        "reverse": Input(np.int64, ("stops", NEIGHBOURS), indexes="stops"),
+    },
+    ("table",),
+    {"stops": STOPS},
+)
+MOVES_GRAPH = Graph(
+    WEIGHTS / "moves.onnx",
+    {
+        "table": Input(np.float32, ("entries", EDGE_WIDTH), steady=True),
+        "edges": Input(np.int64, ("rows", MOVES, 4, 3), indexes="entries"),
+        "ends": Input(np.float32, ("rows", MOVES, 4, END_FEATURES)),
+        "moves": Input(np.float32, ("rows", MOVES, MOVE_FEATURES)),
+        "legal": Input(np.bool_, ("rows", MOVES)),
+    },
+    ("logits",),
+    {"entries": Span(*(1 + NEIGHBOURS * stops for stops in STOPS)), "rows": Span(1, 4, 64)},
+)
+
+SHIPPED = (ENCODER, STEP, EDGES, MOVES_GRAPH)
+
+
+def own_folder(site_name: str) -> Path:
+    """Where a site's fine-tuned weights go."""
+    return _fine_tuned() / _digest(site_name.encode())
+
+
+def weights_for(site_name: str) -> Path:
+    own = own_folder(site_name)
+    return own if own.is_dir() else WEIGHTS
+
+
+def installed() -> list[Graph]:
+    """The shipped graphs, and every site's own."""
+    folders = [folder for folder in _fine_tuned().glob("*") if not folder.suffix]
+    return [*SHIPPED, *(graph.at(folder) for folder in folders for graph in (ENCODER, STEP))]
+
+
+def _fine_tuned() -> Path:
+    """Apart for each shipped model, as weights tuned from an older one may not fit its inputs."""
+    return platformdirs.user_data_path("roost") / "models" / _digest(STEP.version()[0].read_bytes())
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,159 +1,92 @@
-"""Made-up days for one drone. A seed fixes the aircraft, sites, wind and orders."""
+"""Made-up problems to learn from. A kind and a seed fix everything about one."""
 
+import math
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from maps.arrays import Floats
-from planner.energy import Segments, energy_wh
-from planner.formulation import LEAST_PRIZE_WH, URGENT_WAIT_FACTOR
-from planner.model.proposal import MOST_ORDERS
-from planner.model.scene import Cluster
-from planner.operation import Aircraft, Rules
-from planner.search.problem import CLOSED, DRONE, LEG, NOBODY, NODE, Problem, Records, Stops
-
-FEWEST_ORDERS = 4
-HOUR_S = 3600.0
-RULES = Rules()
+from planner.search.problem import Problem
+from planner.training.drone_days import drone_day
+from planner.training.textbook import Instance, formulate
 
 
-class Instance(NamedTuple):
+class Kind(str, Enum):
+    DAY = "day"  # of drone deliveries
+    TOUR = "tour"  # one round of every stop
+    FLEET = "fleet"  # vehicles with any of capacity, windows, reloading and charging
+
+
+ORDERS = {Kind.DAY: (6, 60), Kind.TOUR: (12, 100), Kind.FLEET: (10, 60)}  # least and most
+TRIAL_SEED, PRACTICE_SEED = 10**8, 2 * 10**8  # labelled problems count from 0
+
+
+class Case(NamedTuple):
     problem: Problem
     xy: Floats
 
-    @property
-    def cluster(self) -> Cluster:
-        return Cluster(0, range(self.problem.sites, len(self.problem.nodes)))
+
+def made_up(kind: Kind, seed: int, orders: int | None = None) -> Case:
+    rng = np.random.default_rng([list(Kind).index(kind), seed])
+    count = orders or int(rng.integers(*ORDERS[kind], endpoint=True))
+    if kind is Kind.DAY:
+        return Case(*drone_day(rng, count))
+    return case_of(_tour(rng, count) if kind is Kind.TOUR else _fleet(rng, count))
 
 
-def instance(seed: int) -> Instance:
-    rng = np.random.default_rng(seed)
-    aircraft = _aircraft(rng)
-    range_m = aircraft.battery_wh / aircraft.hover_w * HOUR_S * aircraft.airspeed_ms
-    sites, site_xy = _sites(rng, range_m)
-    count = int(rng.integers(FEWEST_ORDERS, MOST_ORDERS + 1))
-    nodes = np.concatenate([sites, _orders(rng, count, aircraft)])
-    xy = np.concatenate([site_xy, _addresses(rng, count, site_xy, range_m)])
-    apart_m = np.linalg.norm(xy[:, None] - xy[len(sites) :], axis=2)
-    problem = Problem(
-        sites=len(sites),
-        nodes=nodes,
-        drones=_drone(rng, aircraft),
-        leg_between=_leg_between(rng, xy, len(sites)),
-        legs=_legs(rng, aircraft, xy),
-        band_edges_s=np.array([0.0, nodes["due_s"].max() + 4 * HOUR_S]),
-        neighbours=(len(sites) + apart_m.argsort(axis=1)).astype(np.int32),
-    )
-    return Instance(problem, xy)
+def case_of(instance: Instance) -> Case:
+    """Of an instance whose chargers come straight after its depot."""
+    return Case(formulate(instance, np.arange(len(instance.xy))), instance.xy)
 
 
-def _aircraft(rng: Generator) -> Aircraft:
-    mass_kg = rng.uniform(4, 22)
-    hover_w = mass_kg * rng.uniform(90, 130)
-    return Aircraft(
-        name="made up",
-        mass_kg=mass_kg,
-        payload_kg=mass_kg * rng.uniform(0.25, 0.45),
-        battery_wh=hover_w * rng.uniform(0.5, 0.95),
-        hover_w=hover_w,
-        rotors=4,
-        rotor_diameter_m=0.5,
-        airspeed_ms=rng.uniform(12, 20),
-        climb_ms=3.0,
-        descent_ms=2.0,
-        wind_limit_ms=10.0,
-        parcels=int(rng.integers(2, 9)),
-    )
+def _layout(rng: Generator, count: int, clustered: bool) -> Floats:
+    xy = rng.random((count, 2))
+    if clustered:
+        towns = rng.integers(rng.integers(2, 9), size=count)
+        near = rng.random((count, 1)) < rng.choice([0.5, 1])
+        xy = np.where(near, xy[towns] + rng.normal(0, rng.uniform(0.03, 0.12), (count, 2)), xy)
+    return xy
 
 
-def _drone(rng: Generator, aircraft: Aircraft) -> Records:
-    drone = np.zeros(1, DRONE)
-    drone["parcels"], drone["payload_kg"] = aircraft.parcels, aircraft.payload_kg
-    drone["battery_wh"] = drone["landed_wh"] = aircraft.battery_wh
-    drone["reserve_wh"] = RULES.reserve * aircraft.battery_wh
-    drone["turnaround_s"] = rng.uniform(30, 180)
-    if rng.random() < 0.25:  # back from earlier work
-        drone["landed_s"] = rng.uniform(0, HOUR_S / 2)
-        drone["landed_wh"] *= rng.uniform(RULES.reserve, 1)
-    return drone
+def _tour(rng: Generator, count: int) -> Instance:
+    return Instance("tour", _layout(rng, count + 1, rng.random() < 0.2), vehicles=1)
 
 
-def _sites(rng: Generator, range_m: float) -> tuple[Records, Floats]:
-    """Home, then any other hubs, then chargers. Now and then home only charges."""
-    hubs, chargers = rng.choice([1, 2, 2, 3]), rng.integers(4)
-    sites = np.zeros(hubs + chargers, NODE)
-    sites["loads"][:hubs] = True
-    sites["loads"][0] = hubs == 1 or rng.random() > 0.08
-    sites["spare_pads"] = rng.random(len(sites)) < 0.9
-    sites["charge_wh_per_s"] = rng.uniform(800, 3000) / HOUR_S
-    away_m = range_m * rng.uniform(0.08, 0.2, len(sites)) * np.where(sites["loads"], 1, 2)
-    away_m[0] = 0
-    return sites, away_m[:, None] * _directions(rng, len(sites))
+def _fleet(rng: Generator, count: int) -> Instance:
+    """Every customer can be served by a vehicle of its own, but for the odd one out of range."""
+    reloads, timed = rng.random() < 0.45, rng.random() < 0.65
+    chargers = int(rng.integers(2, 9)) * (not reloads and rng.random() < 0.6)
+    xy = _layout(rng, 1 + chargers + count, rng.random() < 0.4)
+    xy[1 : 1 + chargers] = rng.uniform(0.1, 0.9, (chargers, 2))
+    xy[0] = rng.choice([xy[0], [0.5, 0.5], [0.0, 0.0]], p=[0.3, 0.7 - 0.2 * reloads, 0.2 * reloads])
+    out = np.linalg.norm(xy - xy[0], axis=1)
+    parcels = rng.uniform(1.8, 6) if reloads else rng.uniform(4, 16)
+    demand = rng.uniform(0.1, 1.9, len(xy)) / max(parcels, 1.9) * (np.arange(len(xy)) > chargers)
+    instance = Instance("fleet", xy, demand=demand, capacity=1.0, reloads=reloads)
+    if chargers:
+        instance.chargers, instance.battery = list(range(1, 1 + chargers)), rng.uniform(0.8, 1.5)
+        instance.charge_time = rng.uniform(0.1, 1) * timed
+    elif reloads and rng.random() < 0.7:
+        instance.battery = rng.uniform(3, 4) * out.max()
+        instance.drain_per_load = rng.uniform(0.4, 0.9)
+    if timed or reloads:
+        _add_windows(rng, instance, out, parcels)
+    return instance
 
 
-def _orders(rng: Generator, count: int, aircraft: Aircraft) -> Records:
-    orders = np.zeros(count, NODE)
-    heaviest_kg = aircraft.payload_kg * rng.uniform(0.2, 0.8)
-    orders["weight_kg"] = heaviest_kg * rng.uniform(0.05, 1, count)
-    day_s = count * rng.uniform(500, 2400)
-    known_at_dawn = rng.random(count) < rng.choice([0.1, 0.2, 0.4, 1.0], p=[0.4, 0.3, 0.2, 0.1])
-    orders["ready_s"] = np.where(known_at_dawn, 0, rng.uniform(0, day_s, count))
-    booked = rng.random(count) < rng.choice([0, 0, 0.3])
-    orders["not_before_s"] = orders["ready_s"] + booked * rng.uniform(0, HOUR_S, count)
-    window_s = rng.uniform(1, 3) * HOUR_S + known_at_dawn.mean() * day_s / 2
-    orders["due_s"] = orders["not_before_s"] + window_s * rng.uniform(0.8, 2, count)
-    urgent = rng.random(count) < rng.uniform(0, 0.25)
-    orders["prize"] = LEAST_PRIZE_WH * np.where(urgent, 10, 1)
-    wait_wh_per_s = RULES.wait_wh_per_min / 60 * rng.lognormal(0, 0.6)
-    orders["wait_wh_per_s"] = wait_wh_per_s * np.where(urgent, URGENT_WAIT_FACTOR, 1)
-    orders["hub"] = NOBODY
-    return orders
-
-
-def _addresses(rng: Generator, count: int, site_xy: Floats, range_m: float) -> Floats:
-    """Spread evenly round home or gathered in villages, with a few out by the other sites."""
-    radius_m = range_m * rng.uniform(0.04, 0.16)
-    xy = radius_m * np.sqrt(rng.random((count, 1))) * _directions(rng, count)
-    if rng.random() < 0.5:
-        villages = rng.integers(rng.integers(1, 5), size=count)
-        xy = xy[villages] + rng.normal(0, radius_m * rng.uniform(0.1, 0.4), (count, 2))
-    outlying = rng.random((count, 1)) < rng.choice([0, 0.1, 0.3])
-    return np.asarray(xy + outlying * rng.choice(site_xy, count))
-
-
-def _directions(rng: Generator, count: int) -> Floats:
-    angles = rng.uniform(0, 2 * np.pi, count)
-    return np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def _leg_between(rng: Generator, xy: Floats, sites: int) -> Stops:
-    """As on a large day, orders far from each other may have no leg between them."""
-    legs = 1 + np.arange(len(xy) ** 2, dtype=np.int32).reshape(len(xy), len(xy))
-    apart_m = np.linalg.norm(xy[sites:, None] - xy[sites:], axis=2)
-    legs[sites:, sites:] *= apart_m <= np.quantile(apart_m, rng.choice([0.3, 0.6, 1, 1]))
-    np.fill_diagonal(legs, 0)
-    return legs
-
-
-def _legs(rng: Generator, aircraft: Aircraft, xy: Floats) -> Records:
-    """Legs in a steady wind, over a slope, some with a detour as if round a zone."""
-    offset_m = xy - xy[:, None]
-    straight_m = np.linalg.norm(offset_m, axis=2)
-    wind_ms = rng.uniform(0, 0.45) * aircraft.airspeed_ms * _directions(rng, 1)[0]
-    tail_ms = offset_m @ wind_ms / np.maximum(straight_m, 1)
-    ground_ms = tail_ms + np.sqrt(aircraft.airspeed_ms**2 - wind_ms @ wind_ms + tail_ms**2)
-    detour = np.triu(rng.exponential(0.2, straight_m.shape) * (rng.random(straight_m.shape) < 0.2))
-    climb_m = rng.uniform(40, 90) + np.maximum(0, offset_m @ rng.normal(0, 0.015, 2))
-    seconds = straight_m * (1 + detour + detour.T) / ground_ms + rng.uniform(60, 110)
-
-    legs = np.zeros(1 + seconds.size, LEG)
-    legs[0] = CLOSED, CLOSED, 0
-    segments = Segments(seconds.ravel(), climb_m.ravel(), aircraft.airspeed_ms)
-    empty_wh, laden_wh = (
-        energy_wh(aircraft, RULES, segments, payload_kg)
-        for payload_kg in (0.0, aircraft.payload_kg)
-    )
-    legs["seconds"][1:], legs["wh"][1:] = seconds.ravel(), empty_wh
-    legs["wh_per_kg"][1:] = (laden_wh - empty_wh) / aircraft.payload_kg
-    return legs[None, None]
+def _add_windows(rng: Generator, instance: Instance, out: Floats, parcels: float) -> None:
+    count, customers = len(instance.customers), instance.customers
+    instance.service[customers] = rng.choice([0, rng.uniform(0.02, 0.3)])
+    trip = 2.6 * out.mean() + parcels * (instance.service.max() + 0.05)
+    horizon = 3 * out.max() + trip * rng.uniform(0.3, 1.5)
+    if instance.reloads:
+        instance.vehicles = math.ceil(count / rng.uniform(4, 12))
+        horizon += trip * count / parcels / instance.vehicles * rng.uniform(0.8, 1.5)
+    first, last = 1.5 * out[customers], horizon - 1.5 * out[customers] - instance.service.max()
+    middle = first + rng.random(count) * np.maximum(0, last - first)
+    half = horizon * rng.uniform(0.03, 0.35) * rng.uniform(0.3, 1.7, count)
+    instance.closes[:] = horizon
+    instance.opens[customers] = np.maximum(0, middle - half)
+    instance.closes[customers] = np.minimum(horizon, middle + half)

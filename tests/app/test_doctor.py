@@ -53,7 +53,7 @@ def test_engines_are_built_compared_and_timed(monkeypatch, tmp_path):
         pytest.skip("no half-precision file, which the check of the wheel reports")
     gpu = Gpu(fakes.TensorRt(cuda), cuda)
     monkeypatch.setattr(Gpu, "find", lambda: gpu)
-    monkeypatch.setattr(models, "SHIPPED", [graph])
+    monkeypatch.setattr(models, "installed", lambda: [graph])
     device, model = models.check(len)
     assert device.found == "TensorRT 10.3.0 on Orin (sm_87)."
     assert "ms on TensorRT; they differ by 0." in model.found

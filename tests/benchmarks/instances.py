@@ -4,58 +4,11 @@ Nodes keep their order in the file, and node 0 is the depot.
 """
 
 import json
-import math
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-
-@dataclass
-class Instance:
-    name: str
-    xy: np.ndarray
-    rounding: str = "none"  # "nearest" integer, or "tenths" rounded down
-    demand: np.ndarray = 0.0
-    capacity: float = math.inf
-    vehicles: int | None = None  # None for as many as it takes
-    reloads: bool = False
-    opens: np.ndarray = 0.0
-    closes: np.ndarray = math.inf  # the depot's is the horizon
-    service: np.ndarray = 0.0
-    release: np.ndarray = 0.0
-    speed: float = 1.0
-    chargers: list[int] = field(default_factory=list)
-    battery: float = math.inf  # as a distance
-    charge_time: float = 0.0  # for each unit of that distance
-    full_recharge: bool = False
-    drain_per_load: float = 0.0  # extra battery used per unit of load, as a share of the distance
-
-    def __post_init__(self):
-        for name in ("demand", "opens", "closes", "service", "release"):
-            setattr(self, name, np.broadcast_to(getattr(self, name), len(self.xy)).astype(float))
-        self.service[[0, *self.chargers]] = 0
-
-    @cached_property
-    def customers(self):
-        return np.setdiff1d(np.arange(1, len(self.xy)), self.chargers)
-
-    @property
-    def timed(self):
-        return bool(np.isfinite(self.closes).any())
-
-    def rounded(self, distance):
-        if self.rounding == "nearest":
-            return np.floor(distance + 0.5)
-        return np.floor(10 * distance + 1e-9) / 10 if self.rounding == "tenths" else distance
-
-    def distances(self, nodes=slice(None)):
-        distances = cdist(self.xy[nodes], self.xy[nodes])
-        if self.rounding == "nearest":  # in place, as fresh megabytes take milliseconds to map
-            return np.floor(np.add(distances, 0.5, out=distances), out=distances)
-        return self.rounded(distances)
+from planner.training.textbook import Instance
 
 
 def read_instances(path):

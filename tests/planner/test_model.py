@@ -6,149 +6,219 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from planner import clusters
 from planner.errors import PlannerError
-from planner.model import proposal
 from planner.model.backend import OnnxRuntime
-from planner.model.decoding import Exported, decode
-from planner.model.proposal import propose
-from planner.model.rollouts import Rollouts
-from planner.model.scene import LARGEST, Cluster, describe, seat
-from planner.search.day import fly_day
-from planner.search.problem import CLOSED
-from planner.search.routes import empty_routes
+from planner.model.decoding import Batch, Exported, decode
+from planner.model.proposal import GREEDY, PLANNING, propose
+from planner.model.rollouts import costs, tours
+from planner.model.scene import SYMMETRIES, Cluster
+from planner.model.view import HOPS, WAIT
+from planner.search.anneal import total_cost
+from planner.search.problem import CLOSED, NOBODY, PLENTY
 from planner.search.starts import adopt, homeward_routes, solo_costs
-from planner.training.synthetic import instance
+from planner.training.labels import search
+from planner.training.synthetic import Case, Kind, case_of, made_up
+from planner.training.textbook import Instance
 
-FIRST_DRONE = np.zeros(1, np.int32)
-TWO_HUBS = 2  # the seed of a day on which site 1 is a hub too
-
-
-def flown(problem, itinerary):
-    routes = empty_routes(problem)
-    routes.write(0, itinerary)
-    fly_day(problem, routes, 0, 0)
-    return routes.days[0]
+UNSEEN = 10**9
+RNG = np.random.default_rng
 
 
-def orders_in(problem, itinerary):
-    return [node for node in itinerary if node >= problem.sites]
+class Fixed:
+    """A policy with one logit for everything."""
+
+    def __init__(self, logit=0.0):
+        self.logit = logit
+
+    def encode(self, scene):
+        return None
+
+    def step(self, memory, view):
+        return np.full(view.legal.shape, self.logit, np.float32)
 
 
-def adopted(problem, xy, seed=0):
-    """Propose, and check that the search takes every tour as it is."""
-    itineraries, backend, _ = propose(problem, xy, solo_costs(problem), seed)
-    assert backend == "onnxruntime"
-    routes = adopt(problem, itineraries, homeward_routes(problem, [[]] * len(itineraries)))
-    for d, itinerary in enumerate(itineraries):
-        if itinerary:
-            assert itinerary[0] == itinerary[-1] == problem.drones["home"][d]
-            assert routes.itinerary(d)[-len(itinerary) :] == itinerary
-    return itineraries
+class Nearest(Fixed):
+    def step(self, memory, view):
+        is_order = view.features[..., 3]
+        return 2 * is_order - view.features[..., HOPS] - view.features[..., WAIT]
 
 
-def test_any_legal_actions_give_a_flyable_day_at_the_cost_reported():
-    rng, attempts, charged, reloaded_away = np.random.default_rng(0), 6, 0, 0
-    for day in map(instance, range(60)):
-        problem = day.problem
-        rollouts = Rollouts(problem, FIRST_DRONE, seat(problem, [day.cluster]), attempts)
-        while (legal := rollouts.view.legal).any():
-            assert np.abs(rollouts.view.choices).max() <= LARGEST
-            rollouts.take((legal * rng.uniform(1, 2, legal.shape)).argmax(axis=2))
-        for attempt in range(attempts):
-            itinerary, _ = rollouts.result(0, attempt)
-            orders, log = orders_in(problem, itinerary), flown(problem, itinerary)
-            missed = problem.nodes["prize"].sum() - problem.nodes["prize"][orders].sum()
-            assert itinerary[0] == itinerary[-1] == 0
-            assert len(set(orders)) == len(orders)
-            assert log["cost"] < math.inf
-            assert rollouts.costs()[0, attempt] == pytest.approx(log["cost"] + missed)
-            charged += log["flights"] > log["sorties"]
-            reloaded_away += any(0 < node < problem.sites for node in itinerary)
-    assert charged
-    assert reloaded_away
+@pytest.fixture(scope="module")
+def shipped():
+    return Exported(OnnxRuntime())
 
 
-def test_padding_does_not_change_a_greedy_day():
-    day, backend, rng = instance(1), Exported(OnnxRuntime()), np.random.default_rng(0)
-    few = Cluster(0, day.cluster.orders[:9])
-    (alone,) = decode(backend, day.problem, day.xy, [few], 1, rng)
-    padded, _ = decode(backend, day.problem, day.xy, [few, day.cluster], 1, rng)
-    assert padded.itinerary == alone.itinerary
+def day_where(wanted, orders=20):
+    """The first made-up day whose problem is as wanted."""
+    cases = (made_up(Kind.DAY, seed, orders) for seed in range(500))
+    return next(case for case in cases if wanted(case.problem))
 
 
-def test_inputs_are_small_even_for_closed_legs():
-    problem, xy = day = instance(1)
-    problem.leg_between[0, -1] = 0
-    scene = describe(problem, xy, FIRST_DRONE, seat(problem, [day.cluster]))
-    assert scene.legs[0, 0, -1, 0] == LARGEST > scene.legs[0, -1, 0, 0]
-    assert max(np.abs(scene.nodes).max(), np.abs(scene.legs).max()) <= LARGEST
+def simple_day(hubs=1):
+    problem, xy = day_where(
+        lambda p: (
+            p.nodes["loads"][0]
+            and p.nodes["loads"].sum() == hubs
+            and p.nodes["spare_pads"][:hubs].all()
+            and (p.nodes["hub"][p.sites :] == NOBODY).all()
+            and (solo_costs(p)[0, 0, p.sites :] < CLOSED).all()
+        )
+    )
+    problem.nodes["due_s"], problem.band_edges_s[-1] = 80_000, 86_400
+    return Case(problem._replace(drones=problem.drones[:1]), xy)
+
+
+def planned(policy, case, aboard=None, effort=PLANNING, seed=0):
+    problem, xy = case
+    start = homeward_routes(problem, aboard or [[]] * len(problem.drones))
+    return propose(policy, problem, xy, solo_costs(problem), start, effort, seed)
+
+
+def served(problem, routes):
+    days = map(routes.itinerary, range(len(problem.drones)))
+    return [node for day in days for node in day if node >= problem.sites]
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_any_legal_actions_give_flyable_tours_at_the_cost_reported(kind):
+    def check(rows, view, logits, choices):
+        assert view.legal[np.arange(len(rows)), choices].all()
+        assert max(np.abs(view.features).max(), np.abs(view.between).max()) < 8
+
+    for seed in range(25):
+        cluster = Cluster.whole(*made_up(kind, seed, 14))
+        problem = cluster.problem
+        # A day flown again whole may take a shared pad sooner than its tours did one by one.
+        problem.nodes["spare_pads"] = np.minimum(
+            problem.nodes["spare_pads"] * len(problem.drones), PLENTY
+        )
+        batch = Batch([cluster], SYMMETRIES[:2], 2)
+        assert max(np.abs(batch.scene.nodes).max(), np.abs(batch.scene.legs).max()) < 20
+        decode(Fixed(), batch, np.ones(batch.rows), RNG(seed), check)
+        for row, cost in enumerate(costs(batch.rollouts[0])):
+            routes, built = homeward_routes(problem, [[]] * len(problem.drones)), []
+            for d, tour in tours(cluster, batch.rollouts[0], row):
+                adopt(problem, [*[()] * d, tour], routes)
+                built += [node for node in tour if node >= problem.sites]
+            assert sorted(served(problem, routes)) == sorted(built) == sorted(set(built))
+            missed = problem.nodes["prize"].sum() - problem.nodes["prize"][built].sum()
+            assert routes.days["cost"][:-1].sum() + missed == pytest.approx(cost, rel=1e-3)
+
+
+def test_an_order_out_of_range_is_masked_until_its_charger_is_chosen():
+    # Home, a charger 6 east, and orders 8 east and 1 north. The battery goes 7.
+    xy = np.array([[0.0, 0], [6, 0], [8, 0], [0, 1]])
+    cluster = Cluster.whole(*case_of(Instance("", xy, chargers=[1], battery=7, vehicles=1)))
+    seen = []
+
+    class ChargerFirst(Fixed):
+        def step(self, memory, view):
+            seen.append((view.options[0, 0], sorted(view.options[view.legal])))
+            return -np.abs(view.options - 1.0)
+
+    batch = Batch([cluster], SYMMETRIES[:1], 1)
+    decode(ChargerFirst(), batch, np.zeros(1), RNG(0))
+    assert seen[0] == (0, [1, 3])
+    assert tours(cluster, batch.rollouts[0], 0)[0][1][:2] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"demand": [0, 1, 9]}, {"closes": [99, 99, 4.9]}, {"battery": 9.9}], ids=str
+)
+def test_an_order_that_is_too_heavy_too_late_or_has_no_way_back_is_never_legal(flaw):
+    case = case_of(Instance("", np.array([[0.0, 0], [1, 0], [5, 0]]), capacity=5, **flaw))
+    cluster = Cluster.whole(*case)
+    batch = Batch([cluster], SYMMETRIES[:1], 8)
+    decode(Fixed(), batch, np.ones(8), RNG(0))
+    assert all(tours(cluster, batch.rollouts[0], row) == [(0, [0, 1, 0])] for row in range(8))
+
+
+def test_other_clusters_in_the_batch_do_not_change_a_greedy_day(shipped):
+    few, many = (Cluster.whole(*made_up(Kind.DAY, 1, orders)) for orders in (9, 30))
+    found = []
+    for batch in (Batch([few], SYMMETRIES[:1], 1), Batch([many, few], SYMMETRIES[:1], 1)):
+        decode(shipped, batch, np.zeros(batch.rows), RNG(0))
+        found.append(tours(few, batch.rollouts[-1], 0))
+    assert found[0] == found[1] != []
 
 
 @pytest.mark.parametrize("logit", [np.nan, -np.inf, np.inf])
 def test_a_broken_model_still_gives_a_flyable_day(logit):
-    class Broken:
-        def encode(self, scene):
-            return None
-
-        def step(self, memory, view):
-            return np.full(view.legal.shape, logit, np.float32)
-
-    problem, xy = day = instance(0)
-    (built,) = decode(Broken(), problem, xy, [day.cluster], 2, np.random.default_rng(0))
-    assert orders_in(problem, built.itinerary)
-    assert flown(problem, built.itinerary)["cost"] < math.inf
+    case = simple_day()
+    routes = planned(Fixed(logit), case)
+    assert served(case.problem, routes)
+    assert total_cost(case.problem, routes) < math.inf
 
 
-def test_a_fleet_serves_each_order_once_and_a_seed_replays():
-    problem, xy = instance(1)
+def test_two_teams_serve_each_order_once_and_a_seed_replays(shipped):
+    problem, xy = simple_day(hubs=2)
     problem = problem._replace(drones=problem.drones.repeat(3))
-    problem.nodes["spare_pads"] = 3
-    itineraries = adopted(problem, xy, seed=7)
-    served = [order for each in itineraries for order in orders_in(problem, each)]
-    assert sorted(served) == list(range(problem.sites, len(xy)))
-    assert adopted(problem, xy, seed=7) == itineraries
+    problem.drones["origin"][2] = problem.drones["home"][2] = 1
+    once, again = (served(problem, planned(shipped, (problem, xy), seed=7)) for _ in range(2))
+    assert sorted(once) == list(range(problem.sites, len(xy)))
+    assert once == again
 
 
-def test_a_cluster_too_large_for_the_model_is_routed_in_time_slices(monkeypatch):
-    monkeypatch.setattr(proposal, "MOST_ORDERS", 10)
-    problem, xy = instance(1)
-    (itinerary,) = adopted(problem, xy)
-    assert len(orders_in(problem, itinerary)) > 2 * 10
+def test_a_day_too_large_for_the_model_is_routed_in_slices(shipped, monkeypatch):
+    monkeypatch.setattr(clusters, "MOST_ORDERS", 8)
+    case = simple_day()
+    assert len(served(case.problem, planned(shipped, case))) == 20
 
 
-def test_one_order_and_then_none():
-    problem, xy = instance(1)
+def test_one_order_and_then_none_and_then_no_drones(shipped):
+    problem, xy = case = simple_day()
     problem.nodes["prize"][:-1] = 0
-    assert adopted(problem, xy) == [[0, len(xy) - 1, 0]]
+    assert planned(shipped, case).itinerary(0) == [0, len(xy) - 1, 0]
     problem.nodes["prize"] = 0
-    assert adopted(problem, xy) == [[]]
+    assert planned(shipped, case).itinerary(0) == [0]
+    assert len(planned(shipped, (problem._replace(drones=problem.drones[:0]), xy)).days) == 1
 
 
-def test_no_drones():
-    problem, xy = instance(1)
-    assert adopted(problem._replace(drones=problem.drones[:0]), xy) == []
+def test_orders_at_one_address_and_at_the_hub_itself(shipped):
+    case = case_of(Instance("", np.zeros((6, 2)), vehicles=1))
+    assert sorted(served(case.problem, planned(shipped, case))) == [1, 2, 3, 4, 5]
 
 
-def test_a_drone_whose_home_is_no_hub_loads_elsewhere():
-    problem, xy = instance(TWO_HUBS)
+def test_a_drone_whose_home_is_no_hub_loads_elsewhere(shipped):
+    problem, _ = case = simple_day(hubs=2)
     problem.nodes["loads"][0] = False
-    (itinerary,) = adopted(problem, xy)
-    assert orders_in(problem, itinerary)
+    itinerary = planned(shipped, case).itinerary(0)
+    assert max(itinerary) >= problem.sites
     assert all(there < problem.sites for here, there in pairwise(itinerary) if here == 0)
 
 
-def test_a_drone_that_starts_away_and_late_plans_from_its_homecoming():
-    problem, xy = instance(TWO_HUBS)
+def test_a_drone_in_the_air_delivers_what_is_aboard_and_then_what_is_not_yet_done(shipped):
+    problem, xy = case = simple_day(hubs=2)
+    done, aboard, *waiting = range(problem.sites, len(xy))
+    problem.nodes["prize"][[done, aboard]] = 0
     problem.drones["origin"], problem.drones["landed_s"] = 1, 3600
     problem.drones["landed_wh"] = problem.drones["reserve_wh"]
-    assert orders_in(problem, adopted(problem, xy)[0])
+    routes = planned(shipped, case, [[aboard]])
+    assert routes.itinerary(0)[:3] == [1, aboard, 0]
+    assert sorted(served(problem, routes)) == [aboard, *waiting]
 
 
-def test_a_drone_that_cannot_get_home_is_given_nothing():
-    problem, xy = instance(1)
+def test_a_drone_that_cannot_get_home_is_given_nothing(shipped):
+    problem, _ = case = simple_day(hubs=2)
     problem.drones["origin"], problem.leg_between[1] = 1, 0
-    assert solo_costs(problem).min() < CLOSED
-    assert adopted(problem, xy) == [[]]
+    assert served(problem, planned(shipped, case)) == []
+
+
+@pytest.mark.parametrize(("kind", "most_gap"), [(Kind.DAY, 0.07), (Kind.TOUR, 0.03)])
+def test_a_greedy_rollout_is_near_the_search_and_far_better_than_the_nearest_stop(
+    shipped, kind, most_gap
+):
+    def each_wh(case, routes):
+        return routes.days["cost"][:-1].sum() / len(served(case.problem, routes))
+
+    cases = [made_up(kind, UNSEEN + seed, 25) for seed in range(16)]
+    best = np.array([each_wh(case, search(case.problem, 20)) for case in cases])
+    model, nearest = (
+        np.mean([each_wh(case, planned(policy, case, effort=GREEDY)) for case in cases] / best) - 1
+        for policy in (shipped, Nearest())
+    )
+    assert model < most_gap < nearest / 2
 
 
 def test_missing_weights_are_named(tmp_path):

@@ -1,0 +1,115 @@
+"""`roost train`: make a route model, or fine-tune a site's on its own history."""
+
+import os
+import sys
+import time
+from dataclasses import replace
+from enum import Enum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app import options
+from fleet.errors import InputError
+from planner.training.recipe import Baseline, Recipe
+
+SHOWN_EVERY = 250  # labels, where output is no terminal
+
+
+class Model(str, Enum):
+    ROUTE = "route"
+    TWO_OPT = "two-opt"
+
+
+def _count(least: int, meaning: str) -> Any:
+    return typer.Option(min=least, metavar="N", help=meaning)
+
+
+def train(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(help="For the checkpoints, model and plots. By default, in the cache."),
+    ] = None,
+    history: Annotated[
+        Path | None,
+        typer.Option(
+            "--from-history",
+            metavar="SITE",
+            help="Fine-tune on the orders that this site's station has stored.",
+        ),
+    ] = None,
+    store: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Take the history from this store instead.")
+    ] = None,
+    model: Annotated[Model, typer.Option(help="Which to train.")] = Model.ROUTE,
+    days: Annotated[int | None, _count(1, "Made-up days to imitate.")] = None,
+    epochs: Annotated[int | None, _count(1, "Of imitation.")] = None,
+    rounds: Annotated[int | None, _count(0, "Of REINFORCE.")] = None,
+    baseline: Annotated[Baseline, typer.Option(help="The route model's.")] = Baseline.SHARED,
+    seed: options.Seed = 0,
+) -> None:
+    """Train a model, by default as the shipped one was. Run it again to resume."""
+    if find_spec("torch") is None:
+        raise InputError("training needs PyTorch; install Roost with its train extra")
+    if store and not history:
+        raise InputError("--store needs --from-history SITE, for the fleet and the map")
+    if history and model is not Model.ROUTE:
+        raise InputError("only the route model learns from a history; leave out --model")
+    from planner.training import route, two_opt
+
+    trainer = route if model is Model.ROUTE else two_opt
+    counts = {"days": days, "epochs": epochs, "rounds": rounds}
+    given: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
+    recipe = replace(trainer.SHIPPED_RECIPE, **given, baseline=baseline, seed=seed)
+    if history:
+        _fine_tune(history, store, folder, recipe)
+        return
+    folder = folder or _cached(model.value)
+    trainer.train(folder, recipe, _show)
+    _say(f"The model and its plots are in {folder}")
+
+
+def _fine_tune(site: Path, store: Path | None, folder: Path | None, recipe: Recipe) -> None:
+    from fleet.site_file import load_site
+    from fleet.store.past_days import past_days
+    from fleet.store.places import find_store, site_key
+    from planner.training.history import fine_tune
+
+    now_s = time.time()
+    operation = load_site(site, now_s).operation
+    days = past_days(find_store(store or site), operation, now_s)
+    folder = folder or _cached(f"{site_key(site)}-{sum(map(len, days))}-orders")
+    verdict = fine_tune(operation, days, now_s, folder, recipe, _show)
+    _say(
+        f"Learned from {verdict.learned_days} days. On the {verdict.held_out_days} held out,"
+        f" routes cost {verdict.change:+.1%} against the model in use."
+    )
+    if verdict.adopted:
+        _say(f"That is a clear win, so {operation.name} plans with the new model from now on.")
+    else:
+        _say("That is no clear win, so the model in use stays.")
+
+
+def _cached(name: str) -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("roost") / "training" / name
+
+
+def _show(stage: str, done: int, total: int, figures: dict[str, Any]) -> None:
+    """A round gets a line. A count is written over itself on a terminal."""
+    line = ", ".join([f"{stage} {done}/{total}", *(f"{k} {v:.4g}" for k, v in figures.items())])
+    if figures or done == total:
+        _say(line)
+    elif sys.stdout.isatty():
+        _say(line, end="\r")
+    elif done % SHOWN_EVERY == 0:
+        _say(line)
+
+
+def _say(line: str, end: str = "\n") -> None:
+    """Under torchrun, the first process speaks for all."""
+    if os.environ.get("RANK", "0") == "0":
+        print(line, end=end, flush=True)

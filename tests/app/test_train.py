@@ -1,0 +1,34 @@
+import pytest
+
+from fleet.ledger import Entry
+from fleet.store.past_days import past_days
+from fleet.store.store import Store
+from tests.town import NOON, PROJECTION, order, town
+
+DAY_S = 86_400
+
+
+def test_a_store_s_orders_come_back_by_day_each_moved_to_the_same_start(tmp_path):
+    store = Store(tmp_path / "store.db", PROJECTION)
+    store.save_orders([Entry(order("c", 700, due_min=1500))], NOON + DAY_S)
+    store.save_orders([Entry(order("a", 500)), Entry(order("b", 600, ready_min=30))], NOON)
+    store.save_orders([Entry(order("from a closed hub", 800, hub="gone"))], NOON)
+    store.commit()
+    store.close()
+    first, second = past_days(tmp_path / "store.db", town(), start_s=0)
+    assert sorted((each.id, each.ready_s) for each in first) == [("a", 0), ("b", 1800)]
+    assert [(each.id, each.ready_s, each.due_s) for each in second] == [("c", 0, 3600)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        (["--store", "old.db"], "--from-history"),
+        (["--from-history", "roost.toml", "--model", "two-opt"], "leave out --model"),
+        (["--from-history", "missing.toml"], "missing.toml"),
+    ],
+)
+def test_bad_arguments_are_named(roost, arguments, remedy):
+    pytest.importorskip("torch")
+    status, _, error = roost("train", *arguments)
+    assert (status, remedy in error) == (2, True)

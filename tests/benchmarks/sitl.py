@@ -33,7 +33,7 @@ COLUMN_M = 10.0  # round a pad or an address, where a track may be low
 
 # For how long each day launches, and its faults.
 DAYS = {
-    "delivery": (math.inf, ["battery:d2:90"]),
+    "delivery": (math.inf, ["battery:d1:240"]),
     "link-wind-release": (FIRST_FLIGHTS_S, ["link:d1:60", "wind:d2:40", "release:d3:10"]),
     "gps-motor-pilot": (FIRST_FLIGHTS_S, ["gps:d1:60", "motor:d2:60", "pilot:d3:40"]),
     "sag-gauge-sensor": (FIRST_FLIGHTS_S, ["sag:d1:60", "gauge:d2:60", "sensor:d3:60"]),

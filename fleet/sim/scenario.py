@@ -5,7 +5,7 @@ import math
 import os
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from planner.operation import Operation
 from planner.order import Order
 from planner.planning import HORIZON_S
 
-__all__ = ["Run", "Scenario", "TimedFault", "fly", "run", "run_many"]
+__all__ = ["Run", "Scenario", "TimedFault", "fly", "run", "run_each", "run_many"]
 
 LAST_LANDING_S = 2 * 3600.0  # after launching ends; a run that goes on longer is stuck
 
@@ -54,15 +54,22 @@ class Run:
 def run_many(
     operation: Operation, orders: Sequence[Order], scenario: Scenario, runs: int
 ) -> tuple[list[Run], float]:
-    """Days with consecutive seeds, on all cores, and the seconds that they took."""
+    """The days of `run_each`, and the seconds that they took."""
     began_s = time.perf_counter()
+    return list(run_each(operation, orders, scenario, runs)), time.perf_counter() - began_s
+
+
+def run_each(
+    operation: Operation, orders: Sequence[Order], scenario: Scenario, runs: int
+) -> Iterator[Run]:
+    """Days with consecutive seeds, flown on all cores and yielded in turn as they end."""
     if runs == 1:
-        return [run(operation, orders, scenario)], time.perf_counter() - began_s
+        yield run(operation, orders, scenario)
+        return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers, day = min(runs, cores or 1), (operation, orders, scenario)
     with ProcessPoolExecutor(workers, get_context("spawn"), _settle_in, day) as pool:
-        days = list(pool.map(_run_seed, range(scenario.seed, scenario.seed + runs)))
-    return days, time.perf_counter() - began_s
+        yield from pool.map(_run_seed, range(scenario.seed, scenario.seed + runs))
 
 
 def run(operation: Operation, orders: Sequence[Order], scenario: Scenario) -> Run:

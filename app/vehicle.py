@@ -50,9 +50,8 @@ def vehicle(
     fleet = SimulatedFleet(lambda *at: ground, lambda *at: (0.0, 0.0), seed, loss)
     for n in range(count):
         fleet.add(n + 1, COURIER, *frame.to_degrees(n * _PAD_SPACING_M, 0), px4=px4)
-        # The link failsafe counts simulated seconds, which a station's heartbeat does not.
-        timeout = "COM_DL_LOSS_T" if px4 else "FS_GCS_TIMEOUT"
-        fleet.link.autopilots[n + 1].parameters[timeout] *= math.ceil(speed)
+        if px4:  # Its link failsafe counts a few simulated seconds, which a heartbeat does not.
+            fleet.link.autopilots[n + 1].parameters["COM_DL_LOSS_T"] *= math.ceil(speed)
     try:
         transport = open_transport(parse_connection(link, Scheme.UDP_OUT))
     except LinkError as error:

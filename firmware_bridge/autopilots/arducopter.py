@@ -23,6 +23,10 @@ FIRST_SEQ = 1
 # What SITL stores, home included. A smaller board refuses the upload by itself.
 MAX_ITEMS = 650
 
+# A mission flies on without a link, so this only times a hold. That is often just short of a zone
+# or another aircraft, and the return path leads on towards it, so a short silence must not end it.
+LINK_TIMEOUT_S = 90
+
 # A payload place reports "reached" whether or not it let go, so only its words tell.
 RELEASE_TEXTS = (
     "PayloadPlace: Releasing the gripper",
@@ -88,7 +92,7 @@ def _failsafes(values: Values) -> list[Setting]:
     return [
         Setting("SYSID_MYGCS", 255, "the link failsafe would not listen for this station"),
         Setting("FS_GCS_ENABLE", 6, "a lost link would not lead to the return path"),
-        Setting("FS_GCS_TIMEOUT", 5, "a lost link would be noticed wrongly", between(5, 30)),
+        Setting("FS_GCS_TIMEOUT", LINK_TIMEOUT_S, "a lost link would end a hold too soon or late"),
         # Carry on in a mission, a landing or a pilot's hands, and keep hold of the parcel.
         bits("FS_OPTIONS", values, "a lost link would upset the flight", on=2 | 8 | 16, off=32),
         Setting("FS_THR_ENABLE", 6, "losing RC would not lead to the return path", one_of(0, 6)),

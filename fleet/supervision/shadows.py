@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from firmware_bridge import adsb
+from firmware_bridge.autopilots.arducopter import LINK_TIMEOUT_S
 from firmware_bridge.telemetry import Telemetry
 from fleet.supervision.watch import BLIND, Watch
 from fleet.unit import Shadow
@@ -43,8 +44,11 @@ def shadow(watch: Watch) -> Shadow | None:
     if off_mission or watch.stray or not BLIND.isdisjoint(telemetry.faults):
         return _loose(watch, telemetry)
     if unit.vehicle.held or watch.standby:
-        # Were the link lost, it would take its return path, which follows its route.
-        return Shadow([_hover(watch), *([] if heard else _early_and_late(flight))])
+        # Were the link lost, it would take its return path, which follows its route: on PX4
+        # within seconds, and on ArduCopter after a wait.
+        waited = replace(flight, start_s=flight.start_s + LINK_TIMEOUT_S)
+        returns = [] if heard else [*_early_and_late(flight), *_early_and_late(waited)]
+        return Shadow([_hover(watch), *returns])
     if heard:
         return Shadow([watch.rest()]) if watch.progress.is_beside else None
     ways = [each for way in (flight, unit.diversion) if way for each in _early_and_late(way)]

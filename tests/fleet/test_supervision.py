@@ -174,6 +174,18 @@ def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
     assert day.answers == [(Trigger.ZONE, Answer.HOLD), (Trigger.ZONE, Answer.RETURN)]
 
 
+def test_a_drone_that_stopped_short_of_a_zone_stays_there_through_a_silence(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
+    day.until(lambda: day.unit.vehicle.held)
+    day.simulation.inject(Fault.LINK, "d1")
+    while day.copter.silence_s > 0:
+        assert day.xy[0] < 550
+        day.run(1)
+    assert day.land()["delivered"] == 1
+
+
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):
     day = fly()
     fair = zone("fair", 700, -100, 900, 100, periods=(Period(day.unit.flight.end_s, NOON + 9e3),))

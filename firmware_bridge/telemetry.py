@@ -79,6 +79,8 @@ class Status:
         self._position: Message | None = None
         self._system: Message | None = None
         self._battery: Message | None = None
+        self._summed_mv = 0
+        self._cells_v: tuple[float, ...] = ()
         self._wind: Wind | None = None
         self._satellites: int | None = None
         self._has_fix = self._has_estimate = True
@@ -104,6 +106,10 @@ class Status:
                 self._take_system(message, now_s)
             case "BATTERY_STATUS" if self._battery is None or message.id <= self._battery.id:
                 self._battery, self._battery_s = message, now_s
+                self._summed_mv, self._cells_v = (
+                    readings.pack_mv(message),
+                    readings.cells_v(message),
+                )
             case "EXTENDED_SYS_STATE" if self._is_news(message, now_s):
                 self._landed_state = message.landed_state
             case "GPS_RAW_INT":
@@ -148,7 +154,7 @@ class Status:
             east_ms=position.vy / 100,
             heading_deg=position.hdg / 100 if position.hdg < 36000 else 0.0,
             charge=min(system.battery_remaining, 100) / 100,
-            voltage_v=_pack_mv(system, battery) / 1000,
+            voltage_v=_pack_mv(system, self._summed_mv if battery else 0) / 1000,
             armed=self.armed,
             on_ground=on_ground,
             mode=identify(self.autopilot).mode_name(self.mode),
@@ -160,7 +166,7 @@ class Status:
             up_ms=-position.vz / 100,
             current_a=None if system.current_battery == -1 else system.current_battery / 100,
             consumed_wh=battery.energy_consumed / 36 if battery and counted else None,
-            cells_v=readings.cells_v(battery) if battery else (),
+            cells_v=self._cells_v if battery else (),
             wind=None if on_ground or self._heard_s - self._wind_s > _FRESH_S else self._wind,
             gps_fix=self._has_fix,
             satellites=self._satellites,
@@ -208,9 +214,8 @@ class Status:
         return tuple(faults)
 
 
-def _pack_mv(system: Message, battery: Message | None) -> int:
+def _pack_mv(system: Message, summed_mv: int) -> int:
     """SYS_STATUS comes more often, but its field overflows above 65.5 V."""
-    summed_mv = readings.pack_mv(battery) if battery else 0
     if system.voltage_battery == readings.UNKNOWN_MV or summed_mv >= readings.UNKNOWN_MV:
         return summed_mv
     return int(system.voltage_battery)

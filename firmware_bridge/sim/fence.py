@@ -26,9 +26,14 @@ class Fence:
         self._empty = not polygons
         self._area = shapely.union_all(polygons)
         shapely.prepare(self._area)
+        self._clear: tuple[Point, float] = (0.0, 0.0), 0.0  # A circle that no polygon reaches into.
 
     def contains(self, east_m: float, north_m: float) -> bool:
-        return not self._empty and bool(shapely.contains_xy(self._area, east_m, north_m))
+        (middle, radius_m), place = self._clear, (east_m, north_m)
+        if self._empty or math.dist(middle, place) < radius_m:
+            return False
+        self._clear = place, self._area.distance(shapely.Point(place))
+        return bool(shapely.contains_xy(self._area, east_m, north_m))
 
     def blocks(self, start: Point, end: Point) -> bool:
         return not self._empty and bool(self._area.intersects(shapely.LineString([start, end])))

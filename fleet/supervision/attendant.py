@@ -65,7 +65,11 @@ class Attendant:
             if watch := self.watch:  # what could wait for an upload may since have become urgent
                 watch.reviewed_start_s = math.inf
         elif not (heard or self._silent):
-            way = "holds, and will take its return path" if unit.vehicle.held else "flies on along its mission"
+            way = (
+                "holds, and will take its return path"
+                if unit.vehicle.held
+                else "flies on along its mission"
+            )
             onward = f"; it {way}" if unit.flight else ""
             desk.log("link", f"{unit.id} has gone silent{onward}", unit, Severity.WARNING)
         elif not heard and unit.flight and desk.now_s > unit.flight.end_s + OVERDUE_S:

@@ -102,8 +102,10 @@ class Progress:
 
 def _nearest(track: Track, position: Floats, heading_for: int) -> tuple[float, float]:
     """How far a position is from one leg, and the time at which the leg passes it."""
-    start, end = track.points[heading_for - 1 : heading_for + 1]
+    (x0, y0, z0), (x1, y1, z1) = track.points[heading_for - 1 : heading_for + 1].tolist()
     from_s, until_s = track.elapsed_s[heading_for - 1 : heading_for + 1].tolist()
-    leg, offset = end - start, position - start
-    share = min(max(float(offset @ leg) / max(float(leg @ leg), 1e-9), 0.0), 1.0)
-    return math.dist(offset, share * leg), from_s + share * (until_s - from_s)
+    (x, y, z), dx, dy, dz = position.tolist(), x1 - x0, y1 - y0, z1 - z0
+    along = (x - x0) * dx + (y - y0) * dy + (z - z0) * dz
+    share = min(max(along / max(dx * dx + dy * dy + dz * dz, 1e-9), 0.0), 1.0)
+    on_leg = x0 + share * dx, y0 + share * dy, z0 + share * dz
+    return math.dist((x, y, z), on_leg), from_s + share * (until_s - from_s)

@@ -188,8 +188,8 @@ class Watch:
 
     def _locate(self, telemetry: Telemetry) -> None:
         desk, unit, progress = self.desk, self.unit, self.progress
-        xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
-        position, at_s = np.append(xy, telemetry.alt_amsl_m), telemetry.position_s
+        xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon).tolist()
+        position, at_s = np.array([*xy, telemetry.alt_amsl_m]), telemetry.position_s
         heading_for = min(unit.heading_for, len(progress.track.points) - 1)
         stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)

@@ -17,7 +17,7 @@ from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Standby, Watch
 from fleet.view import Severity
 from planner.diversion import Aim, Refuge, refuge
-from planner.diversion.predicament import describe
+from planner.diversion.predicament import Way, describe
 from planner.diversion.refuge import ROOMY, STEP_MS
 from planner.validator import Rule
 
@@ -37,12 +37,23 @@ def find(watch: Watch) -> Refuge | None:
     return refuge(desk.airways, desk.situation(desk.now_s), rest, velocity_ms)
 
 
-def helps(place: Refuge, concern: Concern) -> bool:
+def before_uploading(watch: Watch, way: Way) -> Refuge | None:
+    """An upload slows a drone that is under way, so one that is in a zone steps out first."""
+    uploads = way.escape is None and way.answer not in (Answer.CARRY_ON, Answer.LAND)
+    soon_s = watch.desk.now_s + lookout.UPON_IT_S
+    inside = any(each.rule is Rule.ZONE and each.from_s < soon_s for each in way.breaches)
+    free = not (watch.unit.vehicle.held or watch.standby) and watch.aim < Aim.DOWN
+    return find(watch) if uploads and inside and free else None
+
+
+def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
     """Whether it does better there than by flying on."""
     figures, now_s = concern.figures, place.flight.start_s
     if concern.trigger in PATIENCE_S:
         gap = min(place.gap(Rule.SEPARATION), place.gap(Rule.KEEP_OUT))
         return gap > figures["share_of_separation"] + BETTER_GAP
+    if watch.unit.diversion:  # it is being slowed, and about to leave the way that was judged
+        return True
     inside_s = [each.until_s - now_s for each in place.breaches if each.rule is Rule.ZONE]
     return max(inside_s, default=0.0) < figures.get("zone_left_in_s", math.inf)
 

@@ -213,9 +213,13 @@ class Supervisor:
         if not why:
             concerns = list(watch.concerns.values())
             diversion = answering.weigh(watch, concerns)
+            place = standing_by.before_uploading(watch, diversion.way)
             self._time()
-            watch.concerns, watch.standby = {}, None
-            answering.act(watch, concerns, diversion)
+            if place:
+                standing_by.begin(watch, concerns, place)
+            else:
+                watch.concerns, watch.standby = {}, None
+                answering.act(watch, concerns, diversion)
         elif why == answering.CHANGING and answering.is_overtaken(watch):
             watch.unit.vehicle.hold()
         elif why == answering.HOLDING:
@@ -229,7 +233,7 @@ class Supervisor:
             return False
         watch.concerns |= {each.trigger: replace(each, urgent=False) for each in urgent}
         place = standing_by.find(watch)
-        if place is None or not any(standing_by.helps(place, each) for each in urgent):
+        if place is None or not any(standing_by.helps(watch, place, each) for each in urgent):
             return False
         self._time()
         standing_by.begin(watch, urgent, place)

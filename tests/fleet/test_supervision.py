@@ -177,6 +177,7 @@ def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
 def test_a_drone_that_stopped_short_of_a_zone_stays_there_through_a_silence(fly):
     day = fly()
     day.until(lambda: day.xy[0] > 300)
+    day.simulation.fleet.link.delay_s = 0.4  # so that the way round is not aboard at once
     day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
     day.until(lambda: day.unit.vehicle.held)
     day.simulation.inject(Fault.LINK, "d1")
@@ -184,6 +185,17 @@ def test_a_drone_that_stopped_short_of_a_zone_stays_there_through_a_silence(fly)
         assert day.xy[0] < 550
         day.run(1)
     assert day.land()["delivered"] == 1
+
+
+def test_a_drone_that_is_crossing_a_zone_steps_out_of_it_before_an_upload(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 500)
+    day.change(zones=Zones([zone("fire", 200, -300, 650, 300)]))
+    day.station.command(Command.RETURN, "d1")
+    day.run(2)
+    assert day.unit.vehicle.held and not day.unit.diversion
+    assert day.land()["delivered"] == 0
+    assert [answer for _, answer in day.answers] == [Answer.HOLD, Answer.RETURN]
 
 
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):

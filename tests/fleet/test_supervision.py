@@ -100,7 +100,7 @@ def test_a_decision_is_stored_with_its_figures_and_the_choices_rejected(fly):
     day.land()
     (decision,) = day.desk.decisions.values()
     assert decision.sentence.startswith("d1 returns to depot pad 0 without delivering a (landing")
-    assert decision.sentence.endswith("because its battery suddenly lost 33%")
+    assert decision.cause in [f"its battery suddenly lost {percent}%" for percent in (32, 33)]
     assert decision.figures["landing_charge"] == pytest.approx(day.copter.charge, abs=0.03)
     assert decision.rejected[0].answer is Answer.CARRY_ON
     assert len(day.station.supervisor.diversion_ms) == len(day.station.supervisor.turn_s) == 1

@@ -23,6 +23,8 @@ class Projection:
         self._proj = pyproj.Proj(proj="aeqd", lat_0=self.lat, lon_0=self.lon, ellps="WGS84")
 
     def to_xy(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
+        if isinstance(lat, float) and isinstance(lon, float):  # as each report of a position is
+            return np.array(self._proj(lon, lat))
         lat, lon = np.broadcast_arrays(np.asarray(lat, float), np.asarray(lon, float))
         return np.stack(self._proj(lon, lat), axis=-1)
 

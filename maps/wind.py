@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -85,9 +86,13 @@ class ConstantWind:
         return math.inf
 
     def velocity_ms(self, xy: ArrayLike, agl_m: ArrayLike, time_s: ArrayLike) -> Floats:
-        shape = np.broadcast_shapes(np.shape(xy)[:-1], np.shape(agl_m), np.shape(time_s))
+        shape = np.broadcast(np.asarray(xy)[..., 0], agl_m, time_s).shape
+        return np.full((*shape, 2), self._air_ms)
+
+    @cached_property
+    def _air_ms(self) -> Floats:
         air_ms = blowing(self.speed_ms, self.from_deg)
-        return np.full((*shape, 2), [air_ms.real, air_ms.imag])
+        return np.array([air_ms.real, air_ms.imag])
 
     def conditions(self, xy: ArrayLike, time_s: ArrayLike) -> Conditions:
         shape = np.broadcast_shapes(np.shape(xy)[:-1], np.shape(time_s))

@@ -24,14 +24,14 @@ from planner.two_opt.sorties import improve
 # search the same start on any machine.
 ROLLOUT_S_PER_ORDER, STEP_S, STEP_S_PER_ORDER = 7e-5, 5e-4, 2e-6
 ITERATION_S = 5e-5
+HEAT = 0.6  # of the search's usual: hot enough to move orders between teams, and keep the rest
 
 
 class Shares(NamedTuple):
     """Of a budget. The search has the rest."""
 
     model: float = 0.2
-    two_opt: float = 0.02
-    heat: float = 1.0
+    two_opt: float = 0.01
 
 
 USUAL = Shares()
@@ -59,7 +59,7 @@ def solve_afresh(
 ) -> Solution:
     """The models' time comes out of the budget. The route model adds its tours to `start`."""
     builder = decoding.Exported(default_backend(), weights)
-    orders = max(1, np.count_nonzero(solo_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED))
+    orders = max(1, int((solo_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED).sum()))
     seconds = budget.seconds or budget.iterations * ITERATION_S
     rollouts = min(int(shares.model * seconds / (orders * ROLLOUT_S_PER_ORDER)), MOST_ROLLOUTS)
     steps = int(shares.two_opt * seconds / (STEP_S + orders * STEP_S_PER_ORDER))
@@ -71,5 +71,5 @@ def solve_afresh(
     model_s = time.perf_counter() - began_s
     # However slow the models were, on first use or a busy machine, the search keeps its share.
     left_s = max(budget.seconds - model_s, budget.seconds / 2)
-    routes = solve(problem, solo_wh, start, replace(budget, seconds=left_s), seed, shares.heat)
+    routes = solve(problem, solo_wh, start, replace(budget, seconds=left_s), seed, HEAT)
     return Solution(routes, 1000 * model_s)

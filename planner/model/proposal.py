@@ -20,7 +20,7 @@ from planner.search.routes import Routes
 from planner.search.starts import adopt
 
 TEMPERATURE = 0.8
-MOST_ROLLOUTS = 16  # at each cluster, in planning: beyond it the search makes better use of time
+MOST_ROLLOUTS = 12  # at each cluster, in planning: beyond it the search makes better use of time
 MOST_LEGS = 2_000_000  # in one call of the encoder, which bounds its memory
 
 

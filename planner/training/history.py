@@ -49,7 +49,7 @@ def fine_tune(
     if recipe.rounds < 1:
         raise PlannerError("fine-tuning needs at least one round")
     torch.set_num_threads(1)
-    clustered = []
+    clustered: list[list[Cluster]] = []
     for done, orders in enumerate(days, 1):
         clustered += filter(None, [_clusters(operation, orders, start_s)])
         report("price days", done, len(days), {})

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from maps.arrays import Floats, Ints
 from planner.model.decoding import Batch, decode
+from planner.model.graph import Array
 from planner.model.scene import Cluster, Features
 from planner.model.view import View, empty_view
 from planner.training.evaluation import greedy_scores, scores, wins
@@ -82,7 +83,7 @@ def _practise(
     """Sample attempts. Return their choices, the attempt that made each, and their scores."""
     batch = Batch(clusters, random_turns(rng, len(clusters)), ATTEMPTS)
     nothing = np.zeros(0, np.int64)
-    steps = [(nothing, *empty_view(0), nothing)]
+    steps: list[tuple[Array, ...]] = [(nothing, *empty_view(0), nothing)]
 
     def note(rows: Ints, view: View, logits: Features, choices: Ints) -> None:
         unsure = softmax(logits, axis=1)[np.arange(len(rows)), choices] < SURE

@@ -121,7 +121,7 @@ def _legs(instance: Instance, distances: Floats, service: Floats) -> Records:
 
 def _neighbours(xy: Floats, sites: int) -> NDArray[np.int32]:
     ranks = range(1, min(NEIGHBOURS, len(xy) - sites) + 1)
-    nearest = KDTree(xy[sites:]).query(xy, ranks)[1] if ranks else []
+    nearest = KDTree(xy[sites:]).query(xy, ranks)[1] if ranks else np.zeros(0, int)
     return (sites + np.reshape(nearest, (len(xy), len(ranks)))).astype(np.int32)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from maps.arrays import Floats, Ints
+from planner.model.graph import Array
 from planner.model.scene import Cluster, Features, lay_out
 from planner.model.shipped import EDGES, MOVES_GRAPH
 from planner.training.export import export
@@ -116,7 +117,7 @@ def _walk(party: Party, steps: int) -> _Walked:
         rows.append((*(array.copy() for array in shortlist), choices))
         bests.append(best_hops())
 
-    rows: list[tuple[Features | Ints, ...]] = []
+    rows: list[tuple[Array, ...]] = []
     bests = [best_hops()]
     party.walk([1.0] * steps, note)
     *seen, choices = map(np.concatenate, zip(*rows, strict=True))
@@ -141,7 +142,7 @@ def _pretrain(
     batches, losses = in_batches(examples, rng), []
     for number, batch in enumerate(batches):
         _, table, good = _edges_of(learner, batch, rng)
-        edge_loss = binary_cross_entropy_with_logits(table[:, 0], *learner.tensors((good,)))
+        edge_loss = binary_cross_entropy_with_logits(table[:, 0], learner.tensors((good,))[0])
         loss = EDGE_WEIGHT * edge_loss + _move_loss(learner, batch[:WALKED], rng)
         learner.learn(loss, PRETRAINING_RATE, (epoch + (number + 0.5) / len(batches)) / epochs)
         losses.append(edge_loss.item())

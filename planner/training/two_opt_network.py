@@ -32,8 +32,8 @@ class _GatedLayer(nn.Module):
     def forward(
         self, stops: Tensor, edges: Tensor, neighbours: Tensor, reverse: Tensor
     ) -> tuple[Tensor, Tensor]:
-        own, source, told = self.of_stop(stops).split([WIDTH, WIDTH, 2 * WIDTH], dim=1)
-        target, message = nn.functional.embedding(neighbours, told).split(WIDTH, dim=2)
+        own, source, told = torch.split(self.of_stop(stops), [WIDTH, WIDTH, 2 * WIDTH], dim=1)
+        target, message = torch.split(nn.functional.embedding(neighbours, told), WIDTH, dim=2)
         back = nn.functional.embedding(reverse, _with_far(self.far, self.of_reverse(edges)))
         gates = self.of_edge(edges) + back + source[:, None] + target
         heard = (gates.sigmoid() * message).mean(dim=1) + own

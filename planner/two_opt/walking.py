@@ -12,7 +12,7 @@ from planner.model.backend import Backend
 from planner.model.choice import choose
 from planner.model.scene import Features, Layout
 from planner.model.shipped import EDGES, MOVES_GRAPH, WEIGHTS
-from planner.search.dice import new_dice
+from planner.search.dice import Dice, new_dice
 from planner.search.problem import Stops
 from planner.two_opt.moves import (
     MOVES,
@@ -23,7 +23,7 @@ from planner.two_opt.moves import (
     list_moves,
     reverse,
 )
-from planner.two_opt.neighbourhood import Edges, describe
+from planner.two_opt.neighbourhood import Edges, Neighbourhood, describe
 
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.8
 NEVER = -(10**6)  # as the step at which an edge last changed
@@ -66,21 +66,11 @@ class Party:
         self.edges, neighbourhoods = describe(layouts, turns)
         self._policy, self._table = policy, policy.embed(self.edges)
         self._dice, self._each = new_dice(seed, stream=0), len(lines[0])
-        likelihood, self.walks = expit(self._table[:, 0]), []
-        for layout, neighbourhood, own in zip(layouts, neighbourhoods, lines, strict=True):
-            slots, standing = len(layout.members), np.zeros(len(own), STANDING)
-            standing["hops"] = layout.hops[own[:, :-1], own[:, 1:]].sum(axis=1, dtype=float)
-            standing["best_hops"] = standing["hops"]
-            scratch = np.zeros(MOVES), np.zeros((2, slots), np.int32)
-            changed = np.full((len(own), slots, slots), NEVER, np.int32)
-            rows = (
-                own.copy(),
-                own.copy(),
-                standing,
-                changed,
-                np.zeros((len(own), MOVES, 2), np.int32),
-            )
-            self.walks.append(Walks(layout, neighbourhood, likelihood, self._dice, *scratch, *rows))
+        likelihood = expit(self._table[:, 0])
+        self.walks = [
+            _set_out(layout, neighbourhood, likelihood, self._dice, own)
+            for layout, neighbourhood, own in zip(layouts, neighbourhoods, lines, strict=True)
+        ]
         self.shortlist = empty_shortlist(len(layouts) * self._each)
         self._rows = np.arange(len(self.shortlist.legal))
         self._temperatures = np.zeros(len(self._rows))
@@ -106,6 +96,27 @@ class Party:
                 reverse(walks, choices, number * self._each)
             if watch:
                 watch(self.shortlist, choices)
+
+
+def _set_out(
+    layout: Layout, neighbourhood: Neighbourhood, likelihood: Features, dice: Dice, lines: Stops
+) -> Walks:
+    rows, slots, standing = len(lines), len(layout.members), np.zeros(len(lines), STANDING)
+    standing["hops"] = layout.hops[lines[:, :-1], lines[:, 1:]].sum(axis=1, dtype=float)
+    standing["best_hops"] = standing["hops"]
+    return Walks(
+        layout,
+        neighbourhood,
+        likelihood,
+        dice,
+        keys=np.zeros(MOVES),
+        positions=np.zeros((2, slots), np.int32),
+        lines=lines.copy(),
+        best_lines=lines.copy(),
+        standing=standing,
+        changed=np.full((rows, slots, slots), NEVER, np.int32),
+        cuts=np.zeros((rows, MOVES, 2), np.int32),
+    )
 
 
 def annealed(done: float) -> float:

@@ -36,6 +36,7 @@ def vehicle(
 ) -> None:
     """Put simulated copters on a link, for QGroundControl, MAVSDK or a station to fly."""
     from firmware_bridge.geodesy import LocalFrame
+    from firmware_bridge.preparation import SITL_ONLY
     from firmware_bridge.sim.fleet import SimulatedFleet
     from firmware_bridge.sim.server import COURIER, serve
     from firmware_bridge.transports.connection import Scheme, parse_connection
@@ -50,8 +51,11 @@ def vehicle(
     fleet = SimulatedFleet(lambda *at: ground, lambda *at: (0.0, 0.0), seed, loss)
     for n in range(count):
         fleet.add(n + 1, COURIER, *frame.to_degrees(n * _PAD_SPACING_M, 0), px4=px4)
+        parameters = fleet.link.autopilots[n + 1].parameters
+        # Nobody loads its parcels. Like SITL, it says so, lest a station weigh it and find a jam.
+        parameters[SITL_ONLY] = speed
         if px4:  # Its link failsafe counts a few simulated seconds, which a heartbeat does not.
-            fleet.link.autopilots[n + 1].parameters["COM_DL_LOSS_T"] *= math.ceil(speed)
+            parameters["COM_DL_LOSS_T"] *= math.ceil(speed)
     try:
         transport = open_transport(parse_connection(link, Scheme.UDP_OUT))
     except LinkError as error:

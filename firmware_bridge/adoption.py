@@ -4,6 +4,7 @@ This reverses `layout`. Only a route that ends in a landing counts as a section,
 an abandoned diversion left behind the last one is ignored, and later overwritten.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -56,6 +57,8 @@ def read_mission(items: Sequence[Item], firmware: Firmware, terrain: Terrain | N
     # The landing was written at the file's ground plus the offset measured before launch.
     pad = sections[0].route[-1]
     offset_m = round(pad.alt_amsl_m - terrain(pad.lat, pad.lon), 1) if terrain else 0.0
+    if not math.isfinite(offset_m):
+        raise RequestError("the mission aboard lands outside the terrain file")
     sections = [_lowered(section, offset_m) for section in sections]
     winched = any(item.command == mavlink.MAV_CMD_DO_WINCH for item in items)
     release = Release.WINCH if winched else Release.PLACE

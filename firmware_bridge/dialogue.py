@@ -23,6 +23,9 @@ RETRY_S = 0.5
 ATTEMPTS = 20
 PATIENCE_S = ATTEMPTS * RETRY_S
 
+# Nothing that takes control of a vehicle is sent on a report older than this.
+FRESH_S = 1.5
+
 _QUICKEST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 3.0
 _ROUND_TRIPS_KEPT = 8
 _DOUBTS = 6

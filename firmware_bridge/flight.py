@@ -40,6 +40,7 @@ class Flight:
         self.mode = mission.firmware.mission_mode
         self.strayed = False  # On an item that we did not write.
         self.returning = False  # A failsafe has taken a return path.
+        self.drained = False  # The battery failsafe has struck, though the mode may not show it.
         self.landed = False
         self.reported_s = self.heartbeat_s = now_s
         self._sysid, self._emit = sysid, emit
@@ -56,7 +57,7 @@ class Flight:
         expected = (
             self.mode == self.mission.firmware.mission_mode or self.mode in self.ordered_modes
         )
-        return expected and not (self.strayed or self.returning or self.landed)
+        return expected and not (self.strayed or self.returning or self.drained or self.landed)
 
     @property
     def held(self) -> bool:
@@ -99,8 +100,9 @@ class Flight:
         if self._drop:
             self._judge(self._drop, now_s, final=False)
 
-    def hear_mode(self, mode: int, now_s: float) -> None:
+    def hear_mode(self, mode: int, battery_failsafe: bool, now_s: float) -> None:
         firmware = self.mission.firmware
+        self.drained = battery_failsafe and mode == firmware.mission_mode
         if mode != self.mode:
             # Out of our hold and back in the mission, unasked: that is the link failsafe.
             unasked = mode == firmware.mission_mode and mode not in self.ordered_modes

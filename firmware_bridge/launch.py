@@ -4,9 +4,11 @@ Once arming has been asked for, silence proves nothing, so the exchange ends onl
 heartbeat that shows the vehicle launched or disarmed, however long that takes.
 """
 
+from collections.abc import Callable
+
 from firmware_bridge.autopilots import Firmware, identify
 from firmware_bridge.codec import mavlink
-from firmware_bridge.dialogue import ATTEMPTS, RETRY_S, Dialogue, Exchange
+from firmware_bridge.dialogue import FRESH_S, PATIENCE_S, RETRY_S, Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
 from firmware_bridge.telemetry import Status
 
@@ -19,8 +21,30 @@ def select_mode(dialogue: Dialogue, firmware: Firmware, mode: int) -> None:
     dialogue.tell(mavlink.MAV_CMD_DO_SET_MODE, _CUSTOM_MODE, *firmware.mode_params(mode))
 
 
-def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
+def launch(dialogue: Dialogue, status: Status, check_parked: Callable[[], None]) -> Exchange[None]:
     firmware = identify(status.autopilot)
+
+    def check_untouched() -> None:
+        if status.mode != firmware.hold_mode or status.duplicate:
+            raise RequestError("a pilot or a second aircraft interrupted the launch")
+
+    yield from guarded(_make_ready(dialogue, status, firmware), check_parked)
+    accepted = False
+    try:
+        arming = dialogue.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+        yield from guarded(arming, check_untouched)
+        accepted = True
+        yield from _start(dialogue, status)
+    except RequestError:
+        yield from _stand_down(dialogue, status)
+        if not (_started(status) and (accepted or status.armed)):
+            raise
+
+
+def _make_ready(dialogue: Dialogue, status: Status, firmware: Firmware) -> Exchange[None]:
+    # A pilot may have armed it since it was last heard.
+    if not (yield from dialogue.until(lambda: _is_fresh(dialogue, status), PATIENCE_S)):
+        raise RequestError("the vehicle is not sending its heartbeat")
     mode = firmware.hold_mode
     # ArduCopter refuses to arm in AUTO, and its item index survives an upload.
     yield from dialogue.command(
@@ -28,15 +52,12 @@ def launch(dialogue: Dialogue, status: Status) -> Exchange[None]:
     )
     yield from dialogue.command(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, firmware.first_seq)
     # Seeing that mode first makes any later AUTO proof of this start, not of the last flight.
-    if not (yield from dialogue.until(lambda: status.mode == mode, ATTEMPTS * RETRY_S)):
+    if not (yield from dialogue.until(lambda: status.mode == mode, PATIENCE_S)):
         raise RequestError(f"the vehicle did not change to {firmware.mode_name(mode)}")
-    try:
-        yield from dialogue.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
-        yield from _start(dialogue, status)
-    except RequestError:
-        yield from _stand_down(dialogue, status)
-        if not _started(status):
-            raise
+
+
+def _is_fresh(dialogue: Dialogue, status: Status) -> bool:
+    return dialogue.now_s - status.heartbeat_s < FRESH_S
 
 
 def _start(dialogue: Dialogue, status: Status) -> Exchange[None]:

@@ -9,7 +9,8 @@ A failsafe joins the nearest leg of any section that is marked as a return path.
 section without drops is, and every section with drops has such a twin along its length, so
 the nearest leg is always the one being flown. Drops are never joined: one flown twice would
 release the next parcel at the wrong address. An escape to some other pad, which is not kept
-for this flight, gets its marker only once it has been taken.
+for this flight, gets its marker only once it has been taken. After any change of route, the
+other sections lose theirs: they may lead into the very trouble that the change avoids.
 
 PX4 would take off again after a landing, so it holds one section at a time.
 """
@@ -75,6 +76,20 @@ class Mission:
         sections = [self._section(route, first_seq, via)]
         self._add_return(sections, without_drops(route))
         return self._finish(sections)
+
+    def markers_outside(self, kept: Collection[Section]) -> list[int]:
+        """Those that open any other section to a failsafe. A climb out of a drop stays open."""
+        return [
+            seq
+            for section in self.sections
+            if section not in kept
+            for seq in section.find(MARKER)
+            if seq < max(section.waypoint_at)
+        ]
+
+    def rewrite(self, seqs: Collection[int], item: Item) -> None:
+        for section in self.sections:
+            section.items.update({seq: item for seq in seqs if seq in section.items})
 
     def locate(self, seq: int, total: int) -> Section | None:
         """The section that a progress report speaks of."""

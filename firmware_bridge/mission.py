@@ -125,7 +125,7 @@ class Section:
         return any(waypoint.action is Action.DROP for waypoint in self.route)
 
     def find(self, wanted: Item) -> list[int]:
-        return [seq for seq, item in self.items.items() if item == wanted]
+        return [seq for seq, item in self.items.items() if wanted.matches(item)]
 
     def seqs(self, waypoint: int) -> list[int]:
         return [seq for seq, index in self.waypoint_at.items() if index == waypoint]

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from firmware_bridge.codec import Message, mavlink
-from firmware_bridge.dialogue import PATIENCE_S, Dialogue, Exchange
+from firmware_bridge.dialogue import Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 
 _WINDOW = 12  # ArduPilot queues 20 requests, and drops any more.
@@ -46,7 +46,7 @@ def read(
     asked_s = dict.fromkeys(names, -math.inf)
     found: dict[str, Parameter] = {}
     progress_s, message = dialogue.now_s, None
-    while asked_s and dialogue.now_s - progress_s < PATIENCE_S:
+    while asked_s and dialogue.now_s - progress_s < dialogue.patience_s:
         # Names never asked for go out as answers come in; repeats wait for a pause.
         waiting = sum(dialogue.now_s - at_s < dialogue.retry_s for at_s in asked_s.values())
         for name in sorted(asked_s, key=asked_s.__getitem__)[: max(0, _WINDOW - waiting)]:

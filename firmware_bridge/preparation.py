@@ -19,13 +19,14 @@ from firmware_bridge.preflight import Finding, Needs, battery_finding, summary
 from firmware_bridge.route import FlightPlan
 from firmware_bridge.telemetry import GPS_LOST, NO_ESTIMATE, Status, Telemetry
 from firmware_bridge.terrain import TerrainServer
-from firmware_bridge.transfer import upload
+from firmware_bridge.transfer import still_holds, upload
 
-_SITL_ONLY = "SIM_SPEEDUP"
+SITL_ONLY = "SIM_SPEEDUP"  # A simulator that has this parameter does not carry real parcels.
 _SITL_PROBES = 4  # Other autopilots do not answer, so an answer is not waited for.
 _LEAST_SATELLITES = 6
 _MOST_OFFSET_M = 30.0  # ArduPilot's own limit for shifting its terrain to match.
 _MOST_DRIFT_M = 3.0
+_MOST_OFF_PAD_M = 10.0
 _OPEN_SKY = "give it a clear view of the sky, and wait"
 _REMEDIES = {
     GPS_LOST: _OPEN_SKY,
@@ -47,7 +48,7 @@ class Preparation:
         self._is_sitl = False
 
     def overhear(self, parameter: Message) -> None:
-        self._is_sitl |= parameter.param_id == _SITL_ONLY
+        self._is_sitl |= parameter.param_id == SITL_ONLY
 
     def check(self, needs: Needs) -> Exchange[None]:
         """Bring `findings` up to date."""
@@ -55,7 +56,7 @@ class Preparation:
         for message_id in _HEALTH_MESSAGES:  # A parked vehicle reports seldom.
             dialogue.tell(mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
         for _ in range(0 if self._is_sitl else _SITL_PROBES):
-            parameters.request(dialogue, _SITL_ONLY)
+            parameters.request(dialogue, SITL_ONLY)
         names = [setting.name for setting in firmware.settings(needs, {})]
         self._parameters = yield from parameters.read(dialogue, names, firmware.bytewise_integers)
         yield from dialogue.until(lambda: self._status.complete, PATIENCE_S)
@@ -87,11 +88,19 @@ class Preparation:
             yield from self._server.confirm(plan.route[-1], self._passes_own_checks)
         return mission
 
-    def clear_for_launch(self, mission: Mission) -> None:
-        """Raise if its health or its altitude has changed since the load."""
+    def clear_for_launch(self, mission: Mission) -> Exchange[None]:
+        """Raise if its mission, health, place or altitude has changed since the load."""
+        section = mission.sections[0]
+        ends = min(section.items), max(section.waypoint_at)
+        if not (yield from still_holds(self._dialogue, mission.items, ends)):
+            raise RequestError("the mission aboard has been changed: load the flight again")
         self.findings = tuple(finding for finding in self._health() if finding)
         if self.findings:
             raise RequestError(summary(self.findings))
+        # ArduCopter climbs where it stands, and would then fly a leg that nobody has validated.
+        at = self._telemetry
+        if at and (off_m := section.route[0].metres_from(at.lat, at.lon)) > _MOST_OFF_PAD_M:
+            raise RequestError(f"it stands {off_m:.0f} m from its take-off: carry it to its pad")
         if (drift_m := abs(self._offset_m() - mission.offset_m)) > _MOST_DRIFT_M:
             raise RequestError(f"its altitude has drifted {drift_m:.0f} m: load the flight again")
 

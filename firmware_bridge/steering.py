@@ -14,18 +14,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from firmware_bridge.codec import mavlink
-from firmware_bridge.dialogue import ATTEMPTS, PATIENCE_S, Dialogue, Exchange, guarded
+from firmware_bridge.dialogue import ATTEMPTS, FRESH_S, PATIENCE_S, Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import select_mode
 from firmware_bridge.layout import items_of
-from firmware_bridge.mission import Section
+from firmware_bridge.mission import Item, Section
 from firmware_bridge.return_path import BLANK, MARKER
 from firmware_bridge.route import Action, Escape, Release, Route, Waypoint
 from firmware_bridge.telemetry import Status
 from firmware_bridge.transfer import append, upload
-
-_FRESH_S = 1.5
 
 # A report that comes sooner than this after a command may have crossed it on the way.
 _ROUND_TRIP_S = 1.0
@@ -36,6 +34,7 @@ _IN_PLACE_M, _BELOW_M = 15.0, 5.0
 class Steering:
     def __init__(self, dialogue: Dialogue, status: Status, flight: Flight) -> None:
         self.committed = False  # A decisive message is out, so the request cannot be dropped.
+        self.awaited = False  # Another request is waiting for this one to end.
         self._dialogue, self._status, self._flight = dialogue, status, flight
         self._firmware = flight.mission.firmware
 
@@ -43,7 +42,7 @@ class Steering:
         flight, mode = self._flight, self._status.mode
         was_ours = flight.ours
         if mode is not None:
-            flight.hear_mode(mode, self._dialogue.now_s)
+            flight.hear_mode(mode, self._status.battery_failsafe, self._dialogue.now_s)
         if flight.ours and not was_ours:  # A pilot has handed it back, at the default speed.
             self._dialogue.tell(*self._speed_command())
 
@@ -67,7 +66,7 @@ class Steering:
             yield from self._switch(sections[0], lambda: 0, check)
         else:
             yield from self._replace(sections[0], check)
-        yield from self._fly_on()
+        yield from self._fly_on(sections)
 
     def escape(self, index: int) -> Exchange[None]:
         flight, mission = self._flight, self._flight.mission
@@ -91,7 +90,7 @@ class Steering:
             (section,) = mission.diversion(escape.route[skipped:], via=())
             waypoint_at = {seq: at + skipped for seq, at in section.waypoint_at.items()}
             yield from self._replace(Section(escape.route, section.items, waypoint_at), self._check)
-        yield from self._fly_on()
+        yield from self._fly_on([flight.section])
 
     def hold(self, at: Waypoint | None) -> Exchange[None]:
         yield from guarded(self._until(self._is_free), self._check)
@@ -114,7 +113,7 @@ class Steering:
         yield from self._change_mode(self._firmware.mission_mode)
         # A change of mode discards the mission's speed. If this is lost, the route still holds.
         with suppress(RequestError):
-            yield from self._dialogue.command(*self._speed_command())
+            yield from guarded(self._dialogue.command(*self._speed_command()), self._check)
 
     def land(self) -> Exchange[None]:
         if not (self._flight.ours and self._flight.mode == self._firmware.land_mode):
@@ -223,15 +222,26 @@ class Steering:
         if flight.section is not section:
             raise RequestError(reason)
 
-    def _fly_on(self) -> Exchange[None]:
-        """Tidy up after a switch. Its event is out, so nothing here is a failure."""
+    def _fly_on(self, sections: list[Section]) -> Exchange[None]:
+        """Leave only `sections` open to failsafes. The event is out, so nothing here fails."""
+
+        def give_way() -> None:
+            self._check()
+            if self.awaited:
+                raise RequestError("another request is waiting")
+
         self.committed = True
         with suppress(RequestError):
             if self._flight.held:
                 yield from self.resume()
-            if blanks := self._flight.section.find(BLANK):
-                marking = append(self._dialogue, dict.fromkeys(blanks, MARKER))
-                yield from guarded(marking, self._check)
+            yield from guarded(self._rewrite(sections[0].find(BLANK), MARKER), self._check)
+            old_markers = self._flight.mission.markers_outside(sections)
+            yield from guarded(self._rewrite(old_markers, BLANK), give_way)
+
+    def _rewrite(self, seqs: list[int], item: Item) -> Exchange[None]:
+        if seqs:
+            yield from append(self._dialogue, dict.fromkeys(seqs, item))
+            self._flight.mission.rewrite(seqs, item)
 
     def _change_mode(self, mode: int) -> Exchange[None]:
         flight = self._flight
@@ -252,7 +262,7 @@ class Steering:
         dialogue, flight = self._dialogue, self._flight
 
         def fresh() -> bool:
-            return dialogue.now_s - min(flight.reported_s, flight.heartbeat_s) < _FRESH_S
+            return dialogue.now_s - min(flight.reported_s, flight.heartbeat_s) < FRESH_S
 
         deadline_s = dialogue.now_s + PATIENCE_S
         while not fresh():

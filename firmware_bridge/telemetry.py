@@ -70,6 +70,7 @@ class Status:
     def __init__(self) -> None:
         self.autopilot: int | None = None  # A MAV_AUTOPILOT.
         self.armed = self.failsafe = False
+        self.heartbeat_s = -math.inf
         self.armed_s = -math.inf  # When it was last heard armed.
         self.mode: int | None = None
         self.reboots = 0
@@ -87,6 +88,7 @@ class Status:
         self._heard_s = self._position_s = self._system_s = -math.inf
         self._battery_s = self._wind_s = -math.inf
         self._uptime_ms = 0
+        self._unhealthy = 0  # MAV_SYS_STATUS_SENSOR bits.
         self._latest: dict[str, tuple[int, float]] = {}  # Frame number and time, by type.
 
     def receive(self, message: Message, now_s: float) -> None:
@@ -99,7 +101,7 @@ class Status:
             case "HEARTBEAT" if self._is_news(message, now_s):
                 self.autopilot, self.mode = message.autopilot, message.custom_mode
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-                self.failsafe = message.system_status in _FAILSAFE_STATES
+                self.failsafe, self.heartbeat_s = message.system_status in _FAILSAFE_STATES, now_s
                 if self.armed:
                     self.armed_s = now_s
             case "SYS_STATUS" if self._is_news(message, now_s):
@@ -133,6 +135,11 @@ class Status:
         return self.contested or self._twins.present(self._heard_s)
 
     @property
+    def battery_failsafe(self) -> bool:
+        """Its health bit alone may mean only that the monitor has failed."""
+        return self.failsafe and bool(self._unhealthy & mavlink.MAV_SYS_STATUS_SENSOR_BATTERY)
+
+    @property
     def on_ground(self) -> bool:
         if self._landed_state == mavlink.MAV_LANDED_STATE_UNDEFINED:
             return not self.armed
@@ -143,7 +150,6 @@ class Status:
         if position is None or system is None or self.mode is None:
             return None
         battery = self._battery if self._heard_s - self._battery_s < _FRESH_S else None
-        unhealthy = system.onboard_control_sensors_enabled & ~system.onboard_control_sensors_health
         counted = battery is not None and battery.energy_consumed >= 0
         on_ground, duplicate = self.on_ground, self.duplicate
         return Telemetry(
@@ -159,7 +165,7 @@ class Status:
             on_ground=on_ground,
             mode=identify(self.autopilot).mode_name(self.mode),
             in_mission=in_mission,
-            faults=self._faults(unhealthy, duplicate),
+            faults=self._faults(duplicate),
             heard_s=self._heard_s,
             position_s=self._position_s,
             battery_s=self._system_s,
@@ -171,7 +177,7 @@ class Status:
             gps_fix=self._has_fix,
             satellites=self._satellites,
             has_estimate=self._has_estimate,
-            prearm_ok=not unhealthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK,
+            prearm_ok=not self._unhealthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK,
             failsafe=self.failsafe,
             reboots=self.reboots,
             duplicate=duplicate,
@@ -197,14 +203,16 @@ class Status:
             self._position, self._position_s = position, now_s
 
     def _take_system(self, system: Message, now_s: float) -> None:
+        enabled = system.onboard_control_sensors_enabled
+        self._unhealthy = enabled & ~system.onboard_control_sensors_health
         if system.battery_remaining >= 0:
             self._system, self._system_s = system, now_s
         elif self._system is not None:  # The monitor has failed, and the sensors still matter.
             system.battery_remaining = self._system.battery_remaining
             self._system = system
 
-    def _faults(self, unhealthy: int, duplicate: bool) -> tuple[str, ...]:
-        faults = [fault for bit, fault in SENSOR_FAULTS.items() if unhealthy & bit]
+    def _faults(self, duplicate: bool) -> tuple[str, ...]:
+        faults = [fault for bit, fault in SENSOR_FAULTS.items() if self._unhealthy & bit]
         if not self._has_fix:
             faults.append(GPS_LOST)
         if not self._has_estimate:

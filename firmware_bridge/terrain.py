@@ -12,6 +12,7 @@ from firmware_bridge.codec import Message, mavlink
 from firmware_bridge.dialogue import Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.geodesy import LocalFrame
+from firmware_bridge.link import Path
 from firmware_bridge.route import Waypoint
 
 Terrain = Callable[[float, float], float]  # Lat, lon to metres above sea level; NaN if unknown.
@@ -20,6 +21,7 @@ TILES, _TILES_PER_ROW, _TILE_POINTS = 56, 8, 4
 
 # A block in under the two seconds after which it is asked for again: a third of a radio.
 _TILES_PER_S = 32.0
+_TILE_BYTES = 55
 
 _POLL_S = 1.0
 _SETTLED_S = 10.0  # For an autopilot that is not ready to arm, maybe for another reason.
@@ -29,6 +31,7 @@ _STUCK_S = 30.0
 class TerrainServer:
     def __init__(self, dialogue: Dialogue) -> None:
         self.terrain: Terrain | None = None
+        self.path = Path()
         self._dialogue = dialogue
         self._owed: dict[tuple[int, int, int, int], None] = {}  # Corner, spacing, tile; in order.
         self._free_s = -math.inf  # When the tiles sent so far have had their share of the link.
@@ -43,7 +46,10 @@ class TerrainServer:
     def tick(self) -> None:
         while self._owed and self.terrain and self._free_s <= self._dialogue.now_s:
             del self._owed[tile := next(iter(self._owed))]
-            self._free_s = max(self._free_s, self._dialogue.now_s - 0.5) + 1 / _TILES_PER_S
+            # A fleet that loads together must leave room for the heartbeat of those in flight.
+            share_s = (_TILE_BYTES + self.path.overhead) / self.path.bytes_per_s
+            gap_s = max(share_s, 1 / _TILES_PER_S)
+            self._free_s = max(self._free_s, self._dialogue.now_s - 0.5) + gap_s
             heights_m = [self._or_last(height_m) for height_m in _heights_m(self.terrain, *tile)]
             self._dialogue.send(mavlink.MAVLink_terrain_data_message(*tile, heights_m))
 

@@ -9,7 +9,7 @@ retries cannot breed retries on a slow radio.
 """
 
 import math
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
@@ -85,6 +85,15 @@ def append(dialogue: Dialogue, items: Mapping[int, Item]) -> Exchange[None]:
         yield from transfer.verify(wrong, max(wrong) + 1)
 
 
+def still_holds(
+    dialogue: Dialogue, items: Mapping[int, Item], samples: Iterable[int]
+) -> Exchange[bool]:
+    """A quick look at a mission uploaded earlier: its length and, on ArduPilot, a few items."""
+    seqs = [] if dialogue.px4 else list(samples)
+    count, stored = yield from _Transfer(dialogue, Kind.MISSION, {}).read(seqs)
+    return count == max(items) + 1 and all(items[seq].matches(stored[seq]) for seq in seqs)
+
+
 def download(dialogue: Dialogue, kind: Kind = Kind.MISSION) -> Exchange[list[Item]]:
     """Every item aboard, ArduPilot's home slot included."""
     count, stored = yield from _Transfer(dialogue, kind, {}).read(None)
@@ -132,7 +141,7 @@ class _Transfer:
                 raise RequestError(f"item {seq} was sent as {item} and read back as {stored[seq]}")
         return count
 
-    def read(self, seqs: Iterable[int] | None) -> Exchange[tuple[int, dict[int, Item]]]:
+    def read(self, seqs: Collection[int] | None) -> Exchange[tuple[int, dict[int, Item]]]:
         """Return the count, and those of the items that exist; with no `seqs`, all of them."""
         dialogue, target, kind = self._dialogue, self._dialogue.target, self._kind
         for _ in range(_TRANSFERS):
@@ -141,7 +150,8 @@ class _Transfer:
                 lambda message: self._hear(message) == "MISSION_COUNT",
             )
             every = range(listing.count)
-            wanted = every if seqs is None or dialogue.px4 else [s for s in seqs if s in every]
+            whole = seqs is None or (dialogue.px4 and seqs)  # PX4 serves items only in order.
+            wanted = every if whole else [seq for seq in seqs or () if seq in every]
             stored = yield from self._read_once(list(wanted))
             dialogue.send(
                 mavlink.MAVLink_mission_ack_message(*target, mavlink.MAV_MISSION_ACCEPTED, kind)

@@ -179,7 +179,8 @@ class Vehicle:
 
     def follow(self, path: Path) -> None:
         """Take what the link knows of the way to this vehicle."""
-        self._streams.path, self._status.contested = path, path.contested
+        self._streams.path = self._server.path = path
+        self._status.contested = path.contested
 
     def tick(self, now_s: float) -> None:
         """Let time pass."""
@@ -197,7 +198,7 @@ class Vehicle:
         success: Event | None = None,
     ) -> None:
         def exchange(steering: Steering) -> Exchange[None]:
-            steering.committed = False
+            steering.committed = steering.awaited = False
             yield from manoeuvre(steering)
             if success:
                 self._emit(success)
@@ -207,7 +208,7 @@ class Vehicle:
             return
         if self._next:
             self._emit(Failed(self.sysid, self._next[0], f"superseded by {request.value}"))
-        self._next = request, exchange(self._steering)
+        self._next, self._steering.awaited = (request, exchange(self._steering)), True
         self._step(None)
 
     def _begin(self, request: Request, exchange: Exchange[None]) -> None:
@@ -251,10 +252,10 @@ class Vehicle:
         mission, asked_s = self._loaded, self._dialogue.now_s
         if mission is None:
             raise RequestError("no route is loaded")
-        self._preparation.clear_for_launch(mission)
+        yield from guarded(self._preparation.clear_for_launch(mission), self._check_parked)
         self._warning = ""
         try:
-            yield from launch(self._dialogue, self._status)
+            yield from launch(self._dialogue, self._status, self._check_parked)
         except RequestError as error:
             raise RequestError(f"{error}: {self._warning or 'no reason given'}") from error
         self._take_up(Flight(self.sysid, mission, self._emit, asked_s))

@@ -69,6 +69,8 @@ def _settings(needs: Needs, values: Values) -> list[Setting]:
 def _mission(needs: Needs, values: Values) -> list[Setting]:
     settings = [
         bits("MIS_OPTIONS", values, "a landing would not end the mission", off=1 | 4),
+        bits("ARMING_CHECK", values, "it could arm while unfit to fly", on=1),
+        Setting("WPNAV_RADIUS", 200, "it would cut the corners of its route", between(5, 500)),
         Setting("MIS_RESTART", 0, "resuming would start the mission again"),
         Setting("GRIP_ENABLE", 1, "parcels would not be released"),
         Setting("LAND_SPEED_HIGH", 100, "it could hit a pad above home hard", between(1, 100)),
@@ -118,6 +120,7 @@ def _plain_return(values: Values) -> list[Setting]:
         bits("OA_OPTIONS", values, "it would stop at every waypoint", on=4),
         Setting("RALLY_LIMIT_KM", 0, "rally points would be ignored"),
         Setting("RTL_ALT", 6000, "it would return too low or too high", between(4000, 11000)),
+        Setting("RTL_ALT_FINAL", 0, "a return to launch would not end in a landing"),
         Setting("RTL_ALT_TYPE", 1, hills),
         Setting("TERRAIN_ENABLE", 1, hills),
         Setting("WPNAV_RFND_USE", 0, hills),

@@ -73,8 +73,11 @@ class Signer:
     def objection(self, frame: bytes) -> str:
         """Why a frame is not to be believed, or "" if it is."""
         if not frames.is_signed(frame):
-            # A radio reports on itself, and has no key.
-            is_radio = frames.message_id(frame) == mavlink.MAVLINK_MSG_ID_RADIO_STATUS
+            # A radio reports on itself, and has no key. It must not pass for an autopilot.
+            is_radio = (
+                frames.message_id(frame) == mavlink.MAVLINK_MSG_ID_RADIO_STATUS
+                and frames.source(frame)[1] != mavlink.MAV_COMP_ID_AUTOPILOT1
+            )
             return "" if is_radio else "does not sign; give it the key"
         if not hmac.compare_digest(self._hash(frame[:-_HASH_LEN]), frame[-_HASH_LEN:]):
             return "signs with another key"

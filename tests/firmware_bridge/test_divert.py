@@ -24,7 +24,7 @@ def test_a_diversion_is_appended_and_flown_within_two_seconds():
     rig.vehicle.divert(ALTERNATE)
     assert rig.run_until(lambda: rig.events) <= 2
     assert (rig.vehicle.waypoint, rig.vehicle.busy) == (0, False)
-    assert [m.seq for m in rig.sent("MISSION_ITEM_INT")] == [*range(30, 38), 30]
+    assert [m.seq for m in rig.sent("MISSION_ITEM_INT")] == [*range(30, 38), 30, 16]
     rig.expect(Landed)
     assert rig.events == [Diverted(1), Landed(1)]
     assert rig.offset() == AT_ALTERNATE

@@ -150,7 +150,8 @@ def test_an_aircraft_with_two_radios_survives_the_loss_of_one(wires):
     assert [health.sysids for health in wires.links.health()] == [(), (1,)]
 
 
-def test_a_twin_never_stands_in_for_a_flying_aircraft_that_falls_silent(wires):
+@pytest.mark.parametrize("together_s", [10, 0])
+def test_a_twin_never_stands_in_for_a_flying_aircraft_that_falls_silent(wires, together_s):
     port = free_port()
     vehicle = wires.station({f"udpin:127.0.0.1:{port}": [1]})[1]
     (copter,) = wires.copters(f"udpout:127.0.0.1:{port}", 1)
@@ -159,7 +160,7 @@ def test_a_twin_never_stands_in_for_a_flying_aircraft_that_falls_silent(wires):
         request()
         wires.run_until(lambda: not vehicle.busy)
     wires.copters(f"udpout:127.0.0.1:{port}", 1, east_m=50)
-    wires.run(10)
+    wires.run(together_s)
     copter.silence_s = 30
     wires.run(29)
     assert vehicle.telemetry.armed and not wires.hears(1)

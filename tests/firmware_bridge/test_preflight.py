@@ -8,6 +8,7 @@ import pytest
 from firmware_bridge.codec import mavlink
 from firmware_bridge.events import Checked, Failed, Landed
 from firmware_bridge.fences import fitting
+from firmware_bridge.link import Path
 from firmware_bridge.parameters import Parameter
 from firmware_bridge.preflight import Needs
 from firmware_bridge.route import Escape, FlightPlan, Release
@@ -41,6 +42,8 @@ def refusal(rig, plan=PLAN):
         (False, "BATT_LOW_MAH", 0, 1556),
         (False, "FENCE_TYPE", 7, 4),
         (False, "MIS_OPTIONS", 4, 0),
+        (False, "ARMING_CHECK", 0, 1),
+        (False, "RTL_ALT_FINAL", 500, 0),
         (False, "RALLY_LIMIT_KM", 0.3, 0),
         (False, "WPNAV_SPEED_DN", 150, 200),
         (True, "RTL_TYPE", 0, 2),
@@ -137,6 +140,15 @@ def test_terrain_is_served_in_rows_from_the_south_west_and_whole_beyond_the_file
     assert first[0] == round(slope(lat / 1e7, lon / 1e7))
     rises = [first[1], first[4], east[0], north[0]]
     assert [each - first[0] for each in rises] == pytest.approx([1, 10, 4, 40], abs=1)
+
+
+def test_terrain_keeps_to_the_vehicles_share_of_a_radio():
+    rig = Rig()
+    rig.vehicle.terrain = flat
+    rig.vehicle.follow(Path(bytes_per_s=220))
+    start_s = rig.now_s
+    rig.load(PLAN)
+    assert 0 < 55 * len(rig.sent("TERRAIN_DATA")) <= 220 * (rig.now_s - start_s)
 
 
 def test_a_load_fails_until_the_terrain_is_aboard():

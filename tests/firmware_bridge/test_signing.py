@@ -106,3 +106,7 @@ def test_a_bad_key_file_is_refused_without_showing_it(tmp_path, content, mode):
     with pytest.raises(LinkError) as raised:
         read_key(tmp_path / "key")
     assert "secret" not in str(raised.value)
+
+
+def test_an_unsigned_radio_report_cannot_speak_for_an_autopilot(signer):
+    assert signer.objection(Codec(1, 1).encode(mavlink.MAVLink_radio_status_message(*range(7))))

@@ -7,10 +7,20 @@ import pytest
 
 from firmware_bridge.autopilots.arducopter import Mode
 from firmware_bridge.codec import mavlink
-from firmware_bridge.events import Diverted, Dropped, Failed, Held, Landed, Landing, Request
+from firmware_bridge.events import (
+    Adopted,
+    Diverted,
+    Dropped,
+    Failed,
+    Held,
+    Landed,
+    Landing,
+    Request,
+)
 from firmware_bridge.return_path import MARKER
 from firmware_bridge.route import Escape, FlightPlan, Release, without_drops
 from firmware_bridge.sim.faults import Fault
+from firmware_bridge.sim.program import nearest_return
 from tests.firmware_bridge.rig import GROUND_M, Rig, drop, is_command, landing, point
 
 SWITCH = mavlink.MAV_CMD_DO_SET_MISSION_CURRENT
@@ -108,10 +118,11 @@ def test_just_past_a_branch_it_turns_back_and_further_on_it_refuses():
 def test_a_branch_to_another_pad_is_a_return_path_only_once_taken():
     rig = cruising()
     items = rig.fleet.link.autopilots[1]._store.items
-    before = sum(item.command == MARKER.command for item in items)
+    own = rig.vehicle._flight.mission.sections[2].seqs(0)[0] - 1
+    assert not MARKER.matches(items[own])
     rig.vehicle.escape(1)
     rig.run_until(lambda: rig.offset()[1] < -40)
-    assert sum(item.command == MARKER.command for item in items) == before + 1
+    assert MARKER.matches(items[own])
     rig.copter.energy_wh = 69
     rig.track_down()
     assert rig.offset() == pytest.approx((200, -150), abs=1)
@@ -248,3 +259,37 @@ def test_a_hold_and_an_escape_survive_a_bad_link(seed, px4):
     rig.expect(Landed)
     assert rig.events == [Held(1), Diverted(1), Landed(1)]
     assert rig.offset() == pytest.approx((200, -150), abs=1)
+
+
+def test_a_failsafe_does_not_rejoin_the_route_that_a_diversion_replaced():
+    rig = cruising()
+    rig.run_until(lambda: rig.offset()[0] > 300)
+    rig.vehicle.divert((point(300, 1), point(100, 1), *landing(100, -200)))
+    rig.run_until(lambda: not rig.vehicle.busy)
+    autopilot = rig.fleet.link.autopilots[1]
+    items, locate = autopilot._store.items, autopilot._navigator.locate
+    drifted = (250.0, 0.0, GROUND_M + 60)  # A metre from its own line, and on the old one.
+    assert locate(items[nearest_return(items, drifted, locate)])[0] == pytest.approx(100, abs=1)
+
+
+def test_an_escape_taken_after_a_restart_becomes_the_return_path():
+    rig = cruising()
+    rig.restart_station()
+    rig.vehicle.adopt()
+    rig.expect(Adopted)
+    rig.vehicle.escape(1)
+    rig.run_until(lambda: rig.offset()[1] < -40)
+    rig.copter.energy_wh = 69
+    rig.track_down()
+    assert rig.offset() == pytest.approx((200, -150), abs=1)
+
+
+def test_a_battery_failsafe_that_shows_as_auto_is_not_overridden():
+    rig = cruising()
+    rig.vehicle.escape(0)
+    rig.expect(Diverted)
+    rig.fleet.link.autopilots[1]._state.battery_failsafe = True
+    rig.run(3)
+    rig.vehicle.hold()
+    rig.run(3)
+    assert rig.has(Failed) and not rig.vehicle.telemetry.in_mission

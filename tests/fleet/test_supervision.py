@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from firmware_bridge.autopilots.arducopter import LINK_TIMEOUT_S
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Closure, Command, Trigger
 from fleet.errors import FleetError
@@ -254,6 +255,26 @@ def test_a_hold_lasts_until_it_is_resumed(fly):
     day.station.command(Command.RESUME)
     assert day.land()["delivered"] == 1
     assert day.answers == [(Trigger.OPERATOR, Answer.HOLD), (Trigger.OPERATOR, Answer.CARRY_ON)]
+
+
+def test_a_long_silence_in_a_hold_is_followed_along_the_return_path(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.station.command(Command.HOLD, "d1")
+    day.run(5)
+    day.copter.silence_s = LINK_TIMEOUT_S + 15
+    day.until(lambda: day.unit.failsafe and day.unit.flight.origin is None)
+    assert (day.unit.flight.destination, day.unit.flight.track.drops) == (HOME, ())
+    assert day.land()["delivered"] == 0
+    assert day.answers[1:] == [(Trigger.FAILSAFE, Answer.CARRY_ON)]
+
+
+def test_a_reboot_between_flights_is_told_and_the_next_flight_goes_ahead(fly):
+    day = fly(town(aircraft=SINGLE), [order("a", 400), order("b", -400)], (Fault.REBOOT, 10))
+    day.land()
+    day.until(lambda: day.copter.airborne)
+    assert day.land()["delivered"] == 2
+    assert [event.kind for event in day.desk.events].count("reboot") == 1
 
 
 def test_a_hold_is_ended_while_the_drone_can_still_get_home(fly):

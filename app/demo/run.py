@@ -24,8 +24,9 @@ def start_station(
     day = [str(site.absolute()) if site else "", "" if start_s is None else str(start_s)]
     with TemporaryDirectory(prefix="roost-") as folder:  # only its owner may enter
         socket_path = Path(folder, "station.sock")
-        command = "app.demo.station", socket_path, *day
-        station = StationProcess.start(socket_path, *command, stdin=subprocess.PIPE)
+        station = StationProcess.start(
+            socket_path, "app.demo.station", socket_path, *day, stdin=subprocess.PIPE
+        )
         with station.process as process:
             try:
                 yield station

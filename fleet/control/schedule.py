@@ -122,7 +122,8 @@ def flown_profile(
 ) -> Profile:
     if not (rows := session.exec(_LAUNCHED.where(FlightRow.sortie == name)).all()):
         raise UnknownError(f"There is no sortie {name!r}; the plan may have changed.")
-    hops, planned, drops = flown_hops(rows, full_wh, now_s), [], []
+    hops, planned = flown_hops(rows, full_wh, now_s), []
+    drops: list[tuple[str, float]] = []
     for row, hop in zip(rows, hops, strict=True):
         drawn = session.get(ProfileRow, row.id)
         until_s = hop.end_s if row.outcome == "diverted" else row.track[-1][0] + 1

@@ -65,7 +65,8 @@ def order_views(
         progress = entry.state, entry.drone, entry.delivery_s, entry.reason
         terms = order.lat, order.lon, ready_s, not_before_s, order.value, order.hub
         parcel = order.id, position, order.weight_kg, order.urgent, due_s
-        return OrderView(*parcel, *progress, *terms, pins.get(order.id), order.source)
+        fields = (*parcel, *progress, *terms)
+        return OrderView(*fields, pins.get(order.id), order.source)
 
     lat, lon = np.reshape([(each.order.lat, each.order.lon) for each in entries], (-1, 2)).T
     return list(map(view, entries, points(projection.to_xy(lat, lon))))

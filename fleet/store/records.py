@@ -27,8 +27,9 @@ def event_of(row: EventRow) -> Event:
 
 def decision_of(row: DecisionRow) -> Decision:
     rejected = [Rejected(Answer(each["answer"]), each["way"], each["why"]) for each in row.rejected]
-    typed = {"trigger": Trigger(row.trigger), "answer": Answer(row.answer), "rejected": rejected}
-    return Decision(**row.model_dump() | typed)
+    plain = row.model_dump(exclude={"trigger", "answer", "rejected"})
+    trigger, answer = Trigger(row.trigger), Answer(row.answer)
+    return Decision(**plain, trigger=trigger, answer=answer, rejected=rejected)
 
 
 def pad_of(text: str | None) -> Pad | None:

@@ -66,7 +66,7 @@ def test_a_bad_row_is_named_once_and_the_rest_are_flown(roost, site, command):
 
 def test_a_simulation_as_text(roost, site):
     _, out, _ = roost("simulate", site, *AT, "--fault", "battery:d1:60")
-    assert "d1 diverts to depot pad 0" in out
+    assert "d1 returns to depot pad 0" in out
     assert "weighs 9 kg" in out
 
 

@@ -93,7 +93,7 @@ def test_a_solver_that_hangs_is_given_up_for_lost(day, monkeypatch):
 
 
 def test_a_model_that_fails_is_done_without(monkeypatch):
-    monkeypatch.setattr("planner.planning.propose", lambda *_: 1 / 0)
+    monkeypatch.setattr("planner.pipeline.propose", lambda *_: 1 / 0)
     simulation = Simulation(town(2), ORDERS, NOON, seed=0)
     with closing(simulation.station):
         simulation.station.plan()

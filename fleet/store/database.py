@@ -11,7 +11,7 @@ from sqlmodel import Session, create_engine
 
 from fleet.errors import InputError
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 def engine_of(connection: sqlite3.Connection) -> Engine:

@@ -15,14 +15,14 @@ class OrderRow(SQLModel, table=True):
     weight_kg: float
     ready_s: float | None
     not_before_s: float | None
-    due_s: float | None
+    due_s: float | None = Field(index=True)
     most_aboard_s: float | None
     urgent: bool
     value: float
     hub: str | None
     source: str
     source_id: str  # with the source, what makes it this order; `id` is its name in plans
-    state: str
+    state: str = Field(index=True)
     drone: str | None
     delivery_s: float | None  # planned, and then actual
     reason: str
@@ -46,18 +46,20 @@ class FlightRow(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     plan_id: int | None = Field(foreign_key="plans.id")
-    drone: str
+    drone: str = Field(index=True)
     origin: str | None
     destination: str | None
     aboard: list[str] = Field(sa_type=JSON)
     track: list[list[float]] = Field(sa_type=JSON)
-    start_s: float
+    start_s: float = Field(index=True)
     battery_start_wh: float
     planned_wh: float
-    outcome: str | None = None  # landed, diverted or aborted; None while it is flown
+    # Landed, diverted or aborted; None while it is flown.
+    outcome: str | None = Field(default=None, index=True)
     end_s: float | None = None
     battery_end_wh: float | None = None
-    sortie: str | None = None  # the approval's, then # and the id of the sortie's first row
+    # The approval's, then # and the id of the sortie's first row.
+    sortie: str | None = Field(default=None, index=True)
     drops: list[int] | None = Field(default=None, sa_type=JSON)  # the track's points of release
     used_wh: list[float] | None = Field(default=None, sa_type=JSON)  # planned, by each point
 
@@ -66,7 +68,7 @@ class EventRow(SQLModel, table=True):
     __tablename__ = "events"
 
     number: int = Field(primary_key=True)
-    time_s: float
+    time_s: float = Field(index=True)
     severity: str
     kind: str
     drone: str | None
@@ -92,7 +94,7 @@ class OrderChangeRow(SQLModel, table=True):
     __tablename__ = "order_changes"
 
     number: int | None = Field(default=None, primary_key=True)
-    time_s: float
+    time_s: float = Field(index=True)
     order_id: str = Field(index=True)
     state: str
     drone: str | None
@@ -135,7 +137,7 @@ class WindRow(SQLModel, table=True):
     __tablename__ = "winds"
 
     id: int | None = Field(default=None, primary_key=True)
-    time_s: float
+    time_s: float = Field(index=True)
     speed_ms: float
     from_deg: float
 
@@ -146,7 +148,7 @@ class DecisionRow(SQLModel, table=True):
     __tablename__ = "decisions"
 
     event: int = Field(primary_key=True)
-    time_s: float
+    time_s: float = Field(index=True)
     drone: str
     trigger: str
     cause: str
@@ -163,7 +165,7 @@ class ApprovalRow(SQLModel, table=True):
     __tablename__ = "approvals"
 
     id: int | None = Field(default=None, primary_key=True)
-    time_s: float
+    time_s: float = Field(index=True)
     operator: str
     plan_id: int | None = Field(foreign_key="plans.id")
     sortie: str
@@ -182,6 +184,52 @@ class ActionRow(SQLModel, table=True):
     operator: str
     action: str
     details: dict[str, Any] = Field(sa_type=JSON)
+
+
+class ShiftRow(SQLModel, table=True):
+    """A shift was opened, handed over or closed, or was given a crew or a note."""
+
+    __tablename__ = "shift_log"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float = Field(index=True)
+    operator: str
+    step: str
+    text: str
+    details: dict[str, Any] = Field(sa_type=JSON)  # at a close, `parcels` says where each one is
+
+
+class CustodyRow(SQLModel, table=True):
+    """A person's word on a parcel: loaded, unloaded, delivered, recovered, lost or replaced."""
+
+    __tablename__ = "custody"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float = Field(index=True)
+    operator: str
+    order_id: str = Field(index=True)
+    step: str
+    note: str
+    drone: str | None
+    slot: int | None
+    replacement: str | None  # the order that was issued in its place
+
+
+class DropPointRow(SQLModel, table=True):
+    """A drop point was confirmed or withdrawn. The last row of each name stands."""
+
+    __tablename__ = "drop_points"
+
+    id: int | None = Field(default=None, primary_key=True)
+    time_s: float = Field(index=True)
+    operator: str
+    name: str
+    lat: float
+    lon: float
+    method: str
+    hours: str  # as they were written; empty for always
+    note: str
+    withdrawn: bool
 
 
 class CheckpointRow(SQLModel, table=True):

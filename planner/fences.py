@@ -65,7 +65,7 @@ def _outline(part: shapely.Polygon, margin_m: float) -> shapely.Polygon | None:
     if margin_m < LEAST_MARGIN_M:
         return None
     inner, outer = part.buffer(INNER * margin_m), part.buffer((OUTER + INNER) * margin_m)
-    rim = shapely.Polygon(part.buffer(OUTER * margin_m)).exterior.simplify(INNER * margin_m / 2)
+    rim = shapely.get_rings(part.buffer(OUTER * margin_m))[0].simplify(INNER * margin_m / 2)
     stops = shapely.get_coordinates(rim.segmentize(rim.length / STEPS))
     shapely.prepare([inner, outer])
     corners = [0]

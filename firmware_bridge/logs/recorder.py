@@ -1,9 +1,11 @@
 """Writes a .tlog: each frame after its time, in big-endian microseconds since 1970.
 
-Recording never stops a flight. When the disk is full, frames go unrecorded and `problem` says so.
+Recording never stops a flight, and never takes the last of the disk, which the store needs.
+Frames then go unrecorded, and `problem` says so.
 """
 
 import os
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +15,8 @@ from firmware_bridge.codec import mavlink
 from firmware_bridge.link import Link
 
 Clock = Callable[[], float]
+
+LEAST_FREE_BYTES = 500_000_000
 
 
 class Recorder:
@@ -37,14 +41,17 @@ class Recorder:
         self._pending.clear()
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                size = file.seek(0, os.SEEK_END)
-                whole = file.write(data) == len(data)
-                if not whole:
-                    file.truncate(size)
-            self.problem = "" if whole else f"cannot record to {self.path}: the disk is full"
+            whole = shutil.disk_usage(self.path.parent).free > LEAST_FREE_BYTES and self._add(data)
+            self.problem = "" if whole else f"cannot record to {self.path}: the disk is nearly full"
         except OSError as error:
             self.problem = f"cannot record to {self.path}: {error.strerror}"
+
+    def _add(self, data: bytes) -> bool:
+        with self.path.open("ab", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            if not (whole := file.write(data) == len(data)):
+                file.truncate(size)
+        return whole
 
 
 class Recorded:

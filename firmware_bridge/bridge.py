@@ -6,6 +6,7 @@ the cameras and companions that share its system id, nor answers meant for anoth
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
 from firmware_bridge.adsb import Traffic
 from firmware_bridge.codec import Codec, Message, mavlink
@@ -34,11 +35,12 @@ class Bridge:
         self._link = link
         self._network = link if isinstance(link, Network) else None
         self._codec = Codec(STATION_SYSID, STATION_COMPONENT)
-        self._outbox: list[Message] = []
+        self._outbox: list[tuple[int, Message]] = []  # Each for one vehicle, or with 0 for all.
         self._events: list[Event] = []
         self._heartbeat_s = -math.inf
         self.vehicles = {
-            sysid: Vehicle(sysid, self._outbox.append, self._events.append) for sysid in sysids
+            sysid: Vehicle(sysid, partial(self._post, sysid), self._events.append)
+            for sysid in sysids
         }
         self._by_source = {
             (sysid, mavlink.MAV_COMP_ID_AUTOPILOT1): vehicle
@@ -52,7 +54,7 @@ class Bridge:
             vehicle.tick(now_s)
         if abs(now_s - self._heartbeat_s) >= _HEARTBEAT_INTERVAL_S:  # A clock can step back.
             self._heartbeat_s = now_s
-            self._outbox.append(_HEARTBEAT)
+            self._post(0, _HEARTBEAT)
         for _ in range(_ROUND_TRIPS_PER_TICK):
             if not self._outbox:
                 break
@@ -79,9 +81,15 @@ class Bridge:
             vehicle.follow(self._network.path(vehicle.sysid))
         vehicle.receive(message, now_s)
 
+    def _post(self, sysid: int, message: Message) -> None:
+        self._outbox.append((sysid, message))
+
     def _write(self) -> None:
-        for message in self._outbox:
-            self._link.write(self._codec.encode(message))
+        for sysid, message in self._outbox:
+            if sysid and self._network:
+                self._network.write_to(sysid, self._codec.encode(message))
+            else:
+                self._link.write(self._codec.encode(message))
         self._outbox.clear()
 
 

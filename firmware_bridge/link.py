@@ -27,3 +27,6 @@ class Network(Link, Protocol):
     """A link that tells its peers apart."""
 
     def path(self, sysid: int) -> Path: ...
+
+    def write_to(self, sysid: int, data: bytes) -> None:
+        """Send one frame to one vehicle. Terrain, for one, does not say whom it is for."""

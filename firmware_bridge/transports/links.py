@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firmware_bridge import frames, link, streams
-from firmware_bridge.codec import decode_frame, mavlink
+from firmware_bridge.codec import mavlink
 from firmware_bridge.errors import LinkError
 from firmware_bridge.logs.recorder import Recorder
 from firmware_bridge.transports.byte_streams import SerialPort, TcpClient, TcpServer
@@ -127,11 +127,11 @@ class Links:
         return arrived
 
     def write(self, data: bytes) -> None:
-        target = getattr(decode_frame(data), "target_system", 0)
-        if not target:
-            for number in range(len(self._channels)):
-                self._send(data, Origin(number, None))
-        elif (vehicle := self._vehicles.get(target)) and vehicle.holder:
+        for number in range(len(self._channels)):
+            self._send(data, Origin(number, None))
+
+    def write_to(self, sysid: int, data: bytes) -> None:
+        if (vehicle := self._vehicles.get(sysid)) and vehicle.holder:
             self._send(data, vehicle.holder)
 
     def path(self, sysid: int) -> link.Path:

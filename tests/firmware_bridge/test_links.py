@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -13,9 +14,10 @@ from firmware_bridge import frames, streams
 from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.errors import LinkError
 from firmware_bridge.events import Loaded
+from firmware_bridge.logs import recorder
 from firmware_bridge.logs.tlog import read_tlog
 from firmware_bridge.transports.connection import Connection, Scheme, parse_connection
-from tests.firmware_bridge.rig import TWO_DROPS, command
+from tests.firmware_bridge.rig import GROUND_M, TWO_DROPS, command
 from tests.firmware_bridge.wires import free_port
 
 
@@ -227,6 +229,33 @@ def test_a_log_that_cannot_be_written_does_not_stop_the_link(wires, tmp_path):
     wires.copters(f"udpout:127.0.0.1:{port}", 1)
     wires.run(3)
     assert wires.hears(1) and "cannot record" in wires.links.health()[0].problem
+
+
+def test_a_log_leaves_the_last_of_the_disk_to_the_store(wires, tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "LEAST_FREE_BYTES", 2 * shutil.disk_usage(tmp_path).free)
+    port = free_port()
+    wires.station({f"udpin:127.0.0.1:{port}": [1]}, tlogs=tmp_path)
+    wires.copters(f"udpout:127.0.0.1:{port}", 1)
+    wires.run(3)
+    assert wires.hears(1) and "nearly full" in wires.links.health()[0].problem
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_aircrafts_terrain_does_not_crowd_anothers_radio(wires, tmp_path):
+    ports = {1: free_port(), 2: free_port()}
+    vehicles = wires.station(
+        {f"udpin:127.0.0.1:{p}": [n] for n, p in ports.items()}, tlogs=tmp_path
+    )
+    for sysid, port in ports.items():
+        wires.copters(f"udpout:127.0.0.1:{port}", sysid)
+    wires.run(3)
+    vehicles[1].terrain = lambda lat, lon: GROUND_M
+    vehicles[1].load(TWO_DROPS)
+    wires.run_until(lambda: Loaded(1) in wires.events)
+    wires.run(1)
+    logs = (next(tmp_path.glob(f"*-{port}.tlog")).read_bytes() for port in ports.values())
+    kinds = [{message.get_type() for message in Codec(0, 0).decode(log)} for log in logs]
+    assert ["TERRAIN_DATA" in each for each in kinds] == [True, False]
 
 
 @pytest.mark.parametrize("count", [1, 12, 30])

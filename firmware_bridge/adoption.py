@@ -13,6 +13,7 @@ from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import PATIENCE_S, Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.events import Event
+from firmware_bridge.fences import read_fences
 from firmware_bridge.flight import Flight
 from firmware_bridge.layout import Mission
 from firmware_bridge.mission import TERRAIN_ERROR_M, Item, Section
@@ -35,6 +36,7 @@ def adopt(
     if not status.armed:
         raise RequestError("the vehicle is not in flight")
     mission = read_mission((yield from download(dialogue)), firmware, terrain)
+    mission.fences = yield from read_fences(dialogue)
     progress = yield from dialogue.wait(lambda m: m.get_type() == "MISSION_CURRENT", PATIENCE_S)
     if progress is None or not status.armed:
         raise RequestError("the vehicle is not in flight, or not reporting its progress")

@@ -1,13 +1,17 @@
-"""Fences and rally points: what fits aboard, and loading it."""
+"""Fences and rally points: what fits aboard, what is in the way, and loading them."""
 
 from collections.abc import Sequence
 
+import shapely
+
+from firmware_bridge.autopilots import Firmware
 from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import Dialogue, Exchange
 from firmware_bridge.errors import RequestError
+from firmware_bridge.geodesy import LocalFrame
 from firmware_bridge.mission import Item
-from firmware_bridge.route import Place, Polygon, Waypoint
-from firmware_bridge.transfer import Kind, RefusedError, upload
+from firmware_bridge.route import Corner, Place, Polygon, Waypoint
+from firmware_bridge.transfer import Kind, RefusedError, download, upload
 
 RALLY_HEIGHT_M = 60.0
 
@@ -15,6 +19,8 @@ RALLY_HEIGHT_M = 60.0
 _STORE_BYTES, _POLYGON_BYTES, _VERTEX_BYTES = 555, 2, 8
 _MOST_RALLY_POINTS = 10  # What the smallest boards hold.
 _BEYOND_RANGE_M = 200_000.0
+_CLEARANCE_M = 5.0  # An aircraft may stray so far from its route.
+_VERTEX = mavlink.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_EXCLUSION
 _OVERFLOWS = (mavlink.MAV_MISSION_NO_SPACE, mavlink.MAV_MISSION_ERROR)
 
 
@@ -29,19 +35,43 @@ def fitting(polygons: Sequence[Polygon]) -> tuple[Polygon, ...]:
     return tuple(kept)
 
 
+def clear_of(polygons: Sequence[Polygon], way: Sequence[Corner]) -> tuple[Polygon, ...]:
+    """Those that a line through two or more places leaves alone."""
+    frame = LocalFrame(*way[0])
+
+    def laid_flat(places: Sequence[Corner]) -> list[tuple[float, float]]:
+        return [frame.to_metres(*place) for place in places]
+
+    line = shapely.LineString(laid_flat(way))
+    return tuple(
+        each for each in polygons if line.distance(shapely.Polygon(laid_flat(each))) > _CLEARANCE_M
+    )
+
+
+def read_fences(dialogue: Dialogue) -> Exchange[tuple[Polygon, ...]]:
+    polygons, corners = [], []
+    for item in (yield from download(dialogue, Kind.FENCE)):
+        if item.command == _VERTEX:
+            corners.append(item.lat_lon)
+            if len(corners) >= max(3, item.param1):
+                polygons.append(tuple(corners))
+                corners = []
+    return tuple(polygons)
+
+
 def load_fences(
-    dialogue: Dialogue, polygons: Sequence[Polygon], filler_round: Waypoint | None
+    dialogue: Dialogue, firmware: Firmware, polygons: Sequence[Polygon], near: Waypoint
 ) -> Exchange[tuple[Polygon, ...]]:
     """Replace the fence, and return the polygons aboard. A smaller board gets the nearest.
 
-    With none, a circle round `filler_round` that no flight can reach stands in for them.
+    If it must have one, a circle round `near` that no flight can reach stands in for none.
     """
     kept = fitting(polygons)
     while True:
         items = [item for polygon in kept for item in _vertices(polygon)]
-        if filler_round and not items:
+        if firmware.needs_a_fence and not items:
             command = mavlink.MAV_CMD_NAV_FENCE_CIRCLE_INCLUSION
-            items = [Item.at(command, filler_round.lat, filler_round.lon, param1=_BEYOND_RANGE_M)]
+            items = [Item.at(command, near.lat, near.lon, param1=_BEYOND_RANGE_M)]
         try:
             yield from upload(dialogue, dict(enumerate(items)), Kind.FENCE)
             return kept
@@ -63,5 +93,4 @@ def load_rally(dialogue: Dialogue, pads: Sequence[Place], offset_m: float) -> Ex
 def _vertices(polygon: Polygon) -> list[Item]:
     if len(polygon) < 3 or not all(abs(lat) <= 90 and abs(lon) <= 180 for lat, lon in polygon):
         raise RequestError(f"a fence needs three or more corners on the earth, not {polygon}")
-    command = mavlink.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_EXCLUSION
-    return [Item.at(command, lat, lon, param1=len(polygon)) for lat, lon in polygon]
+    return [Item.at(_VERTEX, lat, lon, param1=len(polygon)) for lat, lon in polygon]

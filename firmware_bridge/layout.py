@@ -26,6 +26,7 @@ from firmware_bridge.route import (
     Action,
     Escape,
     FlightPlan,
+    Polygon,
     Release,
     Route,
     Waypoint,
@@ -42,6 +43,7 @@ class Mission:
     offset_m: float = 0.0  # The autopilot's altitude less the terrain file's.
     sections: list[Section] = field(default_factory=list)
     escapes: tuple[Escape, ...] = ()  # If the firmware appends, these are sections 1 onwards.
+    fences: tuple[Polygon, ...] = ()  # Those that may be aboard.
     weighs: bool = True  # The aircraft's power tells of its load, as a SITL frame's does not.
 
     @classmethod

@@ -27,6 +27,7 @@ class Needs:
     climb_ms: float = 0.0
     descent_ms: float = 0.0
     release: Release = Release.PLACE
+    cruise_ms: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,9 @@ def bits(name: str, values: Values, harm: str, on: int = 0, off: int = 0) -> Set
     return Setting(name, int(values.get(name, 0)) & ~off | on, harm)
 
 
-def rates(needs: Needs, climb: str, descent: str, per_ms: float) -> Iterator[Setting]:
-    """Missions command only ground speeds."""
-    for name, rate_ms in (climb, needs.climb_ms), (descent, needs.descent_ms):
+def rates(per_ms: float, **rates_ms: float) -> Iterator[Setting]:
+    """The speeds that a mission does not command, by their parameters' names."""
+    for name, rate_ms in rates_ms.items():
         if value := rate_ms * per_ms:
             yield Setting(name, value, "it would not keep to its plan", _near(value))
 

@@ -43,20 +43,24 @@ _HEALTH_MESSAGES = (
 class Preparation:
     def __init__(self, dialogue: Dialogue, status: Status, server: TerrainServer) -> None:
         self.findings: tuple[Finding, ...] = ()
+        self.is_sitl = False
         self._dialogue, self._status, self._server = dialogue, status, server
         self._parameters: dict[str, parameters.Parameter] = {}
-        self._is_sitl = False
+
+    def probe(self) -> None:
+        """Ask what only a simulator answers."""
+        for _ in range(0 if self.is_sitl else _SITL_PROBES):
+            parameters.request(self._dialogue, SITL_ONLY)
 
     def overhear(self, parameter: Message) -> None:
-        self._is_sitl |= parameter.param_id == SITL_ONLY
+        self.is_sitl |= parameter.param_id == SITL_ONLY
 
     def check(self, needs: Needs) -> Exchange[None]:
         """Bring `findings` up to date."""
         dialogue, firmware = self._dialogue, self._firmware
         for message_id in _HEALTH_MESSAGES:  # A parked vehicle reports seldom.
             dialogue.tell(mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
-        for _ in range(0 if self._is_sitl else _SITL_PROBES):
-            parameters.request(dialogue, SITL_ONLY)
+        self.probe()
         names = [setting.name for setting in firmware.settings(needs, {})]
         self._parameters = yield from parameters.read(dialogue, names, firmware.bytewise_integers)
         yield from dialogue.until(lambda: self._status.complete, PATIENCE_S)
@@ -78,10 +82,7 @@ class Preparation:
         if self.findings:
             raise RequestError(summary(self.findings))
         mission = Mission.of(plan, firmware, self._offset_m())
-        mission.weighs = not self._is_sitl
-        yield from load_fences(
-            dialogue, plan.fences, plan.route[0] if firmware.needs_a_fence else None
-        )
+        mission.fences = yield from load_fences(dialogue, firmware, plan.fences, plan.route[0])
         yield from load_rally(dialogue, plan.rally, mission.offset_m)
         yield from upload(dialogue, mission.items)
         if firmware.keeps_terrain and self._server.terrain:

@@ -47,7 +47,8 @@ class Waypoint:
 
 
 Route = Sequence[Waypoint]
-Polygon = tuple[tuple[float, float], ...]  # Latitude and longitude of each corner, once.
+Corner = tuple[float, float]  # Latitude and longitude.
+Polygon = tuple[Corner, ...]  # Each once.
 
 
 class Release(Enum):

@@ -16,6 +16,7 @@ from dataclasses import replace
 from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import ATTEMPTS, FRESH_S, PATIENCE_S, Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
+from firmware_bridge.fences import clear_of, load_fences
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import select_mode
 from firmware_bridge.layout import items_of
@@ -61,6 +62,7 @@ class Steering:
                     "the vehicle began a descent that the new route does not allow for"
                 )
 
+        yield from guarded(self._lift_fences([*via, *route]), check)
         if self._firmware.appends:
             yield from guarded(self._append(sections), check)
             yield from self._switch(sections[0], lambda: 0, check)
@@ -96,17 +98,12 @@ class Steering:
         yield from guarded(self._until(self._is_free), self._check)
         yield from self._change_mode(self._firmware.hold_mode)
         if at:
+            yield from guarded(self._lift_fences([at]), self._check)
             # With no flag to change mode, this is refused if a failsafe or a pilot has taken over.
             command, frame = mavlink.MAV_CMD_DO_REPOSITION, mavlink.MAV_FRAME_GLOBAL
             place = round(at.lat * 1e7), round(at.lon * 1e7)
-            params = (
-                at.speed_ms,
-                0,
-                0,
-                math.nan,
-                *place,
-                at.alt_amsl_m + self._flight.mission.offset_m,
-            )
+            alt_m = at.alt_amsl_m + self._flight.mission.offset_m
+            params = at.speed_ms, 0, 0, math.nan, *place, alt_m
             yield from guarded(self._dialogue.command_int(command, frame, *params), self._check)
 
     def resume(self) -> Exchange[None]:
@@ -167,6 +164,13 @@ class Steering:
             if at and is_near and item.alt_m - at.alt_amsl_m > _BELOW_M:
                 return goal
         return None
+
+    def _lift_fences(self, way: Route) -> Exchange[None]:
+        """A fence has no heights or hours, so a valid way may cross one. It would not be flown."""
+        mission, at = self._flight.mission, self._status.telemetry(in_mission=True) or way[0]
+        kept = clear_of(mission.fences, [(each.lat, each.lon) for each in (at, *way)])
+        if kept != mission.fences:
+            mission.fences = yield from load_fences(self._dialogue, self._firmware, kept, way[0])
 
     def _append(self, sections: list[Section]) -> Exchange[None]:
         """A failsafe would join a half-written path too, so its markers are written last."""

@@ -264,11 +264,13 @@ class Vehicle:
     def _adopt(self) -> Exchange[None]:
         if self._flight:
             raise RequestError("the vehicle is being followed already")
+        self._preparation.probe()
         self._take_up((yield from adopt(self._dialogue, self._status, self.terrain, self._emit)))
         self._emit(Adopted(self.sysid))
 
     def _take_up(self, flight: Flight) -> None:
         self._loaded, self._telemetry, self._flight = None, None, flight
+        flight.mission.weighs = not self._preparation.is_sitl
         self._steering = Steering(self._dialogue, self._status, flight)
         self._steering.hear_mode()
 

@@ -6,6 +6,7 @@ Waypoint `i` of a route is point `i + 1` of its track, with nothing added or lef
 from collections.abc import Collection
 
 import numpy as np
+import shapely
 
 from firmware_bridge import route
 from firmware_bridge.autopilots.arducopter import MAX_ITEMS
@@ -56,12 +57,13 @@ def provisioned(
     outlines = fences(airways, flight, [each.flight for each in ways])
     # An autopilot cannot know whether a pad is free, so it is told only of those kept for it.
     own_pads = dict.fromkeys(pad for pad in (flight.destination, flight.drone.home) if pad)
+    rally = (pad for pad in own_pads if operation.is_open(pad))
     plan = FlightPlan(
         route_of(flight, projection),
         tuple(carried),
         next((each.route for each in carried if each.leaves_at == 0), ()),
         tuple(_polygon(corners, projection) for corners in outlines),
-        tuple(_place(operation, pad) for pad in own_pads if operation.is_open(pad)),
+        tuple(_place(operation, pad) for pad in rally if not _fenced(operation, pad, outlines)),
     )
     return plan, ways
 
@@ -84,6 +86,12 @@ def escape_from_here(airways: Airways, unit: Unit, index: int, now_s: float) -> 
     points = np.vstack([track.at(elapsed_s), onward, escape.flight.track.points[entry + 1 :]])
     battery_wh = flight.battery_start_wh - track.used_at_wh(elapsed_s)
     return ending_by(airways, escape.flight.starting(now_s, battery_wh), points, unit.aboard)
+
+
+def _fenced(operation: Operation, pad: Pad, outlines: list[Floats]) -> bool:
+    """ArduCopter would hover short of such a pad until its battery failed."""
+    xy = shapely.Point(operation.pad_xy(pad))
+    return any(shapely.Polygon(corners).covers(xy) for corners in outlines)
 
 
 def _polygon(corners: Floats, projection: Projection) -> route.Polygon:

@@ -24,7 +24,9 @@ class Inspector:
         self._unfit_s: dict[Unit, float] = {}  # since when; infinite once the operator is told
         for unit in desk.units.values():
             aircraft = unit.drone.aircraft
-            unit.vehicle.needs = Needs(aircraft.climb_ms, aircraft.descent_ms)
+            unit.vehicle.needs = Needs(
+                aircraft.climb_ms, aircraft.descent_ms, cruise_ms=aircraft.airspeed_ms
+            )
         self._serve(desk.operation.world)
 
     def tick(self) -> None:

@@ -1,8 +1,8 @@
 """The zones near a flight, as outlines with few enough corners for an autopilot to store.
 
-A fence holds all of its zone and lies within the zone's margin, so no track that keeps the
-margin can touch it, whenever it is planned. An autopilot's fences have no heights and no
-hours, so a zone that may be passed over or under, or that opens during the flight, gets none.
+An autopilot's fences have no heights and no hours. So a zone gets one if a plain return could
+meet it at any height or time, unless the flight itself passes over, under or through its place.
+A fence holds all of its zone and, where the corners allow, lies within the zone's margin.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from maps.arrays import Floats
-from maps.restrictions import restriction
+from maps.envelope import TRACKING_M
 from maps.zones import Zone
 from planner.airways import Airways
 from planner.flight import Flight
@@ -21,50 +21,57 @@ REACH_M = 3000.0  # of the track
 MOST_FENCES = 20  # more than any autopilot that we know holds
 MOST_CORNERS = 50  # of one outline, which would leave no room for the others
 INNER, OUTER = 0.04, 0.8  # the shares of the margin between which an outline runs
-LEAST_MARGIN_M = 10.0  # with less, ordinary tracking error would breach the fence
+LEAST_MARGIN_M = 10.0  # less would take too many corners
+WIDENINGS = (1, 4, 16)  # of the margin, for a zone too ragged to follow closely
 STEPS = 200  # places round a zone at which an outline may turn
 
 
 def fences(airways: Airways, flight: Flight, others: Sequence[Flight]) -> list[Floats]:
     """The corners of each, nearest first. None touches the flight or its `others`."""
-    margin_m = airways.operation.rules.zone_margin_m
+    margin_m = max(airways.operation.rules.zone_margin_m, LEAST_MARGIN_M)
     tracks = shapely.MultiLineString([each.track.points[:, :2] for each in (flight, *others)])
     line = tracks.geoms[0]
     parts = [
-        part for zone in _closed(airways, flight, line) for part in shapely.get_parts(zone.shape)
+        part
+        for zone in _in_the_way(airways, flight, line)
+        for part in shapely.get_parts(zone.shape)
     ]
     chosen: list[shapely.Polygon] = []
     # Where a small zone lies within a large one, the large one is at least as near.
     for part in sorted(parts, key=lambda each: (each.distance(line), -each.area)):
         if len(chosen) == MOST_FENCES or part.distance(line) > REACH_M:
             break
-        if not any(fence.covers(part) for fence in chosen):
-            fence = _outline(part, margin_m)
-            if fence and not fence.intersects(tracks):
-                chosen.append(fence)
+        if part.intersects(tracks) or any(fence.covers(part) for fence in chosen):
+            continue
+        outlines = (_outline(part, times * margin_m) for times in WIDENINGS)
+        fence = next(filter(None, outlines), None)
+        if fence and fence.distance(tracks) > TRACKING_M:
+            chosen.append(fence)
     return [shapely.get_coordinates(fence)[:-1] for fence in chosen]
 
 
-def _closed(airways: Airways, flight: Flight, line: shapely.LineString) -> Iterator[Zone]:
-    """At every height that may be flown, and for as long as the aircraft could stay up."""
+def _in_the_way(airways: Airways, flight: Flight, line: shapely.LineString) -> Iterator[Zone]:
+    """At some height that may be flown, and some time while the aircraft could be up."""
     world, envelope = airways.operation.world, airways.airspaces[0].envelope
-    from_s, until_s = flight.start_s, flight.start_s + airways.aloft_s
+    ground_m = world.terrain.extremes_m
+    lowest_m, highest_m = envelope.lowest().amsl_m(ground_m), envelope.highest().amsl_m(ground_m)
     for zone in world.zones.near(line, REACH_M):
-        if all(zone.active(each_s, each_s) for each_s in np.arange(from_s, until_s, 60).tolist()):
-            ways = restriction(zone, envelope, world.terrain)
-            if ways.under.area.is_empty and ways.over.area.is_empty:
-                yield zone
+        if (
+            zone.active(flight.start_s, flight.start_s + airways.aloft_s)
+            and np.any(envelope.highest_under(zone).amsl_m(ground_m) < highest_m)
+            and np.any(envelope.lowest_over(zone).amsl_m(ground_m) > lowest_m)
+        ):
+            yield zone
 
 
 @lru_cache(maxsize=1024)
 def _outline(part: shapely.Polygon, margin_m: float) -> shapely.Polygon | None:
-    """Walk round the area in the longest strides that stay within its margin.
+    """Walk round the area, holes and all, in the longest strides that stay within its margin.
 
-    None if that takes too many, or would close a hole in which an aircraft may fly.
+    None if that takes too many.
     """
-    if margin_m < LEAST_MARGIN_M:
-        return None
-    inner, outer = part.buffer(INNER * margin_m), part.buffer((OUTER + INNER) * margin_m)
+    inner = part.buffer(INNER * margin_m)
+    outer = shapely.Polygon(shapely.get_rings(part.buffer((OUTER + INNER) * margin_m))[0])
     rim = shapely.get_rings(part.buffer(OUTER * margin_m))[0].simplify(INNER * margin_m / 2)
     stops = shapely.get_coordinates(rim.segmentize(rim.length / STEPS))
     shapely.prepare([inner, outer])

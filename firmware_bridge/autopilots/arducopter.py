@@ -62,7 +62,9 @@ def _settings(needs: Needs, values: Values) -> list[Setting]:
         *_mission(needs, values),
         *_failsafes(values),
         *_plain_return(values),
-        *rates(needs, "WPNAV_SPEED_UP", "WPNAV_SPEED_DN", per_ms=100),
+        *rates(100, WPNAV_SPEED_UP=needs.climb_ms, WPNAV_SPEED_DN=needs.descent_ms),
+        # A failsafe's change of mode discards the commanded speed, when energy is at its shortest.
+        *rates(100, WPNAV_SPEED=needs.cruise_ms),
     ]
 
 
@@ -73,6 +75,7 @@ def _mission(needs: Needs, values: Values) -> list[Setting]:
         Setting("WPNAV_RADIUS", 200, "it would cut the corners of its route", between(5, 500)),
         Setting("MIS_RESTART", 0, "resuming would start the mission again"),
         Setting("GRIP_ENABLE", 1, "parcels would not be released"),
+        Setting("LAND_SPEED", 50, "it would touch down too slowly or too hard", between(50, 75)),
         Setting("LAND_SPEED_HIGH", 100, "it could hit a pad above home hard", between(1, 100)),
     ]
     if needs.release is Release.WINCH:
@@ -119,6 +122,7 @@ def _plain_return(values: Values) -> list[Setting]:
         Setting("OA_TYPE", 2, "a return to launch would cross zones", reboot=True),
         bits("OA_OPTIONS", values, "it would stop at every waypoint", on=4),
         Setting("RALLY_LIMIT_KM", 0, "rally points would be ignored"),
+        Setting("RALLY_INCL_HOME", 0, "it could return to a pad that another has since taken"),
         Setting("RTL_ALT", 6000, "it would return too low or too high", between(4000, 11000)),
         Setting("RTL_ALT_FINAL", 0, "a return to launch would not end in a landing"),
         Setting("RTL_ALT_TYPE", 1, hills),

@@ -55,7 +55,7 @@ def _settings(needs: Needs, values: Values) -> list[Setting]:
         Setting("BAT1_N_CELLS", None, "the pack's cells are not counted", between(1, 24)),
         Setting("BAT1_V_CHARGED", None, "a full cell's voltage is unknown", between(3, 5)),
         Setting("GF_ACTION", 3, "a breached fence would not turn it back"),
-        *rates(needs, "MPC_Z_V_AUTO_UP", "MPC_Z_V_AUTO_DN", per_ms=1),
+        *rates(1, MPC_Z_V_AUTO_UP=needs.climb_ms, MPC_Z_V_AUTO_DN=needs.descent_ms),
     ]
 
 

@@ -34,7 +34,7 @@ class Autopilot:
         self.parameters = Parameters(firmware, copter.airframe, send)
         self._send = send
         self._state = state = State(copter.position, px4=px4, alt_error_m=alt_error_m)
-        self._store = MissionStore(send, self._mission_changed, px4)
+        self._store = MissionStore(send, self._mission_changed, self._refence, px4)
         self._terrain = TerrainStore(self._store.items, send)
         self._reporter = Reporter(copter, state, self._store.items, send)
         self._navigator = Navigator(copter, state, self._store.items, self._reporter, send)
@@ -177,6 +177,8 @@ class Autopilot:
         if state.px4 or state.mode != arducopter.Mode.GUIDED or not self.copter.airborne:
             return False
         east, north = self.copter.frame.to_metres(command.x / 1e7, command.y / 1e7)
+        if self._failsafes.fenced and self._fence.contains(east, north):
+            return False
         navigator.begin(navigator.reposition((east, north, command.z - state.alt_error_m)))
         return True
 
@@ -237,16 +239,21 @@ class Autopilot:
 
         rally = map(self._navigator.locate, self._store.rally)
         near = [place for place in rally if distance_m(place) <= rally_limit_m]
-        return min([self._state.home, *near], key=distance_m)
+        if not near or self.parameters.get("RALLY_INCL_HOME", 1):
+            near.insert(0, self._state.home)
+        return min(near, key=distance_m)
+
+    def _refence(self) -> None:
+        self._fence = Fence(self._store.fence, self.copter.frame)
+        avoids = self._failsafes.fenced and self.parameters.get("OA_TYPE") == _DIJKSTRA
+        self._navigator.avoided = self._fence if avoids else Fence([], self.copter.frame)
 
     def _arm(self) -> bool:
         if self._state.armed:
             return True
-        self._fence = Fence(self._store.fence, self.copter.frame)
+        self._refence()
         if objection := self._objection():
             return self._refuse(f"Arm: {objection}")
-        avoids = self._failsafes.fenced and self.parameters.get("OA_TYPE") == _DIJKSTRA
-        self._navigator.avoided = self._fence if avoids else Fence([], self.copter.frame)
         self._state.armed, self._idle_s = True, 0.0
         self._state.home = self.copter.position
         return True

@@ -48,12 +48,17 @@ class _Upload:
 
 
 class MissionStore:
-    """The three lists, which change in place. `changed` is called when the mission does."""
+    """The three lists, which change in place. `changed` is told of the mission's changes."""
 
-    def __init__(self, send: Send, changed: Callable[[], None], px4: bool = False) -> None:
+    def __init__(
+        self, send: Send, changed: Callable[[], None], refenced: Callable[[], None], px4: bool
+    ) -> None:
         shelf = _Px4Shelf if px4 else _Shelf
-        self._shelves = {kind: shelf(kind, send, lambda: None) for kind in (Kind.FENCE, Kind.RALLY)}
-        self._shelves[Kind.MISSION] = (shelf if px4 else _LiveShelf)(Kind.MISSION, send, changed)
+        self._shelves = {
+            Kind.MISSION: (shelf if px4 else _LiveShelf)(Kind.MISSION, send, changed),
+            Kind.FENCE: shelf(Kind.FENCE, send, refenced),
+            Kind.RALLY: shelf(Kind.RALLY, send, lambda: None),
+        }
         self.items, self.fence, self.rally = (self._shelves[kind].items for kind in Kind)
         self._uploading = False
 

@@ -18,7 +18,7 @@ _PX4_TIMEOUT_S = 10
 class Parameters(dict[str, float]):
     def __init__(self, firmware: Firmware, airframe: Airframe, send: Send) -> None:
         self._bytewise, self._send = firmware.bytewise_integers, send
-        needs = Needs(airframe.climb_ms, airframe.descent_ms, Release.WINCH)
+        needs = Needs(airframe.climb_ms, airframe.descent_ms, Release.WINCH, airframe.airspeed_ms)
         full_v = pack.resting_v(1.0)
         if firmware is PX4:
             self.update({each.name: each.value or 0 for each in PX4.settings(needs, {})})

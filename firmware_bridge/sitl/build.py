@@ -102,8 +102,9 @@ def parameters(airframe: Airframe) -> dict[str, float]:
     capacity_mah = round(1000 * airframe.battery_wh / _nominal_v(airframe))
     drag_ms2 = GRAVITY_MS2 * math.tan(math.radians(_CRUISE_TILT_DEG))
     ballistic_kg_m2 = _REFERENCE_KG_M3 * airframe.airspeed_ms**2 / (2 * drag_ms2)
+    needs = Needs(airframe.climb_ms, airframe.descent_ms, cruise_ms=airframe.airspeed_ms)
     return {
-        **setup(Needs(airframe.climb_ms, airframe.descent_ms), capacity_mah, _FULL_V),
+        **setup(needs, capacity_mah, _FULL_V),
         **_ECONOMY,
         **_CALIBRATION,
         **_EQUIPMENT,
@@ -115,7 +116,6 @@ def parameters(airframe: Airframe) -> dict[str, float]:
         "SIM_BATT_VOLTAGE": _FULL_V,
         "EK3_DRAG_BCOEF_X": ballistic_kg_m2,
         "EK3_DRAG_BCOEF_Y": ballistic_kg_m2,
-        "WPNAV_SPEED": 100 * airframe.airspeed_ms,
     }
 
 

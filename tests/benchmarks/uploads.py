@@ -28,7 +28,7 @@ class Bench:
     def __init__(self, air, px4=False):
         self.air, self.sent, self._inbox = air, [], []
         self._station, self._vehicle = Codec(255, 190), Codec(1, 1)
-        self.store = MissionStore(self._send_down, lambda: None, px4)
+        self.store = MissionStore(self._send_down, lambda: None, lambda: None, px4)
         self.dialogue = Dialogue(1, self._send_up)
         self.dialogue.px4, self.dialogue.now_s = px4, 0.0
         air.advance(0.0)

@@ -79,7 +79,7 @@ def rig(request):
 
 def prepared(rig):
     vehicle = rig.vehicle
-    vehicle.terrain, vehicle.needs = ground_m, Needs(3, 2)
+    vehicle.terrain, vehicle.needs = ground_m, Needs(3, 2, cruise_ms=16)
     vehicle.check()
     rig.expect(Checked)
     vehicle.configure()
@@ -182,6 +182,40 @@ def test_a_hold_stops_it_and_resuming_restores_its_speed(rig):
     assert math.hypot(*rig.copter.velocity) == pytest.approx(12, abs=1)
 
 
+@on_arducopter
+def test_a_hold_moves_to_a_place_even_within_a_fence_and_then_flies_on(rig):
+    cruising(rig)
+    rig.vehicle.hold(over(200, 100, CRUISE_M + 15))
+    rig.expect(Held)
+    rig.run(40)
+    assert rig.offset() == at(200, 100)
+    assert rig.copter.alt_amsl_m == pytest.approx(GROUND_M + CRUISE_M + 15, abs=1)
+    rig.vehicle.resume()
+    assert rig.expect(Dropped) == Dropped(1, 3, True)
+    assert rig.events == [Held(1), Resumed(1), Dropped(1, 3, True)]
+
+
+@everywhere
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_diversion_lifts_the_fence_that_it_crosses_and_no_other(rig, restarted):
+    other = tuple(FRAME.to_degrees(*corner) for corner in ((-90, 0), (-50, 0), (-70, 50)))
+    cruising(rig, replace(PLAN, fences=(*PLAN.fences, other)))
+    rig.vehicle.hold()
+    rig.expect(Held)
+    if restarted:
+        rig.restart_station()
+        rig.vehicle.adopt()
+        rig.expect(Adopted)
+    route = over(120, 0), *landing(120, 100)
+    rig.tap.sent.clear()
+    rig.vehicle.divert(route)
+    rig.expect(Diverted)
+    assert {each.count for each in rig.sent("MISSION_COUNT") if each.mission_type} == {3}
+    rig.run_until(lambda: rig.vehicle.waypoint == 1)
+    assert keeps_to(rig.track_down(), route)
+    assert rig.offset() == at(120, 100)
+
+
 @everywhere
 def test_a_link_lost_in_a_hold_leads_along_the_return_path(rig):
     cruising(rig)
@@ -265,12 +299,12 @@ def test_a_plain_return_goes_round_the_fence(rig):
 
 
 @on_arducopter
-def test_a_plain_return_takes_the_nearest_rally_point(rig):
-    cruising(rig, replace(PLAN, rally=(Place(*FRAME.to_degrees(170, -40), GROUND_M),)))
-    rig.run_until(lambda: rig.offset()[0] > 130)
+def test_a_plain_return_takes_the_nearest_rally_point_and_not_the_pad_that_it_left(rig):
+    pads = (Place(*FRAME.to_degrees(east, -40), GROUND_M) for east in (-400, 300))
+    cruising(rig, replace(PLAN, rally=tuple(pads)))
     rig.select(Mode.RTL)
     rig.track_down()
-    assert rig.offset() == at(170, -40)
+    assert rig.offset() == at(300, -40)
 
 
 @everywhere

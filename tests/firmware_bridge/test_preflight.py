@@ -46,6 +46,9 @@ def refusal(rig, plan=PLAN):
         (False, "RTL_ALT_FINAL", 500, 0),
         (False, "RALLY_LIMIT_KM", 0.3, 0),
         (False, "WPNAV_SPEED_DN", 150, 200),
+        (False, "WPNAV_SPEED", 1000, 1600),
+        (False, "LAND_SPEED", 200, 50),
+        (False, "RALLY_INCL_HOME", 1, 0),
         (True, "RTL_TYPE", 0, 2),
         (True, "BAT_CRIT_THR", 0.01, 0.1),
     ],
@@ -54,7 +57,7 @@ def test_a_wrong_parameter_is_refused_with_its_remedy_and_set_only_when_told(
     px4, name, wrong, right
 ):
     rig = Rig(px4=px4)
-    rig.vehicle.needs, rig.parameters[name] = Needs(3, 2), wrong
+    rig.vehicle.needs, rig.parameters[name] = Needs(3, 2, cruise_ms=16), wrong
     assert refusal(rig).endswith(f"set {name} to {right}")
     assert not rig.sent("PARAM_SET") and not rig.sent("MISSION_COUNT")
     rig.vehicle.configure()

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import shapely
 
+from fleet.flight_plan import provisioned
 from maps.schedule import Period
 from maps.zones import Limit, Permit, Zone, permitted
 from planner.airways import Airways
 from planner.escapes import escapes
-from planner.fences import fences
+from planner.fences import MOST_CORNERS, fences
 from planner.flight import Flight
 from planner.operation import Pad
 from planner.validator import Rule, check_escape
@@ -18,6 +19,7 @@ from tests.town import COURIER, NOON, order, site, town, zone
 
 HOME, FIELD = Pad("depot", 0), Pad("field", 0)
 WALL = zone("wall", 4200, 300, 5800, 500)
+TEETH = [shapely.box(4200 + 130 * n, 400, 4210 + 130 * n, 1500) for n in range(13)]
 
 
 def round_trip(*addresses, zones=(WALL,), battery_wh=COURIER.battery_wh):
@@ -88,16 +90,55 @@ def test_fences_hold_their_zones_within_the_margin_nearest_first():
 
 
 @pytest.mark.parametrize(
-    "passable",
+    "beside",
     [
         replace(WALL, ceiling=Limit(40)),
         replace(WALL, floor=Limit(100)),
         replace(WALL, periods=(Period(NOON - 60, NOON + 300),)),
+        replace(WALL, periods=(Period(NOON + 400, NOON + 430),)),
+        *permitted([WALL], [Permit("wall", NOON - 60, NOON + 300)]),
+        replace(WALL, shape=WALL.shape.difference(shapely.box(4500, 350, 5500, 450))),
+        replace(WALL, shape=shapely.union_all([WALL.shape, *TEETH])),
+    ],
+    ids=["low", "high", "ending", "brief", "permit ending", "holed", "ragged"],
+)
+def test_a_zone_that_a_plain_return_could_meet_is_fenced_whole(beside):
+    airways, flight = round_trip((4000, -500), zones=[beside])
+    (corners,) = fences(airways, flight, [])
+    assert shapely.Polygon(corners).covers(beside.shape) and len(corners) <= MOST_CORNERS
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        replace(WALL, ceiling=Limit(15)),
+        replace(WALL, floor=Limit(150)),
+        replace(WALL, periods=(Period(NOON + 7200, NOON + 9000),)),
         *permitted([WALL], [Permit("wall", NOON - 60, NOON + 7200)]),
+    ],
+    ids=["below", "above", "later", "permitted"],
+)
+def test_a_zone_that_no_return_could_meet_is_not_fenced(harmless):
+    airways, flight = round_trip((2500, 0), zones=[harmless])
+    assert fences(airways, flight, []) == []
+
+
+@pytest.mark.parametrize(
+    "passed",
+    [
+        replace(zone("mast", 1000, -900, 1200, 900), ceiling=Limit(40)),
         Zone("moat", "moat", shapely.Point(0, 0).buffer(2900).boundary.buffer(50)),
     ],
-    ids=["low", "high", "ending", "permitted", "all round"],
+    ids=["flown over", "all round"],
 )
-def test_a_zone_that_a_flight_might_pass_is_not_fenced(passable):
-    airways, flight = round_trip((2500, 0), zones=[passable])
+def test_no_fence_bars_the_flight_itself(passed):
+    airways, flight = round_trip((2500, 0), zones=[passed])
     assert fences(airways, flight, []) == []
+
+
+def test_a_pad_within_a_fence_is_no_rally_point():
+    roof = replace(zone("roof", 4800, 1000, 5200, 1400), floor=Limit(100))
+    airways, flight = round_trip((4000, -500), zones=[roof])
+    flight = replace(flight, drone=replace(flight.drone, home=FIELD))
+    plan, _ = provisioned(airways, flight, branches=False)
+    assert (len(plan.fences), len(plan.rally)) == (1, 1)

@@ -23,6 +23,7 @@ _TRANSFERS = 8
 # ArduPilot takes the item it awaits whether or not its request has been heard, shrugs off any
 # other, and serves items in any order. So several can be on their way. PX4 gets one at a time.
 _WINDOW = 6
+_PACES = 5  # Of a trickle, to each wait for an answer.
 
 # ArduCopter asks in the legacy form, but takes the integer item as the answer.
 _ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
@@ -74,7 +75,8 @@ def upload(
 def append(dialogue: Dialogue, items: Mapping[int, Item]) -> Exchange[None]:
     """Write items behind ArduPilot's mission, leaving it untouched, and read them back."""
     transfer = _Transfer(dialogue, Kind.MISSION, items)
-    yield from transfer.rush()
+    if rest := (yield from transfer.rush()):
+        yield from transfer.trickle(rest)
     # Any surplus lies behind the landing, where an abandoned append left it.
     _, stored = yield from transfer.read(items)
     if wrong := {
@@ -114,8 +116,8 @@ class _Transfer:
                 return result
         raise RequestError("the vehicle keeps breaking off the transfer")
 
-    def rush(self) -> Exchange[None]:
-        """Send each item right behind its own partial write, while the vehicle keeps up."""
+    def rush(self) -> Exchange[list[int]]:
+        """Send each item right behind its own partial write. Returns those left when that fails."""
         dialogue, seqs = self._dialogue, list(self._items)
 
         def accepts(message: Message) -> bool:
@@ -129,7 +131,38 @@ class _Transfer:
                 self._send([seq])
             for _ in batch:
                 if not (yield from dialogue.wait(accepts, max(dialogue.retry_s, RETRY_S))):
-                    return
+                    return seqs[start:]
+        return []
+
+    def trickle(self, seqs: list[int]) -> Exchange[None]:
+        """The same for a link that loses or reorders: each message twice, and clear of the next.
+
+        A request shows how far the vehicle has come. When none follows, it goes back to there.
+        """
+        dialogue, items = self._dialogue, self._items
+        script = [
+            each
+            for seq in seqs
+            for each in (_partial(dialogue, seq), items[seq].to_message(dialogue.target, seq, Kind.MISSION))
+        ]
+        heard = sent = 0  # Of the script.
+        progress_s = lively_s = dialogue.now_s
+        sent_s = -math.inf
+        while heard < len(script) - 1 and dialogue.now_s - progress_s < dialogue.patience_s:
+            message, pace_s = (yield), dialogue.retry_s / _PACES
+            kind = self._hear(message, fed=seqs[heard // 2 :])
+            if message and kind in _ITEM_REQUESTS and message.seq in seqs:
+                if (opened := 2 * seqs.index(message.seq) + 1) > heard:
+                    heard, progress_s, lively_s = opened, dialogue.now_s, dialogue.now_s
+            elif message and kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ACCEPTED:
+                lively_s = dialogue.now_s
+            elif message is None and dialogue.now_s - sent_s >= pace_s:
+                if dialogue.now_s - lively_s > dialogue.retry_s + 2 * pace_s:
+                    sent, lively_s = heard, dialogue.now_s
+                sent, sent_s = max(sent, heard) + 1, dialogue.now_s
+                for each in script[sent - 1 : sent] * 2:
+                    dialogue.send(each)
+        self._send(seqs[-1:])
 
     def verify(self, items: Mapping[int, Item], end: int) -> Exchange[int]:
         """Compare items with those aboard, and return how many the vehicle holds in all."""

@@ -139,12 +139,8 @@ class _Transfer:
 
         A request shows how far the vehicle has come. When none follows, it goes back to there.
         """
-        dialogue, items = self._dialogue, self._items
-        script = [
-            each
-            for seq in seqs
-            for each in (_partial(dialogue, seq), items[seq].to_message(dialogue.target, seq, Kind.MISSION))
-        ]
+        dialogue = self._dialogue
+        script = [each for seq in seqs for each in (_partial(dialogue, seq), self._message(seq))]
         heard = sent = 0  # Of the script.
         progress_s = lively_s = dialogue.now_s
         sent_s = -math.inf
@@ -294,7 +290,10 @@ class _Transfer:
     def _send(self, seqs: Iterable[int]) -> None:
         for seq in seqs:
             self._sent_s[seq] = self._dialogue.now_s
-            self._dialogue.send(self._items[seq].to_message(self._dialogue.target, seq, self._kind))
+            self._dialogue.send(self._message(seq))
+
+    def _message(self, seq: int) -> Message:
+        return self._items[seq].to_message(self._dialogue.target, seq, self._kind)
 
 
 def _partial(dialogue: Dialogue, seq: int) -> Message:

@@ -31,6 +31,7 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     yield "alerts", list(desk.alerts)
     yield "cancelling", sorted(desk.ledger.cancelling)
     yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
+    yield "thirsts", {name: unit.thirst for name, unit in desk.units.items()}
     for unit in desk.units.values():
         aboard = [order.id for order in unit.aboard]
         yield f"drone {unit.id}", [unit.pad, aboard, unit.defect, unit.excluded]
@@ -46,6 +47,7 @@ def restore(desk: Desk) -> list[Closure]:
     ledger.cancelling.update(saved("cancelling", ()))
     ledger.before_edit.update({each["id"]: Order(**each) for each in saved("before edit", ())})
     for unit in desk.units.values():
+        unit.thirst = saved("thirsts", {}).get(unit.id, 1.0)
         if fields := saved(f"drone {unit.id}"):
             pad, aboard, unit.defect, unit.excluded = fields
             unit.aboard = [ledger[name].order for name in aboard]

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from fleet.decisions import Answer, Trigger
 from fleet.flight_plan import escape_from_here, route_of
 from fleet.supervision.concern import Concern
-from fleet.supervision.watch import BLIND, CHARGE_NOISE, Watch
+from fleet.supervision.health import BLIND
+from fleet.supervision.watch import CHARGE_NOISE, Watch
 from fleet.supervision.wording import action
 from fleet.view import Severity
 from planner.diversion import LEAD_S, Aim, Diversion, Predicament, divert, least_charge
@@ -37,6 +38,10 @@ def hindrance(watch: Watch, pressing: bool) -> str:
         return "its autopilot or a pilot has control"
     if not BLIND.isdisjoint(telemetry.faults) or telemetry.duplicate:
         return "its position is not known"
+    if not watch.seen:
+        return UNHEARD
+    if watch.health.fallen:
+        return "it has fallen"
     if watch.landing:
         return "it is landing"
     if not (watch.aloft and telemetry.in_mission):

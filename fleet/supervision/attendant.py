@@ -3,16 +3,19 @@
 import math
 
 from firmware_bridge.telemetry import Telemetry
+from fleet.arrivals import ON_PAD_M
 from fleet.decisions import Answer, Trigger
 from fleet.desk import Desk
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
-from fleet.supervision.watch import FAULTY_S, Watch
+from fleet.supervision.health import FAULTY_S
+from fleet.supervision.watch import Watch
 from fleet.unit import Unit
 from fleet.view import Severity
 
 LOOK_S = 1.5  # at the most, should its battery not be reported
 PARKED_LOOK_S = 1.0
+BOOTING_S = 90.0  # sensors start and a fix is found. Preflight keeps it down meanwhile.
 OVERDUE_S = 300.0  # a silent drone is missing this long after it should have landed
 
 
@@ -22,7 +25,7 @@ class Attendant:
         self._gauge, self._voltmeter = Gauge(), Voltmeter()
         self._watch: Watch | None = None
         self._seen: tuple[float, bool, tuple[str, ...]] = (math.nan, False, ())
-        self._looked_s = -math.inf
+        self._looked_s = self._booted_s = -math.inf
         self._faulty = Debounce(FAULTY_S)
         self._silent, self._reboots = False, 0
 
@@ -35,6 +38,7 @@ class Attendant:
                 self._gauge = Gauge()
             self._watch = unit.shadow = None
         elif self._watch is None:
+            self._gauge.recall(unit.thirst)
             self._watch = Watch(self._desk, unit, self._gauge, self._voltmeter)
         return self._watch
 
@@ -62,8 +66,6 @@ class Attendant:
         heard = unit.heard(desk.now_s)
         if heard and self._silent:
             desk.log("link", f"{unit.id} is heard again", unit)
-            if watch := self.watch:  # what could wait for an upload may since have become urgent
-                watch.reviewed_start_s = math.inf
         elif not (heard or self._silent):
             way = (
                 "holds, and will take its return path"
@@ -78,7 +80,8 @@ class Attendant:
         return heard
 
     def _look_on_the_ground(self, telemetry: Telemetry, fresh: bool) -> None:
-        if self._faulty.holds(bool(telemetry.faults), self._desk.now_s):
+        booted = self._desk.now_s > self._booted_s + BOOTING_S
+        if self._faulty.holds(booted and bool(telemetry.faults), self._desk.now_s):
             self._desk.ground(self._unit, ", ".join(telemetry.faults))
         if fresh and telemetry.on_ground:
             self._voltmeter.rest(telemetry)
@@ -87,11 +90,16 @@ class Attendant:
 
     def _check_reboots(self, telemetry: Telemetry) -> None:
         desk, unit = self._desk, self._unit
-        if telemetry.reboots > self._reboots:
-            self._reboots = telemetry.reboots
-            desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, Severity.WARNING)
-            if (watch := self.watch) and watch.aloft:
-                desk.ground(unit, "its autopilot restarted in flight")
+        if telemetry.reboots <= self._reboots:
+            return
+        self._reboots, self._booted_s = telemetry.reboots, desk.now_s
+        desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, Severity.WARNING)
+        # The news can come before that of its landing.
+        xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
+        if (watch := self.watch) and watch.aloft and not desk.operation.pad_near(xy, ON_PAD_M):
+            desk.ground(unit, "its autopilot restarted in flight")
+        else:
+            self._gauge.forget_charge()
 
     def _check_control(self, watch: Watch, telemetry: Telemetry) -> None:
         unit = self._unit

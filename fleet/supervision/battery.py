@@ -19,6 +19,7 @@ SMOOTHING = 0.15  # the weight of each reading
 FIRST_GUESS = 0.04  # how much flying the belief that there is no bias is worth
 ROUNDING = 0.008  # of a reading, which is no evidence of one
 MEMORY = 1.0  # of flying, after which the past has lost most of its weight
+HEARSAY = 0.2  # how much flying a bias that was learned before is worth
 BIASES = (0.6, 2.0)
 
 # A lithium cell at rest is near or above this line until it is almost empty.
@@ -48,6 +49,17 @@ class Gauge:
         excess = self._used - self._predicted
         excess = math.copysign(max(abs(excess) - ROUNDING, 0.0), excess)
         return min(max(1 + excess / (self._predicted + FIRST_GUESS), BIASES[0]), BIASES[1])
+
+    def recall(self, bias: float) -> None:
+        """Start from what was learned before a restart or a repair."""
+        if bias > 1 and not self._predicted:
+            self._predicted = HEARSAY
+            self._used = HEARSAY + (bias - 1) * (HEARSAY + FIRST_GUESS) + ROUNDING
+
+    def forget_charge(self) -> None:
+        """The pack may be another."""
+        self._readings.clear()
+        self._levels.clear()
 
     def read(self, reading: float, predicted: float | None) -> Concern | None:
         """Take a reading, with the use that was predicted since the last; None on the ground."""

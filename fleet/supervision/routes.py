@@ -45,6 +45,8 @@ def _take_up(watch: Watch, flight: Flight) -> None:
     desk, unit, before = watch.desk, watch.unit, watch.flight
     unit.diversion, unit.escapes = None, ()
     watch.follow(flight)
+    if telemetry := unit.vehicle.telemetry:  # it may have come far since the route was made
+        watch.look(telemetry, battery_is_fresh=False)
     desk.store.end_flight(unit.id, "diverted", desk.now_s, unit.battery_wh)
     desk.store.start_flight(flight)
     if (flight.destination, flight.carried_on) != (before.destination, before.carried_on):

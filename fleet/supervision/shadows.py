@@ -12,7 +12,8 @@ import numpy as np
 from firmware_bridge import adsb
 from firmware_bridge.autopilots.arducopter import LINK_TIMEOUT_S
 from firmware_bridge.telemetry import Telemetry
-from fleet.supervision.watch import BLIND, Watch
+from fleet.supervision.health import BLIND
+from fleet.supervision.watch import Watch
 from fleet.unit import Shadow
 from maps.arrays import Floats
 from planner.diversion import SOON_S
@@ -37,19 +38,18 @@ _STILL = np.zeros(3)
 def shadow(watch: Watch) -> Shadow | None:
     """None for a drone that is heard, and flying its track."""
     unit, flight, telemetry = watch.unit, watch.flight, watch.unit.vehicle.telemetry
-    heard = unit.heard(watch.desk.now_s)
     if telemetry is None:
         return None
     off_mission = unit.failsafe and not watch.returning
-    if off_mission or watch.stray or not BLIND.isdisjoint(telemetry.faults):
+    if off_mission or watch.stray or watch.health.fallen or not BLIND.isdisjoint(telemetry.faults):
         return _loose(watch, telemetry)
     if unit.vehicle.held or watch.standby:
         # Were the link lost, it would take its return path, which follows its route: on PX4
         # within seconds, and on ArduCopter after a wait.
         waited = replace(flight, start_s=flight.start_s + LINK_TIMEOUT_S)
-        returns = [] if heard else [*_early_and_late(flight), *_early_and_late(waited)]
+        returns = [] if watch.seen else [*_early_and_late(flight), *_early_and_late(waited)]
         return Shadow([_hover(watch), *returns])
-    if heard:
+    if watch.seen:
         return Shadow([watch.rest()]) if watch.progress.is_beside else None
     ways = [each for way in (flight, unit.diversion) if way for each in _early_and_late(way)]
     return Shadow(ways, _on_pads(watch, [flight.destination] if unit.diversion else []))

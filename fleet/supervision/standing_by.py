@@ -26,6 +26,7 @@ LATE_S = 20.0  # after it should have got there, it is taken to have come as far
 PATIENCE_S = {Trigger.SEPARATION: 25.0, Trigger.TRAFFIC: 120.0}  # before it seeks a way round
 CHECK_S = 2.0
 BETTER_GAP = 0.05
+MOST_STEPS_OUT = 3  # and then it is taken to be unable to
 
 
 def find(watch: Watch) -> Refuge | None:
@@ -38,12 +39,15 @@ def find(watch: Watch) -> Refuge | None:
 
 
 def before_uploading(watch: Watch, way: Way) -> Refuge | None:
-    """An upload slows a drone that is under way, so one that is in a zone steps out first."""
+    """An upload slows a drone or keeps it hovering, so one that is in a zone steps out first."""
     uploads = way.escape is None and way.answer not in (Answer.CARRY_ON, Answer.LAND)
     soon_s = watch.desk.now_s + lookout.UPON_IT_S
     inside = any(each.rule is Rule.ZONE and each.from_s < soon_s for each in way.breaches)
-    free = not (watch.unit.vehicle.held or watch.standby) and watch.aim < Aim.DOWN
-    return find(watch) if uploads and inside and free else None
+    if not (uploads and inside and watch.aim < Aim.DOWN and watch.steps_out < MOST_STEPS_OUT):
+        return None
+    watch.steps_out += 1
+    place = find(watch)
+    return place if place and (len(place.steps) or not watch.unit.vehicle.held) else None
 
 
 def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
@@ -52,7 +56,7 @@ def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
     if concern.trigger in PATIENCE_S:
         gap = min(place.gap(Rule.SEPARATION), place.gap(Rule.KEEP_OUT))
         return gap > figures["share_of_separation"] + BETTER_GAP
-    if watch.unit.diversion:  # it is being slowed, and about to leave the way that was judged
+    if watch.unit.diversion or watch.unit.vehicle.held:  # so it is not flying on as was judged
         return True
     inside_s = [each.until_s - now_s for each in place.breaches if each.rule is Rule.ZONE]
     return max(inside_s, default=0.0) < figures.get("zone_left_in_s", math.inf)

@@ -125,6 +125,7 @@ class Supervisor:
         watch = self._watch(unit)
         self.turn_s.append(self._desk.now_s - watch.asked_s)
         watch.landing, watch.uploads_fail, watch.answered = landing, False, []
+        watch.steps_out = 0
         routes.take_up_diversion(watch)
 
     def returning(self, unit: Unit) -> None:
@@ -176,7 +177,7 @@ class Supervisor:
         """While another route is on its way to it, only what cannot wait for that is raised."""
         unit = watch.unit
         waiting = watch.standby or (unit.diversion and unit.vehicle.held)
-        if watch.landing or (waiting and watch.reviewed_start_s < math.inf):
+        if watch.landing or watch.health.fallen or (waiting and watch.reviewed_start_s < math.inf):
             return
         watch.reviewed_start_s = watch.flight.start_s
         for concern in lookout.review(watch, self._desk.situation(self._desk.now_s)):

@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from firmware_bridge.telemetry import GPS_LOST, NO_ESTIMATE, Telemetry
+from firmware_bridge.telemetry import Telemetry
 from fleet.decisions import Answer, Decision, Rejected, Trigger
 from fleet.desk import Desk
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
+from fleet.supervision.health import BLIND, Health
 from fleet.supervision.progress import Progress
 from fleet.supervision.wind import Anemometer
-from fleet.unit import Unit
+from fleet.unit import SILENCE_S, Unit
 from fleet.view import Severity
 from maps.arrays import Floats
 from planner.diversion import Aim, Refuge, in_wind, is_minor
@@ -27,14 +28,11 @@ from planner.validator import Rule, Violation
 
 CHARGE_NOISE = 0.02  # a forecast must worsen by this much to count
 SHORT_S = 3.0
-FAULTY_S = 2.0
 OFF_TRACK_M, OFF_TRACK_S = 30.0, 5.0
 OVERSHOOT_M = 300.0  # more, until it has joined a new route or come back from a hold
 JOINED_S = 10.0
 BEHIND_S = 60.0  # each time that it loses this much more, the fleet is replanned
 BIAS_STEP = 0.03  # plans are told of no smaller change
-BLIND = frozenset({GPS_LOST, NO_ESTIMATE})
-FAILING = "propulsion failed"
 
 
 @dataclass
@@ -53,7 +51,7 @@ class Watch:
     def __init__(self, desk: Desk, unit: Unit, gauge: Gauge, voltmeter: Voltmeter) -> None:
         assert unit.flight
         self.desk, self.unit, self.gauge, self.voltmeter = desk, unit, gauge, voltmeter
-        self.anemometer = Anemometer()
+        self.anemometer, self.health = Anemometer(), Health(unit.drone.aircraft)
         self.origin = unit.flight.origin
         self.concerns: dict[Trigger, Concern] = {}  # not yet answered
         self.answered: list[Concern] = []  # by a request that the vehicle has yet to confirm
@@ -63,12 +61,13 @@ class Watch:
         self.hold_wanted = self.landing = self.returning = self.uploads_fail = self.stray = False
         self.told_to_hold = unit.vehicle.held  # by the operator, who alone ends it without cause
         self.standby: Standby | None = None
+        self.steps_out = 0  # of a zone, that it has been told to make since it last changed route
         self.retry_s = self.asked_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped
         self._aloft_from_s, self._unread_wh = math.inf, 0.0
         self._short, self._straying = Debounce(SHORT_S), Debounce(OFF_TRACK_S)
-        self._faulty, self._faults = Debounce(FAULTY_S), frozenset[str]()
+        self._located_s = math.inf
         self._too_windy = False
         self.follow(unit.flight)
 
@@ -87,6 +86,12 @@ class Watch:
     @property
     def aloft(self) -> bool:
         return self._aloft_from_s < math.inf
+
+    @property
+    def seen(self) -> bool:
+        """After a silence, the first thing that is heard is seldom its position."""
+        now_s = self.desk.now_s
+        return self.unit.heard(now_s) and now_s - self._located_s < SILENCE_S
 
     @property
     def drops_made(self) -> int:
@@ -111,8 +116,8 @@ class Watch:
     def rest(self) -> Flight:
         """The flight from here on. A drone that is silent is taken to have kept to it."""
         unit, now_s, flight = self.unit, self.desk.now_s, self.flight
-        heard = unit.heard(now_s) and self.aloft
-        track = self.progress.rest() if heard else flight.track.after(now_s - flight.start_s)
+        seen = self.seen and self.aloft
+        track = self.progress.rest() if seen else flight.track.after(now_s - flight.start_s)
         if (made := self.drops_made + len(track.drops) - len(flight.track.drops)) > 0:
             track = track.after(track.elapsed_s[track.drops[made - 1]])  # since it was located
         aboard = flight.aboard[len(flight.track.drops) - len(track.drops) :]
@@ -168,7 +173,7 @@ class Watch:
     def look(self, telemetry: Telemetry, battery_is_fresh: bool) -> None:
         if not telemetry.on_ground:
             self._aloft_from_s = min(self._aloft_from_s, self.desk.now_s)
-        self._check_faults(telemetry)
+        self._check_health(telemetry)
         if self.aloft and BLIND.isdisjoint(telemetry.faults):
             self._locate(telemetry)
             self._check_wind(telemetry)
@@ -177,19 +182,21 @@ class Watch:
         self._check_orders()
         self._forecast(telemetry)
 
-    def _check_faults(self, telemetry: Telemetry) -> None:
-        news = sorted(set(telemetry.faults) - self._faults)
-        if self._faulty.holds(bool(news), self.desk.now_s) or FAILING in news:
-            self._faults |= set(news)
-            aim = Aim.DOWN if FAILING in news else Aim.SHELTER
-            self._ground(
-                Concern(Trigger.FAULT, f"it reports {' and '.join(map(repr, news))}", {}, aim, True)
-            )
+    def _check_health(self, telemetry: Telemetry) -> None:
+        health, world, now_s = self.health, self.desk.operation.world, self.desk.now_s
+        self._ground(health.fall(telemetry, now_s))
+        self._ground(health.faults(telemetry, now_s))
+        if health.stricken:
+            ground_m = world.terrain.ground_m(world.projection.to_xy(telemetry.lat, telemetry.lon))
+            health.settle(telemetry.alt_amsl_m - float(ground_m), now_s)
 
     def _locate(self, telemetry: Telemetry) -> None:
         desk, unit, progress = self.desk, self.unit, self.progress
         xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon).tolist()
         position, at_s = np.array([*xy, telemetry.alt_amsl_m]), telemetry.position_s
+        if at_s - self._located_s >= SILENCE_S:  # what could wait may since have become urgent
+            self.reviewed_start_s = math.inf
+        self._located_s = at_s
         heading_for = min(unit.heading_for, len(progress.track.points) - 1)
         stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)
@@ -259,7 +266,7 @@ class Watch:
             self.raise_(Concern(Trigger.BATTERY, self._why_short(charge), aim=Aim.RECHARGE))
         if (behind_s := unit.flight.end_s - self._told_end_s) > BEHIND_S:
             self._told_end_s = unit.flight.end_s
-            if telemetry.in_mission and not (unit.vehicle.held or unit.vehicle.busy):
+            if telemetry.in_mission and not (unit.vehicle.held or unit.vehicle.busy or unit.defect):
                 text = f"{unit.id} has lost {behind_s:.0f} s, and carries on"
                 desk.log("schedule", text, unit, Severity.WARNING)
             desk.replan(f"{unit.id} is behind schedule")

@@ -58,6 +58,12 @@ def test_an_append_leaves_what_is_before_it_alone(seed):
     assert bench.store.items[1:] == items
 
 
+def test_an_append_on_a_link_that_reorders_takes_under_a_second_an_item():
+    bench, items = Bench(Air(0, 0.1, delay_s=0.2, jitter_s=0.2)), waypoints(random.Random(0), 40)
+    bench.run(append(bench.dialogue, dict(enumerate(items, 1))))
+    assert bench.store.items[1:] == items and bench.dialogue.now_s < len(items)
+
+
 @pytest.mark.parametrize("vertices", [70, 71])
 def test_a_fence_that_does_not_fit_is_refused_and_the_old_one_kept(vertices):
     bench = Bench(Air(0))

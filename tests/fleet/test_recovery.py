@@ -38,6 +38,7 @@ def test_kills_at_random_moments_lose_nothing(seed):
 def test_a_flight_is_read_back_and_the_operators_word_still_stands():
     def instruct(station):
         station.desk.pins["o0"], station.desk.units["d2"].excluded = "d1", True
+        station.desk.units["d2"].thirst = 1.2
         station.close_place(Closure("depot", charger=True))
         return aloft_for(trial, 15)(station)
 
@@ -48,6 +49,7 @@ def test_a_flight_is_read_back_and_the_operators_word_still_stands():
     assert "d1 is followed again" in texts(trial) and "doubt" not in texts(trial)
     desk = trial.simulation.station.desk
     assert desk.units["d2"].excluded and desk.operation.sites["depot"].charger_w == 0
+    assert desk.units["d2"].thirst == 1.2
 
 
 def test_a_parcel_that_left_unseen_waits_for_the_operator_where_no_crew_can_look():

@@ -10,6 +10,7 @@ import pytest
 
 from firmware_bridge.autopilots.arducopter import LINK_TIMEOUT_S
 from firmware_bridge.sim.faults import Fault
+from firmware_bridge.telemetry import Status
 from fleet.decisions import Answer, Closure, Command, Trigger
 from fleet.errors import FleetError
 from fleet.sim.mishaps import Mishaps, TimedFault
@@ -94,6 +95,15 @@ def test_noise_and_spikes_in_the_percentage_are_not_believed():
     concerns = [gauge.read(round(true - 0.1, 2), step) for _ in range(10)]
     assert [each.cause[:25] for each in concerns if each] == ["its battery suddenly lost"]
     assert gauge.bias == pytest.approx(1.15, abs=0.05)
+
+
+def test_a_bias_from_before_a_restart_is_believed_until_flying_says_otherwise():
+    gauge = Gauge()
+    gauge.recall(1.2)
+    assert gauge.bias == pytest.approx(1.2)
+    for second in range(2000):
+        gauge.read(round(1 - 0.0004 * second, 2), 0.0004)
+    assert gauge.bias < 1.05
 
 
 def test_a_decision_is_stored_with_its_figures_and_the_choices_rejected(fly):
@@ -197,6 +207,45 @@ def test_a_drone_that_is_crossing_a_zone_steps_out_of_it_before_an_upload(fly):
     assert day.unit.vehicle.held and not day.unit.diversion
     assert day.land()["delivered"] == 0
     assert [answer for _, answer in day.answers] == [Answer.HOLD, Answer.RETURN]
+
+
+def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_upload(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 500)
+    day.station.command(Command.HOLD, "d1")
+    day.run(10)
+    day.change(zones=Zones([zone("fire", 300, -400, 700, 400)]))
+    day.until(lambda: day.unit.diversion or not day.unit.vehicle.held)
+    assert day.xy[0] > 750
+
+
+def test_after_a_silence_nothing_is_decided_until_the_drone_has_said_where_it_is(fly, monkeypatch):
+    day = fly(town(), [order("a", 3000)], (Fault.LINK, 30))
+    day.run(40)
+    day.station.command(Command.RETURN, "d1")
+    with monkeypatch.context() as patch:
+        patch.setattr(Status, "_locate", lambda *_: None)
+        day.run(60)
+        assert day.unit.heard(day.desk.now_s) and not day.answers
+    day.land()
+    assert (day.answers, day.unit.defect) == ([(Trigger.OPERATOR, Answer.RETURN)], "")
+
+
+def test_a_falling_drone_is_grounded_and_is_not_said_to_carry_on(fly):
+    day = fly(None, None, (Fault.MOTOR, 40))
+    assert day.land()["excused"] == 1
+    assert day.unit.defect.startswith("it was seen falling") and not day.answers
+
+
+def test_a_parked_drone_is_given_time_to_find_its_position_after_a_reboot(fly):
+    day = fly(None, [order("a", 200)], (Fault.REBOOT, 10))
+    day.land()
+    day.until(lambda: day.unit.vehicle.telemetry.reboots)
+    day.copter.inject(Fault.GPS)
+    day.run(40)
+    assert day.unit.vehicle.telemetry.faults and not day.unit.defect
+    day.run(60)
+    assert day.unit.defect == "GPS lost"
 
 
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):
@@ -321,8 +370,8 @@ def test_a_pilot_is_not_overridden_and_the_drone_behind_keeps_clear(fly):
 
 
 def test_an_error_in_watching_one_drone_leaves_the_other_supervised(fly, monkeypatch):
-    def look(watch, *readings):
-        return 1 / 0 if watch.unit.id == "d1" else real(watch, *readings)
+    def look(watch, *readings, **more):
+        return 1 / 0 if watch.unit.id == "d1" else real(watch, *readings, **more)
 
     day, real = in_line(fly), Watch.look
     monkeypatch.setattr(Watch, "look", look)

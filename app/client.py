@@ -81,6 +81,10 @@ class StationClient:
     async def preflight(self) -> list[Preflight]:
         return await self._ask(list[Preflight], "GET", "/preflight")
 
+    async def export(self, form: str) -> str:
+        """The flights in the air and those planned, as "geojson" or "kml"."""
+        return (await self._send("GET", "/plan/export", params={"format": form})).decode()
+
     # Orders
 
     async def add_order(self, cells: Cells) -> OrderView:

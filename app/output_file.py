@@ -21,6 +21,12 @@ def write_output(path: Path, text: str) -> Path:
     return path
 
 
+def map_format(path: Path) -> str:
+    if (form := path.suffix.lower()[1:]) not in ("geojson", "kml"):
+        raise InputError(f"{path}: unknown format; end it in .geojson or .kml")
+    return form
+
+
 def file_name(text: str) -> str:
     """A user's name for something, as part of a file's."""
     return "-".join(re.findall(r"\w+", text))[:40]

@@ -23,7 +23,7 @@ def export_plan(path: Path, airways: Airways, plan: Plan, px4: bool) -> list[Pat
         from app.plan_maps import geojson, kml
 
         write = kml if suffix == ".kml" else geojson
-        return [write_output(path, write(airways.operation, plan))]
+        return [write_output(path, write(airways.operation, plan.flights))]
     from app.plan_missions import missions
 
     files = missions(airways, plan, suffix, px4)

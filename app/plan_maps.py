@@ -4,7 +4,7 @@ Heights are above sea level, as the terrain's are.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from app.tables import printable
-from planner.flight import Flight, Plan
+from planner.flight import Flight
 from planner.operation import Operation, Pad
 
 _KML = "http://www.opengis.net/kml/2.2"
@@ -26,15 +26,15 @@ class _Feature(NamedTuple):
     properties: dict[str, Any]
 
 
-def numbered(plan: Plan) -> Iterator[tuple[Flight, int]]:
+def numbered(flights: Iterable[Flight]) -> Iterator[tuple[Flight, int]]:
     """Each flight, and which of its drone's it is, counting from 1."""
     counts: dict[str, int] = {}
-    for flight in plan.flights:
+    for flight in flights:
         counts[flight.drone.id] = counts.get(flight.drone.id, 0) + 1
         yield flight, counts[flight.drone.id]
 
 
-def geojson(operation: Operation, plan: Plan) -> str:
+def geojson(operation: Operation, flights: Iterable[Flight]) -> str:
     features = [
         {
             "type": "Feature",
@@ -43,16 +43,16 @@ def geojson(operation: Operation, plan: Plan) -> str:
             else {"type": "Point", "coordinates": points[0]},
             "properties": {"kind": kind, "name": name, **properties},
         }
-        for kind, name, points, properties in _features(operation, plan)
+        for kind, name, points, properties in _features(operation, flights)
     ]
     return json.dumps({"type": "FeatureCollection", "name": operation.name, "features": features})
 
 
-def kml(operation: Operation, plan: Plan) -> str:
+def kml(operation: Operation, flights: Iterable[Flight]) -> str:
     """Viewers read a description as HTML, so none is written."""
     tag = ElementMaker(namespace=_KML, nsmap={None: _KML})
     folders = {kind: tag.Folder(tag.name(title)) for kind, title in _FOLDERS.items()}
-    for kind, name, points, properties in _features(operation, plan):
+    for kind, name, points, properties in _features(operation, flights):
         mark = tag.Placemark(tag.name(printable(name)))
         coordinates = tag.coordinates(" ".join(",".join(f"{n:.7f}" for n in p) for p in points))
         shape = tag.Point(coordinates)
@@ -68,18 +68,18 @@ def kml(operation: Operation, plan: Plan) -> str:
     return str(etree.tostring(document, encoding="UTF-8", xml_declaration=True).decode())
 
 
-def _features(operation: Operation, plan: Plan) -> Iterator[_Feature]:
+def _features(operation: Operation, flights: Iterable[Flight]) -> Iterator[_Feature]:
     def iso(time_s: float) -> str:
         return datetime.fromtimestamp(round(time_s), operation.timezone).isoformat()
 
     pads: dict[Pad | None, list[float]] = {}
-    for flight, number in numbered(plan):
+    for flight, number in numbered(flights):
         points = flight.geographic_track(operation.world.projection)[:, [2, 1, 3]].tolist()
         name = f"{flight.drone.id} flight {number}"
         properties = {
             "drone": flight.drone.id,
-            "from": str(flight.origin),
-            "to": str(flight.destination),
+            "from": str(flight.origin or ""),
+            "to": str(flight.destination or ""),
             "start": iso(flight.start_s),
             "end": iso(flight.end_s),
             "energy_wh": round(flight.track.energy_wh, 1),
@@ -90,4 +90,5 @@ def _features(operation: Operation, plan: Plan) -> Iterator[_Feature]:
             yield _Feature("drop", order.id, [points[point]], about)
         pads |= {flight.origin: points[0], flight.destination: points[-1]}
     for pad, place in pads.items():
-        yield _Feature("pad", str(pad), [place], {})
+        if pad:  # a diversion begins in the air, and may end in a field
+            yield _Feature("pad", str(pad), [place], {})

@@ -18,7 +18,7 @@ def missions(airways: Airways, plan: Plan, suffix: str, px4: bool) -> Iterator[t
     names = {drone.id: file_name(drone.id) for drone in drones}
     if len({name.casefold() for name in names.values()}) < len(names):
         names = {drone.id: f"system{drone.sysid}" for drone in drones}
-    for flight, number in numbered(plan):
+    for flight, number in numbered(plan.flights):
         taken = [drone.home for drone in drones if drone.id != flight.drone.id]
         carried, _ = provisioned(airways, flight, taken)
         home = Place(*flight.geographic_track(projection)[0, 1:].tolist())

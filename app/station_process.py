@@ -115,6 +115,8 @@ def attached(site: Path | None, may_start: bool) -> Iterator[tuple[Path, Callabl
         return
     if socket == site or not may_start:
         raise FleetError(f"{site}: no station is running; start one with roost station SITE")
+    if not site.is_file():
+        raise InputError(f"{site}: there is no such file; check the path")
     command = "app", "station", site.absolute()
     station = StationProcess.start(socket, *command, stdin=subprocess.DEVNULL)
     yield socket, station.failure

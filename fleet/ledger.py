@@ -3,17 +3,22 @@
 An order has exactly one state, and changes it only along `_NEXT`. Nothing leads out of
 DELIVERED or CANCELLED, short of finding the parcel itself, so no order can be flown twice. An order
 is its source plus its id, keeps the name that it was first given, and is never removed.
+
+Orders that closed long ago are left to an archive. Iterating leaves them out, and asking for one
+by its name or its key brings it back.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Protocol
 
 from fleet.errors import FleetError
 from fleet.view import OrderState as State
 from planner.flight import Flight, Plan
 from planner.order import Order
 
+KEPT_H = 24  # for which a closed order stays in memory, and on screen
 AT_HUB = {State.WAITING, State.PLANNED, State.UNSERVED}
 CLOSED = {State.DELIVERED, State.CANCELLED}
 _NEXT = {
@@ -49,13 +54,30 @@ class Import:
         self.left.add(order.key)
 
 
+class Archive(Protocol):
+    """Each gives one entry or none."""
+
+    def named(self, order_id: str) -> list[Entry]: ...
+    def keyed(self, key: tuple[str, str]) -> list[Entry]: ...
+
+    def twins(self, order: Order) -> list[Entry]:
+        """Of its source and at its place, with an id if it has none, or the other way round."""
+
+
 class Ledger:
-    def __init__(self, orders: Iterable[Order], recorded: Iterable[Entry] = ()) -> None:
+    def __init__(
+        self,
+        orders: Iterable[Order],
+        recorded: Iterable[Entry] = (),
+        archive: Archive | None = None,
+    ) -> None:
+        self._archive = archive
         self._entries = {entry.order.id: entry for entry in recorded}
         self._changed: dict[str, Entry] = {}
         self._latest = {entry.order.key: entry.order for entry in self}  # as it was last given
         self._revised = dict.fromkeys(self._entries, 0)  # the revision of each, oldest first
         self.revision = 0  # counts changes
+        self.open = sum(entry.state not in CLOSED for entry in self)
         self.cancelling: set[str] = set()  # cancelled too late to keep them at the hub
         self.before_edit: dict[str, Order] = {}  # what its source says of an order edited here
         self.take(orders)
@@ -64,15 +86,21 @@ class Ledger:
         return iter(self._entries.values())
 
     def __getitem__(self, order_id: str) -> Entry:
-        return self._entries[order_id]
+        if (entry := self.get(order_id)) is None:
+            raise KeyError(order_id)
+        return entry
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def get(self, order_id: str) -> Entry | None:
+        if order_id not in self._entries and self._archive:
+            self._recall(self._archive.named(order_id))
         return self._entries.get(order_id)
 
     def find(self, key: tuple[str, str]) -> Entry | None:
+        if key not in self._latest and self._archive:
+            self._recall(self._archive.keyed(key))
         return self._entries[known.id] if (known := self._latest.get(key)) else None
 
     def since(self, revision: int) -> list[Entry]:
@@ -84,13 +112,13 @@ class Ledger:
         """Why a parcel that is aboard must not be dropped, if it must not."""
         if order.id in self.cancelling:
             return f"{order.id} was cancelled"
-        latest = self._latest[order.key]
+        latest = self._latest.get(order.key, order)
         return "" if (latest.lat, latest.lon) == (order.lat, order.lon) else f"{order.id} has moved"
 
     def fits(self, flight: Flight) -> bool:
         """Whether a planned flight's orders are still as they were when it was planned."""
         for order in flight.aboard:
-            entry = self._entries[order.id]
+            entry = self[order.id]
             if entry.order != order or entry.state not in (State.PLANNED, State.ABOARD):
                 return False
         return not any(self.recalled(order) for order, _ in flight.deliveries)
@@ -104,9 +132,11 @@ class Ledger:
         # A file that gains or loses its ids would otherwise have every order flown again.
         places = {(o.source, o.lat, o.lon, o.named_by_place): o for o in self._latest.values()}
         for order in orders:
-            if known := self._latest.get(order.key):
-                self._amend(order.named(known.id), outcome)
-            elif twin := places.get((order.source, order.lat, order.lon, not order.named_by_place)):
+            if known := self.find(order.key):
+                self._amend(order.named(known.order.id), outcome)
+            elif twin := places.get(
+                (order.source, order.lat, order.lon, not order.named_by_place)
+            ) or self._archived_twin(order):
                 reason = f"it may be {twin.id} again, as the file has gained or lost its ids"
                 outcome.refuse(order, reason)
             else:
@@ -115,13 +145,16 @@ class Ledger:
 
     def add(self, order: Order) -> Entry:
         """An order whose key is new."""
-        named = self._latest[order.key] = order.named_apart(self._entries)
+        named = order.named_apart(self._entries)
+        while self.get(named.id):  # the archive had that name
+            named = order.named_apart(self._entries)
+        self._latest[order.key] = named
         self._put(Entry(named))
         return self._entries[named.id]
 
     def edit(self, order: Order) -> None:
         """The edit stands until the order's source changes it too."""
-        old = self._entries[order.id]
+        old = self[order.id]
         if old.state not in AT_HUB:
             raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
         if order != old.order:
@@ -131,7 +164,7 @@ class Ledger:
 
     def cancel(self, order_id: str) -> None:
         """At once at a hub. A parcel that has left is cancelled when it is unloaded."""
-        old = self._entries[order_id]
+        old = self[order_id]
         if old.state is State.DELIVERED:
             raise FleetError(f"{order_id} is delivered, so it cannot be cancelled.")
         if old.state in AT_HUB:
@@ -148,7 +181,7 @@ class Ledger:
         delivery_s: float | None = None,
         reason: str = "",
     ) -> None:
-        old = self._entries[order.id]
+        old = self[order.id]
         if state not in _NEXT[old.state]:
             raise FleetError(f"{order.id} is {old.state.value}, so it cannot be {state.value}")
         # A parcel that comes back to a hub takes any amendment that came too late for its flight.
@@ -185,6 +218,20 @@ class Ledger:
         changed, self._changed = self._changed, {}
         return list(changed.values())
 
+    def keep_only(self, names: Collection[str]) -> None:
+        """Leave the other closed orders to the archive, which must have them as they now are."""
+        for entry in [e for e in self if e.state in CLOSED and e.order.id not in names]:
+            del self._entries[entry.order.id], self._latest[entry.order.key]
+            self._revised.pop(entry.order.id, None)
+
+    def _recall(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._entries[entry.order.id], self._latest[entry.order.key] = entry, entry.order
+
+    def _archived_twin(self, order: Order) -> Order | None:
+        twins = self._archive.twins(order) if self._archive else []
+        return twins[0].order if twins else None
+
     def _amend(self, order: Order, outcome: Import) -> None:
         if order == self.before_edit.get(order.id):
             return
@@ -202,6 +249,7 @@ class Ledger:
             outcome.refuse(order, reason)
 
     def _put(self, entry: Entry) -> None:
-        if entry != self._entries.get(entry.order.id):
+        if entry != (old := self._entries.get(entry.order.id)):
+            self.open += (entry.state not in CLOSED) - bool(old and old.state not in CLOSED)
             self._entries[entry.order.id] = self._changed[entry.order.id] = entry
             self.touch(entry.order.id)

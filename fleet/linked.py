@@ -24,7 +24,7 @@ from fleet.site_links import open_links
 from fleet.station import Station
 from fleet.store.store import Store
 from fleet.store.tables import ChartRow
-from fleet.view import Progress, Severity, Snapshot
+from fleet.view import Progress, Severity, Snapshot, Status
 from maps.sources import duration
 from planner.operation import Drone, Operation
 from planner.order import Order
@@ -76,6 +76,10 @@ class LinkedStation(LiveStation):
         if now.progress is None and "rehearsal" in self._hindrances:
             return replace(now, progress=Progress("warming up; launches wait", 0.0))
         return now
+
+    def status(self) -> Status:
+        now = super().status()
+        return replace(now, planning=now.planning or "rehearsal" in self._hindrances)
 
     def set_speed(self, speed: float) -> None:
         raise FleetError("Vehicles on links keep their own time.")

@@ -15,16 +15,18 @@ from typing import Any, TypeVar
 from firmware_bridge.sim.faults import Fault
 from fleet.control import schedule
 from fleet.control.control import Control
+from fleet.control.recording import sampled
 from fleet.control.service import Service
 from fleet.control.snapshots import snapshot
 from fleet.errors import FleetError, UnrecordedError
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
+from fleet.recorder import phase_of
 from fleet.sim.simulation import Simulation
 from fleet.site_file import LoadedSite, SiteWatcher
 from fleet.station import Station, changed_parts
 from fleet.store.database import reading
 from fleet.store.tables import ActionRow
-from fleet.view import Chart, Snapshot
+from fleet.view import ON_THE_GROUND, Chart, Recording, Snapshot, Status
 from maps.errors import MapError
 from maps.wind import Wind
 
@@ -86,13 +88,23 @@ class LiveStation(Service):
         with self.looking() as control:
             return control.notices.mark(control.station.recorder.chart)
 
+    def status(self) -> Status:
+        with self.looking() as control:
+            station, desk = control.station, control.desk
+            site = desk.operation.name, desk.operation.timezone.key, station.simulated
+            flying = [u.id for u in desk.units.values() if phase_of(desk, u) not in ON_THE_GROUND]
+            planning = station.replanner.busy or control.progress is not None
+        return Status(*site, self._speed, planning, flying)
+
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
         with self.looking() as control:
-            return snapshot(control, after_event, since, self._speed)
+            now, orders = snapshot(control, after_event, since, self._speed)
+        return replace(now, orders=orders())
 
     def changes(self) -> Changes:
         with self.looking() as control:
-            return control.changes()
+            compared = control.changes()
+        return compared()
 
     def preflight(self) -> list[Preflight]:
         with self.looking() as control:
@@ -101,13 +113,15 @@ class LiveStation(Service):
     def schedule(self) -> Schedule:
         with self.looking() as control:
             planned, now_s = schedule.planned_sorties(control.desk), control.desk.now_s
+            pads = {unit.id: unit.pad for unit in control.desk.units.values() if unit.pad}
+        since_s = now_s - schedule.SHOWN_S
         with reading(self.store_path) as session:
-            hops = schedule.flown_hops(
-                schedule.launched(session, now_s - schedule.SHOWN_S), self._full_wh, now_s
-            )
+            hops = schedule.flown_hops(schedule.launched(session, since_s), self._full_wh, now_s)
+            known = sampled(session, since_s, now_s)
         for name, (sortie, state) in planned.items():
             hops += schedule.planned_hops(name, sortie, state)
-        return schedule.schedule(hops)
+        shown = Recording(known.start_s if known else now_s, now_s + schedule.SHOWN_S)
+        return schedule.schedule(hops, pads, shown)
 
     def profile(self, sortie: str) -> Profile:
         with self.looking() as control:

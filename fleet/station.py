@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlmodel import select
-
 from firmware_bridge.bridge import Bridge
 from firmware_bridge.events import (
     Checked,
@@ -33,14 +31,12 @@ from fleet.dispatcher import Dispatcher
 from fleet.errors import FleetError, suggest
 from fleet.inspector import Inspector
 from fleet.intake import Intake
-from fleet.ledger import Ledger
+from fleet.ledger import KEPT_H, Ledger
 from fleet.recorder import Recorder
 from fleet.recovery import Recovery
 from fleet.replanner import Replanner
 from fleet.store.checkpoints import restore
-from fleet.store.records import entry_of
 from fleet.store.store import Store
-from fleet.store.tables import OrderRow
 from fleet.supervision.supervisor import Supervisor
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
@@ -77,7 +73,7 @@ class Station:
         drones = operation.drones.values()
         self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
         self._units = {d.sysid: Unit(d, self._bridge.vehicles[d.sysid], d.home) for d in drones}
-        ledger = Ledger((), map(entry_of, store.read(select(OrderRow))))
+        ledger = Ledger((), store.orders.current(now_s - KEPT_H * 3600), store.orders)
         first_orders = () if len(ledger) else orders  # or else changes to them must be told
         ledger.take(first_orders)
         planner = Planner(operation, [], now_s)  # legs are priced in the background

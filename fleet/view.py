@@ -23,6 +23,9 @@ class Phase(str, Enum):
     GROUNDED = "grounded"
 
 
+ON_THE_GROUND = frozenset({Phase.PARKED, Phase.CHARGING, Phase.GROUNDED})
+
+
 class OrderState(str, Enum):
     WAITING = "waiting"  # not planned yet
     PLANNED = "planned"

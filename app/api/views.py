@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import anyio
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from app import plan_maps
 from app.api.calls import Call, reply
 from app.tokens import Role
 from fleet.control.feed import News, feed_end, read_feed
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.store.database import reading
-from fleet.view import Chart, Phase, Snapshot, Status
+from fleet.view import Chart, Snapshot, Status
 from maps.projection import Projection
 
 POLL_S = 0.25
 KEEP_ALIVE_S = 15.0
-ALOFT = set(Phase) - {Phase.PARKED, Phase.CHARGING, Phase.GROUNDED}
+_MAPS = {
+    "geojson": (plan_maps.geojson, "application/geo+json"),
+    "kml": (plan_maps.kml, "application/vnd.google-earth.kml+xml"),
+}
 
 router = APIRouter(tags=["looking"])
 Metres = Annotated[float, Query(ge=-1e7, le=1e7)]
@@ -28,10 +32,7 @@ Metres = Annotated[float, Query(ge=-1e7, le=1e7)]
 @router.get("/status")
 def status(call: Call) -> Status:
     """Which station this is, and whether it is busy."""
-    site, now = call.station.chart(), call.station.snapshot()
-    flying = [drone.id for drone in now.drones if drone.phase in ALOFT]
-    planning = now.planning or now.progress is not None
-    return Status(site.name, site.timezone, site.simulated, now.speed, planning, flying)
+    return call.station.status()
 
 
 @router.get("/chart", response_model=Chart)
@@ -52,6 +53,7 @@ def snapshot(call: Call, after_event: Annotated[int, Query(ge=0)] = 0, since: st
     """Every drone and order now, and the recent events numbered above `after_event`.
 
     With the last snapshot's `cursor` as `since`, orders that have not changed may be left out.
+    `since=now` leaves out all.
     """
     return reply(call.station.snapshot(after_event, since))
 
@@ -72,6 +74,18 @@ def profile(call: Call, sortie: str) -> Response:
 def changes(call: Call) -> Response:
     """The plan against the one before it, and the last trial against the plan."""
     return reply(call.station.changes())
+
+
+@router.get("/plan/export", response_class=Response)
+def export(
+    call: Call, form: Annotated[Literal["geojson", "kml"], Query(alias="format")] = "geojson"
+) -> Response:
+    """The flights in the air and those planned, as a map."""
+    with call.station.looking() as control:
+        operation, units = control.desk.operation, control.desk.units.values()
+        flights = [flight for unit in units for flight in (unit.flight, *unit.queue) if flight]
+    write, media_type = _MAPS[form]
+    return Response(write(operation, flights), media_type=media_type)
 
 
 @router.get("/preflight")

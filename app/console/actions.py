@@ -63,6 +63,7 @@ GROUPS: dict[str, list[Action]] = {
         _command("w", "Try wind", "see what another wind would change", plans.try_wind),
         Action("c", "Changes", "swap between the plan's changes and the trial's",
                plans.swap_comparison),
+        Action("E", "Export", "write the plan as GeoJSON or KML", plans.export),
         _command("Z", "New zone", "add a temporary no-fly zone", plans.add_zone),
         _command("e", "Permit", "record a permit for the selected zone", plans.add_permit,
                  on=("zone",)),

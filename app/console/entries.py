@@ -1,6 +1,7 @@
 """Reading what the operator typed in a form. A mistake is a `ValueError` fit to show."""
 
 import math
+from pathlib import Path
 
 from app.console.context import Context
 from app.console.dialogs import Field
@@ -20,6 +21,13 @@ def number(typed: str, what: str, least: float = -math.inf, most: float = math.i
         bound = f"at least {least:g}" if value < least else f"at most {most:g}"
         raise ValueError(f"{what} must be {bound}.")
     return value
+
+
+def typed_path(typed: str) -> Path:
+    try:
+        return Path(typed.strip("'\"")).expanduser()  # quoted, as a file manager pastes it
+    except RuntimeError:
+        raise ValueError(f"{typed} names a user who has no home folder here.") from None
 
 
 def place_fields(lat: float | None = None, lon: float | None = None) -> list[Field]:

@@ -4,19 +4,20 @@ import asyncio
 import re
 from datetime import datetime
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from app.console import legend
 from app.console.context import Context, RefusalError
 from app.console.dialogs import Choice, Field, Form, Notice, Picker
-from app.console.entries import fields_at_crosshair, number, place_fields
+from app.console.entries import fields_at_crosshair, number, place_fields, typed_path
 from app.console.order_table import OrderTable
 from app.console.picture import Picture
 from app.console.spans import Span
 from fleet.plan_view import Imported
 from fleet.view import OrderState, OrderView
 
-MOST_FILE_BYTES = 50_000_000
+MOST_FILE_BYTES = 20_000_000
 
 
 def _fields(picture: Picture, order: OrderView | None) -> list[Field]:
@@ -54,7 +55,9 @@ def _cells(typed: dict[str, str], picture: Picture) -> dict[str, str | float]:
 async def add(context: Context) -> None:
     picture = context.picture
     taken = {order.id for order in picture.snapshot.orders}
-    free = next(name for n in range(1, len(taken) + 2) if (name := f"new{n}") not in taken)
+    # Dated, as an earlier day's order is off the screen but keeps its id.
+    today = datetime.fromtimestamp(picture.snapshot.time_s, picture.wording.zone)
+    free = next(name for n in count(1) if (name := f"{today:%y%m%d}-{n}") not in taken)
     fields = [*await fields_at_crosshair(context), *_fields(picture, None), Field("id", "Id", free)]
 
     async def submit(typed: dict[str, str]) -> None:
@@ -123,7 +126,7 @@ async def import_file(context: Context) -> None:
     results: list[Imported] = []
 
     async def submit(typed: dict[str, str]) -> None:
-        path = Path(typed["path"].strip("'\""))  # as a file manager pastes it
+        path = typed_path(typed["path"])
         content = await asyncio.to_thread(_read, path)
         results.append(
             await context.send(partial(context.client.import_orders, path.name, content))
@@ -144,11 +147,10 @@ async def import_file(context: Context) -> None:
 
 def _read(path: Path) -> bytes:
     try:
-        path = path.expanduser()
         if not path.is_file():
             raise ValueError(f"There is no file {path}.")
         if path.stat().st_size > MOST_FILE_BYTES:
             raise ValueError(f"{path} is over {MOST_FILE_BYTES // 10**6} MB. Split it.")
         return path.read_bytes()
-    except (OSError, RuntimeError) as error:
+    except OSError as error:
         raise ValueError(f"{path} cannot be read: {error}") from error

@@ -1,12 +1,17 @@
 """Planning, and what it plans round: wind, zones, permits and closures."""
 
+import asyncio
+from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from app.console.context import Context, RefusalError
 from app.console.dialogs import Field, Form
-from app.console.entries import fields_at_crosshair, number
+from app.console.entries import fields_at_crosshair, number, typed_path
 from app.console.site_tables import PlaceTable, ZoneTable
 from app.console.views import PlanView
+from app.output_file import map_format, write_output
+from fleet.errors import InputError
 from fleet.plan_view import TemporaryZone
 
 
@@ -41,6 +46,24 @@ async def try_wind(context: Context) -> None:
     if await context.ask(Form("Try another wind", fields, submit, note)):
         picture.trial_shown = True
         context.console.go_to(PlanView)
+
+
+async def export(context: Context) -> None:
+    if context.picture.snapshot.replay:
+        raise RefusalError("A replay has no plan. roost report writes its flights.")
+
+    async def submit(typed: dict[str, str]) -> None:
+        path = typed_path(typed["path"])
+        try:
+            text = await context.client.export(map_format(path))
+            await asyncio.to_thread(write_output, path, text)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        context.say(f"Wrote {path}.")
+
+    now = datetime.fromtimestamp(context.picture.snapshot.time_s, context.picture.wording.zone)
+    fields = [Field("path", "File", f"plan-{now:%y%m%d-%H%M%S}.geojson", ".geojson or .kml")]
+    await context.ask(Form("Export the plan", fields, submit, f"To {Path.cwd()}"))
 
 
 async def add_zone(context: Context) -> None:

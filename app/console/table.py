@@ -127,7 +127,8 @@ class Table(Filtered, Generic[Row], can_focus=True):
                 self._select(0)
 
     def sort_by_next(self) -> None:
-        cycle = [None, *(column for column, _ in self._layout if column.heading)]
+        shown = [column for column, _ in self._layout] or self.COLUMNS  # it may not be drawn yet
+        cycle = [None, *(column for column in shown if column.heading)]
         place = cycle.index(self._sort) if self._sort in cycle else 0
         self._sort, self._descending = cycle[(place + 1) % len(cycle)], False
         self.redraw()

@@ -84,7 +84,7 @@ class OrdersView(View):
 
 class PlanView(View):
     NAME, ABOUT = "Plan", "sorties to approve, their preflight, and what changed"
-    KEYS, FIRST = "p l w c h Z slash s", SortieTable
+    KEYS, FIRST = "p l w c h Z slash s E", SortieTable
 
     def compose(self) -> ComposeResult:
         yield Container(SortieTable(), ChangeTable(), classes="pair")

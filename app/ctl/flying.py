@@ -104,7 +104,7 @@ def sign_off(line: Line, drone: Drone) -> Answer:
 @twin("alerts")
 def alerts(line: Line) -> Answer:
     """The alerts that nobody has acknowledged, gravest first."""
-    found, at = line.ask("GET", "/snapshot")["alerts"], clock(line)
+    found, at = line.ask("GET", "/snapshot", since="now")["alerts"], clock(line)
     events = (alert["event"] for alert in found)
     rows = ((e["number"], at(e["time_s"]), e["severity"], e["text"]) for e in events)
     return {"alerts": found}, table("alert time severity what", rows, "There are no alerts.")

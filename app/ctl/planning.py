@@ -1,11 +1,13 @@
 """The twins that look at the plan and shape it."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from app import options
 from app.ctl.twin import Answer, Line, clock, ctl, done, percent, table, twin, wait_for_plan
+from app.output_file import map_format, write_output
 
 zone = typer.Typer(help="Add and remove temporary zones.", no_args_is_help=True)
 permit = typer.Typer(help="Record and withdraw permits for published zones.", no_args_is_help=True)
@@ -70,6 +72,13 @@ def profile(line: Line, sortie: Annotated[str, typer.Argument(metavar="SORTIE")]
         for p in found[kind]
     )
     return found, table("track time height charge", rows, "None.")
+
+
+@twin("export")
+def export(line: Line, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> Answer:
+    """Write the flights in the air and those planned, as .geojson or .kml."""
+    write_output(file, "\n".join(line.lines("/plan/export", format=map_format(file))))
+    return {"file": str(file)}, f"Wrote {file}"
 
 
 @twin("exclude")

@@ -9,7 +9,7 @@ from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
 from fleet.control.schedule import planned_sorties
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import AT_HUB, CLOSED
+from fleet.ledger import AT_HUB, CLOSED, KEPT_H, Entry
 from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
 from fleet.station import Station
 from fleet.store.checkpoints import RECENT_EVENTS
@@ -17,7 +17,6 @@ from fleet.view import OrderState, Progress, Severity
 from maps.zones import Zones
 
 LULL_S, LONGEST_RUSH_S = 0.5, 15.0
-SHOWN_H = 24  # for which a delivered or cancelled order stays in snapshots
 
 
 class Control:
@@ -30,7 +29,7 @@ class Control:
         self._plans = Outline([], {}), Outline([], {})  # the one before, and the one in force
         self._trial: Trial | None = None
         self._tried: Comparison | None = None
-        self.hourly = {int(self.desk.now_s // 3600): 0}  # the ledger's revision as each hour began
+        self._hourly = {self.desk.now_s // 3600: 0}  # the ledger's revision as each hour began
         self._rush_s = math.inf, math.inf  # when a rush of orders is over, and is planned anyway
         self._seen: object = None
         self._counted = -1, 0  # a revision, and the sorties that were unapproved at it
@@ -67,9 +66,22 @@ class Control:
         seen = self._plan_id, work, dict(desk.store.flying), self.station.launching
         self.revision, self._seen = self.revision + (seen != self._seen), seen
 
-    def changes(self) -> Changes:
-        cause = self.desk.store.plan_cause
-        return Changes(compare(cause, *self._plans) if cause else None, self._tried)
+    def shown(self) -> list[Entry]:
+        """The orders that are open, or have lately closed."""
+        ledger, since_s = self.desk.ledger, self.desk.now_s - KEPT_H * 3600
+        recent = {entry.order.id for entry in ledger.since(min(self._hourly.values()))}
+        return [
+            entry
+            for entry in ledger
+            if entry.state not in CLOSED
+            or entry.order.id in recent
+            or (entry.delivery_s or 0) > since_s
+        ]
+
+    def changes(self) -> Callable[[], Changes]:
+        """The comparing is left to the caller, who need not hold the station still for it."""
+        cause, plans, tried = self.desk.store.plan_cause, self._plans, self._tried
+        return lambda: Changes(compare(cause, *plans) if cause else None, tried)
 
     def preflight(self) -> list[Preflight]:
         reports = []
@@ -169,9 +181,11 @@ class Control:
             del desk.decisions[number]
         for name in [name for name in desk.pins if desk.ledger[name].state in CLOSED]:
             del desk.pins[name]
-        self.hourly.setdefault(int(desk.now_s // 3600), desk.ledger.revision)
-        if len(self.hourly) > SHOWN_H:
-            del self.hourly[min(self.hourly)]
+        self._hourly.setdefault(desk.now_s // 3600, desk.ledger.revision)
+        if len(self._hourly) > KEPT_H:
+            del self._hourly[min(self._hourly)]
+            if not desk.store.trouble and desk.save():
+                desk.ledger.keep_only({entry.order.id for entry in self.shown()})
 
     def _let_lapse(self) -> None:
         desk = self.desk

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from fleet.desk import Desk
 from fleet.errors import FleetError, InputError, UnknownError
-from fleet.ledger import CLOSED, Entry
+from fleet.ledger import Entry
 from fleet.order_file import TIME_COLUMNS, OrderFile, read_orders
 from fleet.plan_view import Imported
 from planner.operation import Operation, SiteKind
@@ -103,8 +103,7 @@ def _same_from_elsewhere(desk: Desk, order: Order) -> Entry | None:
 
 
 def _check_room(desk: Desk, more: int) -> None:
-    ledger = desk.ledger
-    if len(ledger) + more > MOST_OPEN < more + sum(e.state not in CLOSED for e in ledger):
+    if more and desk.ledger.open + more > MOST_OPEN:
         raise FleetError(f"The station holds at most {MOST_OPEN:,} open orders; send these later.")
 
 

@@ -1,56 +1,65 @@
 """A recorded day, served as a station would have served it. The store is only read."""
 
+import math
+import threading
 import time
 from bisect import bisect_right
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import fields, replace
-from datetime import date, datetime, timedelta
+from datetime import date
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 from pydantic import TypeAdapter
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
 from fleet.charts import points
-from fleet.control import schedule
+from fleet.control import recording, schedule
 from fleet.control.control import Control
+from fleet.control.schedule import Launch
 from fleet.control.service import Service
 from fleet.control.snapshots import order_views, ranked, thinned
-from fleet.errors import FleetError, InputError
-from fleet.ledger import CLOSED, Entry
+from fleet.errors import FleetError
+from fleet.ledger import Entry
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
+from fleet.store.checkpoints import RECENT_EVENTS
 from fleet.store.database import reading
-from fleet.store.records import decision_of, entry_of, event_of, pad_of
-from fleet.store.tables import (
-    ChartRow,
-    DecisionRow,
-    EventRow,
-    FlightRow,
-    OrderChangeRow,
-    OrderRow,
-    SampleRow,
-    WindRow,
+from fleet.store.records import decision_of, event_of, pad_of
+from fleet.store.tables import ChartRow, DecisionRow, EventRow, WindRow
+from fleet.view import (
+    ON_THE_GROUND,
+    Chart,
+    DroneView,
+    OrderState,
+    Phase,
+    Recording,
+    Severity,
+    Snapshot,
+    Status,
+    WindView,
 )
-from fleet.view import Chart, DroneView, OrderState, Phase, Recording, Severity, Snapshot, WindView
 from maps.projection import Projection
-from planner.operation import Rules
+from planner.operation import Pad, Rules
 
 SPEED = 10.0
 ALERT_S = 300.0  # for so long after it, a warning or an alarm shows as an alert
-GLIDE_S = 10.0  # a drone moves smoothly between samples that are no further apart
+ON_PAD_M = 10.0
 REFUSAL = "This is a replay of a recorded day; nothing can be changed."
 
 
 class Replay(Service):
     def __init__(self, path: Path, day: date | None = None) -> None:
         """The last day in the store, unless another is named."""
-        self.store_path = path
-        with reading(path) as session:
-            self._span = span = _span(session, path, day)
-            self._load(session, span)
+        self.store_path, self._open, self._reading = path, ExitStack(), threading.Lock()
+        self._session = session = self._open.enter_context(reading(path))
+        self._span = span = recording.span_of(session, path, day)
+        self._load(session, span)
+        tracks_of = partial(recording.tracks_of, session, projection=self._projection)
+        self._tracks_of = lru_cache(4 * len(self._drones))(tracks_of)
         self._set(span.start_s, SPEED)
 
     def set_speed(self, speed: float) -> None:
@@ -59,10 +68,15 @@ class Replay(Service):
     def seek(self, time_s: float) -> None:
         self._set(min(max(time_s, self._span.start_s), self._span.end_s), self._clock[2])
 
+    def status(self) -> Status:
+        site, now = self.chart(), self.snapshot()
+        flying = [drone.id for drone in now.drones if drone.phase not in ON_THE_GROUND]
+        return Status(site.name, site.timezone, site.simulated, now.speed, False, flying)
+
     def chart(self) -> Chart:
         number = self._chart_number(self._now_s)
-        with reading(self.store_path) as session:
-            row = session.get_one(ChartRow, number)
+        with self._reading:
+            row = self._session.get_one(ChartRow, number)
         return replace(TypeAdapter(Chart).validate_python(row.chart), revision=number)
 
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
@@ -85,9 +99,9 @@ class Replay(Service):
             launching=False,
             flights_planned=sum(row.origin is not None for row in self._flights[len(rows) :]),
             model="",
-            drones=[self._drone(name, rows, entries, now_s) for name in self._drones],
+            drones=self._fleet(rows, entries, now_s),
             orders=order_views(list(changed.values()), self._projection, {}),
-            events=[event for event in events if event.number > after_event],
+            events=[event for event in events[-RECENT_EVENTS:] if event.number > after_event],
             wind=next((WindView(wind.speed_ms, wind.from_deg) for wind in winds), None),
             sources=[],
             chart_revision=self._chart_number(now_s),
@@ -99,12 +113,13 @@ class Replay(Service):
         )
 
     def schedule(self) -> Schedule:
-        return schedule.schedule(schedule.flown_hops(self._flights, self._full_wh, self._now_s))
+        hops = schedule.flown_hops(self._flights, self._full_wh, self._now_s)
+        return schedule.schedule(hops, self._pads, self._span)
 
     def profile(self, sortie: str) -> Profile:
-        with reading(self.store_path) as session:
+        with self._reading:
             terms = self._full_wh, self._projection, self._rules
-            return schedule.flown_profile(session, sortie, *terms, self._now_s)
+            return schedule.flown_profile(self._session, sortie, *terms, self._now_s)
 
     def changes(self) -> Changes:
         return Changes(None, None)
@@ -153,96 +168,66 @@ class Replay(Service):
         ]
         decisions = session.exec(select(DecisionRow).where(that_day(DecisionRow.time_s)))
         self._decisions = {row.event: decision_of(row) for row in decisions}
-        self._winds = session.exec(select(WindRow).where(WindRow.time_s <= span.end_s)).all()
+        lately = col(WindRow.time_s).between(span.start_s - 3600, span.end_s)
+        self._winds = session.exec(select(WindRow).where(lately)).all()
         self._flights = schedule.launched(session, span.start_s, span.end_s)
-        self._changes = _order_changes(session, span)
-        self._tracks = {
-            name: _Track(session, name, span, self._projection) for name in self._drones
+        self._changes = recording.order_changes(session, span)
+        self._pads = {
+            name: Pad(site["id"], number)
+            for name, (row, _) in recording.samples_about(session, span.end_s).items()
+            for xy in [self._projection.to_xy(row.lat, row.lon).tolist()]
+            for site in chart.chart["sites"]
+            for number, pad in enumerate(site["pads"])
+            if math.dist(xy, pad) < ON_PAD_M
         }
 
-    def _drone(
-        self, name: str, rows: list[FlightRow], entries: Mapping[str, Entry], now_s: float
+    def _fleet(
+        self, rows: Sequence[Launch], entries: Mapping[str, Entry], now_s: float
+    ) -> list[DroneView]:
+        missions: dict[str, list[Launch]] = defaultdict(list)  # since each last took off
+        for row in rows:
+            missions[row.drone] = [row] if row.origin else [*missions[row.drone], row]
+        with self._reading:
+            samples = recording.samples_about(self._session, now_s)
+            views = (self._measured(name, samples.get(name), now_s) for name in self._drones)
+            return [self._on_mission(view, missions[view.id], entries, now_s) for view in views]
+
+    def _measured(self, name: str, samples: tuple[Any, Any] | None, now_s: float) -> DroneView:
+        aircraft, idle = self._drones[name]["aircraft"], (list[str](), "", None)
+        if samples is None:
+            return DroneView(name, aircraft, Phase.PARKED, None, 0, 0, None, None, None, *idle, [])
+        row, following = samples
+        lat_lon, age_s = np.array([row.lat, row.lon]), max(now_s - row.time_s, 0)
+        if following:
+            step = np.array([following.lat, following.lon]) - lat_lon
+            lat_lon += step * age_s / (following.time_s - row.time_s)
+        (position,) = points(self._projection.to_xy(*lat_lon)[None])
+        place = Phase(row.phase), position, row.alt_m - row.ground_m, row.heading_deg
+        unrecorded_s = age_s if age_s > recording.SAMPLED_S else 0  # the station was stopped
+        state = row.charge, None, row.link_age_s + unrecorded_s
+        return DroneView(name, aircraft, *place, *state, *idle, [], mode=row.mode)
+
+    def _on_mission(
+        self, view: DroneView, rows: list[Launch], entries: Mapping[str, Entry], now_s: float
     ) -> DroneView:
-        view = self._tracks[name].view(self._drones[name]["aircraft"], now_s)
-        row = next((row for row in reversed(rows) if row.drone == name), None)
-        if row is None:
+        if not rows:
             return view
+        row, aboard = rows[-1], (OrderState.ABOARD, view.id)
         carried = (entries[each] for each in row.aboard if each in entries)
-        parcels = [e.order.id for e in carried if (e.state, e.drone) == (OrderState.ABOARD, name)]
+        parcels = [e.order.id for e in carried if (e.state, e.drone) == aboard]
         if (row.end_s or now_s) < now_s or view.position is None:
             return replace(view, parcels=parcels)
-        _, lat, lon, _ = np.array([p for p in row.track[:-1] if p[0] > now_s] + row.track[-1:]).T
-        drops, pad = row.aboard[: len(row.drops or ())], pad_of(row.destination)
+        tracks = [self._tracks_of(each.id) for each in rows]
+        planned, pad = tracks[-1][0], pad_of(row.destination)
+        ahead = planned.xy[np.searchsorted(planned.times_s[:-1], now_s, "right") :]
+        behind = np.vstack([flown.xy[flown.times_s <= now_s] for _, flown in tracks])
+        stops = [each for each in row.drops if each in parcels]
         return replace(
             view,
             parcels=parcels,
-            landing_charge=(row.battery_start_wh - row.planned_wh) / self._full_wh[name],
-            next_stop=next(
-                (each for each in drops if each in parcels), pad.site if pad else "ground"
-            ),
-            route=[view.position, *points(self._projection.to_xy(lat, lon))],
+            landing_charge=(row.battery_start_wh - row.planned_wh) / self._full_wh[view.id],
+            next_stop=[*stops, pad.site if pad else "ground"][0],
+            route=[view.position, *points(ahead)],
+            trail=thinned(points(behind)),
             sortie=row.sortie or "",
         )
-
-
-class _Track:
-    """One drone's samples."""
-
-    def __init__(self, session: Session, drone: str, span: Recording, plane: Projection) -> None:
-        that_day = col(SampleRow.time_s).between(span.start_s, span.end_s)
-        query = select(SampleRow).where(SampleRow.drone == drone, that_day)
-        self._drone = drone
-        self._rows = rows = (
-            session.connection().execute(query.order_by(col(SampleRow.time_s))).all()
-        )
-        self._xy = plane.to_xy([row.lat for row in rows], [row.lon for row in rows])
-        self._times_s = [row.time_s for row in rows]
-
-    def view(self, aircraft: str, now_s: float) -> DroneView:
-        if not self._rows:
-            unheard = Phase.PARKED, None, 0.0, 0.0, None, None, None
-            return DroneView(self._drone, aircraft, *unheard, [], "", None, [])
-        first = at = max(bisect_right(self._times_s, now_s) - 1, 0)
-        row, xy = self._rows[at], self._xy[at]
-        if at + 1 < len(self._rows) and 0 < (gap_s := self._times_s[at + 1] - row.time_s) < GLIDE_S:
-            xy = xy + (self._xy[at + 1] - xy) * max(now_s - row.time_s, 0) / gap_s
-        while first and row.flight_id and self._rows[first - 1].flight_id:
-            first -= 1
-        place = Phase(row.phase), points(xy[None])[0], row.alt_m - row.ground_m, row.heading_deg
-        trail = thinned(points(self._xy[first : at + 1])) if row.flight_id else []
-        state = row.charge, None, row.link_age_s
-        return DroneView(
-            self._drone, aircraft, *place, *state, [], "", None, [], mode=row.mode, trail=trail
-        )
-
-
-def _span(session: Session, path: Path, day: date | None) -> Recording:
-    def between(start_s: float, end_s: float) -> Recording | None:
-        time_s = col(SampleRow.time_s)
-        query = select(func.min(time_s), func.max(time_s)).where(time_s.between(start_s, end_s))
-        first_s, last_s = session.exec(query).one()
-        return None if first_s is None else Recording(first_s, last_s)
-
-    chart, whole = session.exec(select(ChartRow).limit(1)).first(), between(0, 1e12)
-    if chart is None or whole is None:
-        raise InputError(f"{path}: holds no tracks to replay; roost report shows what it has")
-    if day is None and whole.end_s - whole.start_s <= 24 * 3600:
-        return whole
-    zone = ZoneInfo(chart.chart["timezone"])
-    first, last = (datetime.fromtimestamp(s, zone).date() for s in (whole.start_s, whole.end_s))
-    midnight = datetime.combine(day or last, datetime.min.time(), zone)
-    if span := between(midnight.timestamp(), (midnight + timedelta(1)).timestamp()):
-        return span
-    raise InputError(f"{path}: holds nothing of {day}; its days are from {first} to {last}")
-
-
-def _order_changes(session: Session, span: Recording) -> list[tuple[float, Entry]]:
-    """Without the orders that were closed before the day began."""
-    orders = {row.id: entry_of(row).order for row in session.exec(select(OrderRow))}
-    query = select(OrderChangeRow).where(OrderChangeRow.time_s <= span.end_s)
-    changes = [
-        (c.time_s, Entry(orders[c.order_id], OrderState(c.state), c.drone, c.delivery_s, c.reason))
-        for c in session.exec(query.order_by(col(OrderChangeRow.number)))
-    ]
-    past = {e.order.id for time_s, e in changes if e.state in CLOSED and time_s < span.start_s}
-    return [(time_s, entry) for time_s, entry in changes if entry.order.id not in past]

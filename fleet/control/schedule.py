@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from sqlmodel import Session, col, select
+import sqlalchemy
+from sqlmodel import Session, col, func, select
 
 from fleet.approvals import Sortie
 from fleet.charts import points, profile_of
@@ -18,16 +20,42 @@ from fleet.errors import UnknownError
 from fleet.plan_view import Activity, Profile, ProfilePoint, Schedule, SortieState, SortieView, Span
 from fleet.store.records import pad_of
 from fleet.store.tables import FlightRow, ProfileRow, SampleRow
+from fleet.view import Recording
 from maps.projection import Projection
 from planner.flight import Flight
 from planner.operation import Operation, Pad, Rules
 
-SHOWN_S = 16 * 3600.0  # of the past
-_LAUNCHED = (
-    select(FlightRow)
-    .where(col(FlightRow.outcome).is_distinct_from("aborted"))
-    .order_by(col(FlightRow.id))
-)
+SHOWN_S = 16 * 3600.0  # of the past, and of the future
+
+
+class Launch(NamedTuple):
+    """A flight's row without its track, which is slow to read."""
+
+    id: int
+    drone: str
+    sortie: str | None
+    origin: str | None
+    destination: str | None
+    aboard: list[str]
+    start_s: float
+    end_s: float | None
+    outcome: str | None
+    battery_start_wh: float
+    battery_end_wh: float | None
+    planned_wh: float
+    planned_end_s: float
+    releases: int | None
+
+    @property
+    def drops(self) -> list[str]:
+        return self.aboard[: self.releases or 0]
+
+
+_LAUNCHED = sqlalchemy.select(
+    *(getattr(FlightRow, name) for name in Launch._fields[:-2]),
+    func.json_extract(FlightRow.track, "$[#-1][0]"),
+    func.json_array_length(FlightRow.drops),
+).where(col(FlightRow.outcome).is_distinct_from("aborted"))
 
 
 @dataclass(frozen=True)
@@ -68,26 +96,26 @@ def planned_hops(name: str, sortie: Sortie, state: SortieState) -> Iterator[Hop]
         yield Hop(name, state, sortie.drone, *ends, drops, flight.track.energy_wh, *charges)
 
 
-def launched(session: Session, start_s: float, end_s: float = math.inf) -> Sequence[FlightRow]:
-    return session.exec(_LAUNCHED.where(col(FlightRow.start_s).between(start_s, end_s))).all()
+def launched(session: Session, start_s: float, end_s: float = math.inf) -> list[Launch]:
+    return _launches(session, col(FlightRow.start_s).between(start_s, end_s))
 
 
-def flown_hops(rows: Sequence[FlightRow], full_wh: Mapping[str, float], now_s: float) -> list[Hop]:
-    hops, following = [], dict[str, FlightRow]()
+def flown_hops(rows: Sequence[Launch], full_wh: Mapping[str, float], now_s: float) -> list[Hop]:
+    hops, following = [], dict[str, Launch]()
     for row in reversed([row for row in rows if row.drone in full_wh and row.sortie]):
-        drops, destination = row.aboard[: len(row.drops or ())], pad_of(row.destination)
+        drops, destination = row.drops, pad_of(row.destination)
         if row.outcome == "diverted" and row.drone in following:
             drops = [name for name in drops if name not in following[row.drone].aboard]
             destination = None
         following[row.drone], end_wh = row, row.battery_end_wh
         if row.end_s is None or end_wh is None or row.end_s > now_s:
-            state, end_s = SortieState.FLYING, row.end_s or max(row.track[-1][0], now_s)
+            state, end_s = SortieState.FLYING, row.end_s or max(row.planned_end_s, now_s)
             end_wh = row.battery_start_wh - row.planned_wh
             if row.end_s and row.start_s > now_s:  # still to come, in a replay
                 state = SortieState.APPROVED
         else:
             state, end_s = SortieState.FLOWN, row.end_s
-        share = min((end_s - row.start_s) / max(row.track[-1][0] - row.start_s, 1), 1)
+        share = min((end_s - row.start_s) / max(row.planned_end_s - row.start_s, 1), 1)
         energy_wh = row.planned_wh * (share if row.outcome == "diverted" else 1)
         ends = pad_of(row.origin), destination, row.start_s, end_s
         charges = row.battery_start_wh / full_wh[row.drone], end_wh / full_wh[row.drone]
@@ -95,13 +123,20 @@ def flown_hops(rows: Sequence[FlightRow], full_wh: Mapping[str, float], now_s: f
     return hops[::-1]
 
 
-def schedule(hops: Iterable[Hop]) -> Schedule:
+def schedule(hops: Iterable[Hop], pads: Mapping[str, Pad], shown: Recording) -> Schedule:
+    """`pads` are where the drones that have no hops stand."""
     by_sortie, by_drone = defaultdict(list), defaultdict(list)
     for hop in hops:
         by_sortie[hop.sortie].append(hop)
         by_drone[hop.drone].append(hop)
     sorties = sorted(map(_sortie, by_sortie.values()), key=lambda sortie: sortie.start_s)
-    return Schedule(sorties, [span for each in by_drone.values() for span in _spans(each)])
+    spans = [span for each in by_drone.values() for span in _spans(each, shown)]
+    spans += [
+        Span(drone, Activity.PARKED, shown.start_s, shown.end_s, "", *pad)
+        for drone, pad in pads.items()
+        if drone not in by_drone
+    ]
+    return Schedule(sorties, spans)
 
 
 def planned_profile(operation: Operation, name: str, sortie: Sortie, state: SortieState) -> Profile:
@@ -120,15 +155,15 @@ def flown_profile(
     rules: Rules,
     now_s: float,
 ) -> Profile:
-    if not (rows := session.exec(_LAUNCHED.where(FlightRow.sortie == name)).all()):
+    if not (rows := _launches(session, col(FlightRow.sortie) == name)):
         raise UnknownError(f"There is no sortie {name!r}; the plan may have changed.")
     hops, planned = flown_hops(rows, full_wh, now_s), []
     drops: list[tuple[str, float]] = []
     for row, hop in zip(rows, hops, strict=True):
-        drawn = session.get(ProfileRow, row.id)
-        until_s = hop.end_s if row.outcome == "diverted" else row.track[-1][0] + 1
+        sent, drawn = session.get_one(FlightRow, row.id), session.get(ProfileRow, row.id)
+        until_s = hop.end_s if row.outcome == "diverted" else row.planned_end_s + 1
         planned += [_point(each) for each in (drawn.points if drawn else ()) if each[0] <= until_s]
-        times_s = (row.track[point][0] for point in row.drops or ())
+        times_s = (sent.track[point][0] for point in sent.drops or ())
         drops += zip(hop.drops, times_s, strict=False)
     of_sortie = col(SampleRow.flight_id).in_([row.id for row in rows])
     samples = session.exec(select(SampleRow).where(of_sortie, SampleRow.time_s <= now_s)).all()
@@ -138,6 +173,11 @@ def flown_profile(
         for sample, place in zip(samples, places, strict=True)
     ]
     return Profile(_sortie(hops), planned, flown, drops, *_limits(rules))
+
+
+def _launches(session: Session, which: sqlalchemy.ColumnElement[bool]) -> list[Launch]:
+    # Sorted here, as SQLite would scan every flight to give them in order.
+    return sorted(map(Launch._make, session.connection().execute(_LAUNCHED.where(which))))
 
 
 def _sortie(hops: Sequence[Hop]) -> SortieView:
@@ -159,7 +199,11 @@ def _sortie(hops: Sequence[Hop]) -> SortieView:
     )
 
 
-def _spans(hops: Sequence[Hop]) -> Iterator[Span]:
+def _spans(hops: Sequence[Hop], shown: Recording) -> Iterator[Span]:
+    first, last = hops[0], hops[-1]
+    if first.origin and first.start_s > shown.start_s:
+        times_s = shown.start_s, first.start_s
+        yield Span(first.drone, Activity.PARKED, *times_s, first.sortie, *first.origin)
     for hop, following in pairwise([*hops, None]):
         assert hop
         yield Span(hop.drone, Activity.FLIGHT, hop.start_s, hop.end_s, hop.sortie)
@@ -167,6 +211,8 @@ def _spans(hops: Sequence[Hop]) -> Iterator[Span]:
             gains = following.start_charge > hop.end_charge + 0.01
             activity = Activity.CHARGE if gains else Activity.PARKED
             yield Span(hop.drone, activity, hop.end_s, following.start_s, following.sortie, *pad)
+    if last.destination and last.end_s < shown.end_s:
+        yield Span(last.drone, Activity.PARKED, last.end_s, shown.end_s, "", *last.destination)
 
 
 def _point(row: Sequence[float]) -> ProfilePoint:

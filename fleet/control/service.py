@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from fleet.control.control import Control
 from fleet.errors import FleetError
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
-from fleet.view import Chart, Snapshot
+from fleet.view import Chart, Snapshot, Status
 
 
 class Service(Protocol):
@@ -16,6 +16,7 @@ class Service(Protocol):
 
     store_path: Path
 
+    def status(self) -> Status: ...
     def chart(self) -> Chart: ...
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot: ...
     def schedule(self) -> Schedule: ...

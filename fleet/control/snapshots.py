@@ -1,15 +1,16 @@
 """Describe the station to its clients."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from fleet.charts import points, wind_view
-from fleet.control.control import SHOWN_H, Control
+from fleet.control.control import Control
 from fleet.decisions import Decision
 from fleet.desk import Desk
-from fleet.ledger import CLOSED, Entry
+from fleet.ledger import Entry
 from fleet.recorder import phase_of
 from fleet.unit import Unit
 from fleet.view import Alert, DroneView, Event, OrderView, Point, Severity, Snapshot
@@ -17,19 +18,26 @@ from maps.projection import Projection
 
 TRAIL_POINTS = 40
 MOST_ALERTS = 200
+NOW = "now"  # a cursor that leaves out every order
 
 
-def snapshot(control: Control, after_event: int, since: str, speed: float) -> Snapshot:
+def snapshot(
+    control: Control, after_event: int, since: str, speed: float
+) -> tuple[Snapshot, Callable[[], list[OrderView]]]:
+    """Its orders may be many, so the caller describes those once the station can go on."""
     station, desk = control.station, control.desk
     # A cursor from another run, or from an earlier hour, gets every order that is still shown.
     epoch = f"{control.run}.{desk.now_s // 3600:.0f}"
     known, _, revision = since.rpartition(".")
-    if whole := known != epoch or not (revision.isdecimal() and len(revision) < 16):
-        entries = _shown(control)
+    if since == NOW:
+        whole, entries = False, []
+    elif whole := known != epoch or not (revision.isdecimal() and len(revision) < 16):
+        entries = control.shown()
     else:
         entries = desk.ledger.since(int(revision))
     first = desk.events[0].number if desk.events else 1
-    return Snapshot(
+    orders = partial(order_views, entries, desk.operation.world.projection, dict(desk.pins))
+    now = Snapshot(
         desk.now_s,
         speed,
         station.replanner.busy,
@@ -37,7 +45,7 @@ def snapshot(control: Control, after_event: int, since: str, speed: float) -> Sn
         sum(len(unit.queue) for unit in desk.units.values()),
         station.replanner.model_backend,
         [_drone(control, unit) for unit in desk.units.values()],
-        order_views(entries, desk.operation.world.projection, desk.pins),
+        [],
         desk.events[max(after_event + 1 - first, 0) :],
         wind_view(desk.operation.world, desk.now_s),
         station.intake.sources,
@@ -51,6 +59,7 @@ def snapshot(control: Control, after_event: int, since: str, speed: float) -> Sn
         whole=whole,
         model_why_not=station.replanner.model_why_not,
     )
+    return now, orders
 
 
 def order_views(
@@ -81,18 +90,6 @@ def ranked(events: Iterable[Event], decisions: Mapping[int, Decision]) -> list[A
 
 def thinned(trail: list[Point]) -> list[Point]:
     return trail[:: math.ceil(len(trail) / TRAIL_POINTS) or 1]
-
-
-def _shown(control: Control) -> list[Entry]:
-    ledger, since_s = control.desk.ledger, control.desk.now_s - SHOWN_H * 3600
-    recent = {entry.order.id for entry in ledger.since(min(control.hourly.values()))}
-    return [
-        entry
-        for entry in ledger
-        if entry.state not in CLOSED
-        or entry.order.id in recent
-        or (entry.delivery_s or 0) > since_s
-    ]
 
 
 def _drone(control: Control, unit: Unit) -> DroneView:

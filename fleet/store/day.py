@@ -128,7 +128,8 @@ def read_day(path: Path, day: date | None) -> Day:
 
 def _span(session: Session, path: Path) -> tuple[float, float]:
     for column in (FlightRow.start_s, EventRow.time_s):
-        first_s, last_s = session.exec(select(func.min(column), func.max(column))).one()
+        # In one query, the two would scan the index instead of going to its ends.
+        first_s, last_s = (session.exec(select(end(column))).one() for end in (func.min, func.max))
         if last_s is not None:
             return first_s, last_s
     raise InputError(f"{path}: holds no records yet; fly or simulate a day first")

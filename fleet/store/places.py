@@ -1,39 +1,34 @@
 """Where stores and sockets are kept. Light, so that a command finds its station quickly.
 
-A site goes by its name, so its file may move. Real aircraft, external simulators and built-in
-vehicles each have a folder of their own, and never share a store.
+Records go by the site, and a socket by its file, so that a command meant for a copy never reaches
+the original's aircraft. Real aircraft, external simulators and built-in vehicles each have a
+folder of their own, and never share a store.
 """
 
 import os
-import re
 import stat
 import tempfile
-import zlib
 from datetime import datetime
 from pathlib import Path
 
 import platformdirs
 
 from fleet.errors import FleetError, InputError
-from fleet.text_file import read_toml
+from fleet.store.identity import identify, keyed
 
-REAL, SITL, SIMULATIONS = "stations", "sitl", "simulations"
+SITES, REAL, SITL, SIMULATIONS = "sites", "stations", "sitl", "simulations"
 
 
-def site_key(site_file: Path) -> str:
-    name = read_toml(site_file).get("name")
-    if not isinstance(name, str):
-        raise InputError(f'{site_file}: name: is missing; write it like name = "Zurich"')
-    slug = "-".join(re.findall("[a-z0-9]+", name.lower()))[:24] or "site"
-    return f"{slug}-{zlib.crc32(name.strip().encode()):08x}"
+def site_key(site_file: Path, enrol: bool = False) -> str:
+    return identify(site_file, _folder(SITES) if enrol else _data() / SITES, enrol)
 
 
 def station_store(site_file: Path, simulated: bool) -> Path:
-    return _folder(SITL if simulated else REAL) / f"{site_key(site_file)}.db"
+    return _folder(SITL if simulated else REAL) / f"{site_key(site_file, enrol=True)}.db"
 
 
 def token_file(site_file: Path) -> Path:
-    return _folder(REAL) / f"{site_key(site_file)}.tokens"
+    return _folder(SITES) / f"{site_key(site_file, enrol=True)}.tokens"
 
 
 def new_simulation_store() -> Path:
@@ -75,7 +70,9 @@ def socket_folder() -> Path:
 
 
 def station_socket(site_file: Path) -> Path:
-    return socket_folder() / f"{site_key(site_file)}.sock"
+    """The file is not read, so a slip in editing it cannot cut an operator off."""
+    path = site_file.resolve()
+    return socket_folder() / f"{keyed(path.parent.name, str(path))}.sock"
 
 
 def _written_s(store: Path) -> float:

@@ -1,6 +1,7 @@
 """Rows, read back as the values that they were written from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,13 @@ _PROGRESS = {"state", "drone", "delivery_s", "reason"}
 
 
 def entry_of(row: OrderRow) -> Entry:
-    order = Order(**row.model_dump(exclude=_PROGRESS, exclude_none=True)).named(row.id)
-    return Entry(order, OrderState(row.state), row.drone, row.delivery_s, row.reason)
+    return entry_from(row.model_dump())
+
+
+def entry_from(row: Mapping[str, Any]) -> Entry:
+    terms = {name: cell for name, cell in row.items() if cell is not None and name not in _PROGRESS}
+    order = Order(**terms | {"urgent": bool(row["urgent"])}).named(row["id"])
+    return Entry(order, OrderState(row["state"]), row["drone"], row["delivery_s"], row["reason"])
 
 
 def event_of(row: EventRow) -> Event:

@@ -23,7 +23,8 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.decisions import Decision
 from fleet.errors import FleetError
-from fleet.ledger import Entry
+from fleet.ledger import CLOSED, Entry
+from fleet.store.archive import StoredOrders
 from fleet.store.database import engine_of, migrate
 from fleet.store.tables import (
     CheckpointRow,
@@ -72,8 +73,8 @@ class Store:
         )
         lasts = file.execute("SELECT drone, sortie, max(id) FROM flights GROUP BY drone")
         self.sorties: dict[str, str | None] = {drone: sortie for drone, sortie, _ in lasts}
-        orders = file.execute("SELECT id, state, drone, reason FROM orders")
-        self._standing = {name: tuple(standing) for name, *standing in orders}
+        self.orders = StoredOrders(file)
+        self._standing = {e.order.id: _standing(e) for e in self.orders.current(math.inf)}
         self.kept = {row.name: row.value for row in self.read(select(CheckpointRow))}
 
     @property
@@ -98,7 +99,7 @@ class Store:
 
     def save_orders(self, entries: Iterable[Entry], now_s: float = 0.0) -> None:
         for entry in entries:
-            order, standing = entry.order, (entry.state.value, entry.drone, entry.reason)
+            order, standing = entry.order, _standing(entry)
             progress: Fields = dict(zip(("state", "drone", "reason"), standing, strict=True))
             progress["delivery_s"] = entry.delivery_s
             fields = {k: None if v in (math.inf, -math.inf) else v for k, v in vars(order).items()}
@@ -106,6 +107,8 @@ class Store:
             if standing != self._standing.get(order.id):
                 self._standing[order.id] = standing
                 self.add(OrderChangeRow, time_s=now_s, order_id=order.id, **progress)
+            if entry.state in CLOSED:
+                del self._standing[order.id]
 
     def add_plan(self, plan: Plan, cause: str, now_s: float) -> None:
         flights = [
@@ -194,6 +197,10 @@ class Store:
         if self._ended:
             statement = "UPDATE flights SET outcome = ?, end_s = ?, battery_end_wh = ? WHERE id = ?"
             self._file.executemany(statement, self._ended)
+
+
+def _standing(entry: Entry) -> tuple[str, str | None, str]:
+    return entry.state.value, entry.drone, entry.reason
 
 
 def _insertion(

@@ -168,6 +168,7 @@ def test_only_an_approved_sortie_flies_and_the_day_can_be_replayed(station, clie
         approver = session.exec(select(ActionRow).where(ActionRow.action == "approve")).one()
     assert (approval.operator, approval.orders) == (approver.operator, ["o1"])
 
+    station.run(lambda desk: desk.now_s > flown.end_s + 65)
     replay = Plain(Replay(station.store_path))
     replay.set_speed(0)
     replay.seek(flown.end_s)
@@ -175,6 +176,10 @@ def test_only_an_approved_sortie_flies_and_the_day_can_be_replayed(station, clie
     replay.seek(flown.start_s + 40)
     d1 = replay.snapshot().drones[0]
     assert (d1.phase, d1.parcels, orders(replay)["o1"].state) == (Phase.FLYING, ["o1"], "aboard")
+    assert d1.trail and d1.route[0] == d1.position and d1.next_stop == "o1"
+    for schedule in (client.schedule(), replay.schedule()):
+        lanes = [[s.activity for s in schedule.spans if s.drone == each] for each in ("d1", "d2")]
+        assert all(lane[0] == lane[-1] == "parked" for lane in lanes) and "flight" in lanes[0]
     assert replay.chart().origin == client.chart().origin
     assert replay.profile(d1.sortie).planned == profile.planned
     with pytest.raises(StationError, match="replay"):

@@ -16,6 +16,7 @@ from app.tokens import Caller, Role, Tokens
 from fleet.errors import FleetError, InputError
 from fleet.live import LiveSimulation
 from fleet.site_file import SiteWatcher
+from fleet.store import places
 from tests.station_site import place, write_site
 from tests.town import NOON
 
@@ -40,6 +41,9 @@ def test_the_twins_drive_a_station_and_answer_in_json_or_text(tmp_path):
         ctl("speed", 0)
         sortie = ctl("sorties")["sorties"][0]["id"]
         assert "planned" in shown("profile", sortie) and "13:00" in shown("orders", "list")
+        ctl("export", tmp_path / "plan.geojson")
+        features = json.loads((tmp_path / "plan.geojson").read_text())["features"]
+        assert {"a", "o1", "d1 flight 1"} <= {each["properties"]["name"] for each in features}
         shown("approve", sortie)
         assert f"Zoë approved {sortie}" in shown("events")
         assert "SIMULATED" in shown("status") and "d1" in shown("preflight")
@@ -68,6 +72,27 @@ def test_a_socket_is_its_owners_and_one_stations_and_is_taken_over_after_a_kill(
         with pytest.raises(FleetError, match="another station"), private_socket(path):
             pass
         assert path.is_socket()
+
+
+def test_a_site_keeps_its_records_however_it_is_renamed_moved_or_copied(tmp_path, monkeypatch):
+    def write(folder, name, lat):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        hub = f'{{ kind = "hub", pads = [[{lat}, 10]] }}'
+        (tmp_path / folder / "roost.toml").write_text(f'name = "{name}"\nsites = [{hub}]')
+        return tmp_path / folder / "roost.toml"
+
+    def store(*site):
+        return places.station_store(write(*site), simulated=False)
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    first = store("a", "Town", 50)
+    assert store("a", "Renamed", 50) == store("a", "New hub", 50.01) == first
+    assert store("copy", "Copy", 50.01) == first
+    assert len({first, store("namesake", "Town", 50.05), store("a", "Town", 40)}) == 3
+    assert len({places.station_socket(write(each, "Town", 50)) for each in ("a", "copy")}) == 2
+    for folder in ("a", "copy"):
+        (tmp_path / folder / "roost.toml").unlink()
+    assert store("moved", "Renamed", 50.02) == first
 
 
 def test_tcp_needs_a_token_and_beyond_this_computer_tls(tmp_path):

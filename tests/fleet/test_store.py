@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -7,11 +8,13 @@ from alembic.migration import MigrationContext
 from sqlmodel import Session, SQLModel, create_engine, select
 
 from fleet.errors import InputError
-from fleet.ledger import Entry
+from fleet.ledger import Entry, Ledger
 from fleet.store.database import back_up, migrate, reading
 from fleet.store.records import entry_of
 from fleet.store.store import Store
 from fleet.store.tables import OrderRow
+from fleet.view import OrderState
+from planner.order import place_id
 from tests.town import PROJECTION, order
 
 
@@ -31,6 +34,25 @@ def test_records_keep_their_text_and_survive_reopening(tmp_path):
     with Session(create_engine(f"sqlite:///{path}")) as session:
         (row,) = session.exec(select(OrderRow))
         assert (row.id, row.state, row.due_s) == (name, "waiting", None)
+
+
+def test_an_order_that_closed_long_ago_leaves_memory_and_is_still_never_taken_again(tmp_path):
+    old = order("o1", 100)
+    with closing(Store(tmp_path / "a.db", PROJECTION)) as store:
+        store.save_orders([Entry(old, OrderState.DELIVERED, "d1", 10.0), Entry(order("o2", 200))])
+        store.commit()
+        ledger = Ledger((), store.orders.current(since_s=20.0), store.orders)
+        for given, added, refused in [
+            (old, [], 0),
+            (replace(old, weight_kg=2), [], 1),
+            (replace(old, id=place_id(old.lat, old.lon)), [], 1),
+            (replace(old, source="another"), ["o1~2"], 0),
+        ]:
+            ledger.keep_only(())
+            assert [entry.order.id for entry in ledger] == ["o2"]
+            outcome = ledger.take([given])
+            assert (outcome.added, len(outcome.refused)) == (added, refused)
+        assert (ledger["o1"].state, ledger.open) == (OrderState.DELIVERED, 2)
 
 
 RELEASED = """

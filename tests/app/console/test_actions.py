@@ -127,7 +127,7 @@ def test_a_refused_form_keeps_what_was_typed(client):
         await operator.sees("✗ That is in the [b]sea.", "47.100000")
         client.refusal = ""
         operator.press("enter")
-        cells = {"lat": "47.100000", "lon": "8.200000", "weight_kg": 0.90718474, "id": "new1"}
+        cells = {"lat": "47.100000", "lon": "8.200000", "weight_kg": 0.90718474, "id": "270301-1"}
         await operator.has_told("add_order", cells)
 
     operate(client, script)

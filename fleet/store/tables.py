@@ -10,7 +10,7 @@ class OrderRow(SQLModel, table=True):
     __table_args__ = (UniqueConstraint("source", "source_id", name="one_per_source"),)
 
     id: str = Field(primary_key=True)
-    lat: float
+    lat: float = Field(index=True)
     lon: float
     weight_kg: float
     ready_s: float | None
@@ -22,7 +22,7 @@ class OrderRow(SQLModel, table=True):
     hub: str | None
     source: str
     source_id: str  # with the source, what makes it this order; `id` is its name in plans
-    state: str = Field(index=True)
+    state: str
     drone: str | None
     delivery_s: float | None  # planned, and then actual
     reason: str

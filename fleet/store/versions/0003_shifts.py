@@ -10,7 +10,7 @@ down_revision = "0002"
 
 _INDEXED = {
     "flights": ("start_s", "drone", "sortie", "outcome"),
-    "orders": ("state", "due_s"),
+    "orders": ("lat", "due_s"),
     **dict.fromkeys(("events", "order_changes", "approvals", "decisions", "winds"), ("time_s",)),
 }
 

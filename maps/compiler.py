@@ -4,10 +4,11 @@ Numba notices when a function's own file changes, but not when one that it calls
 After an upgrade it would run the old callee, so such code is thrown away here first.
 """
 
+import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -51,24 +52,35 @@ def spliced(function: Function) -> Function:
 
 
 def _jit(function: Function, **options: Any) -> Function:
-    discard_stale_code(Path(function.__code__.co_filename), _ROOT)
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Function, jit(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        dispatcher = jit(cache=True)
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(Function, jit())
+    if dispatcher is not function:  # as it is with NUMBA_DISABLE_JIT
+        source, folder = Path(function.__code__.co_filename), Path(dispatcher.stats.cache_path)
+        discard_stale_code(source, folder, _ROOT)
+    return cast(Function, dispatcher)
 
 
 @cache
-def discard_stale_code(source: Path, root: Path) -> None:
-    edited_s = _last_edit_s(source, root)
-    for index in (source.parent / "__pycache__").glob(f"{source.stem}.*.nbi"):
-        with suppress(OSError):  # another process got there first
-            if index.stat().st_mtime < edited_s:
-                index.unlink()
+def discard_stale_code(source: Path, folder: Path, root: Path) -> None:
+    """`folder` is beside the source or, where that is read-only, in the user's cache."""
+    digest, record = _digest(source, root), folder / f"{source.stem}.sources"
+    with suppress(OSError):
+        if record.read_bytes() == digest:
+            return
+    for index in folder.glob(f"{source.stem}.*.nbi"):
+        index.unlink(missing_ok=True)  # another process may get there first
+    with suppress(OSError):
+        record.write_bytes(digest)
 
 
 @cache
-def _last_edit_s(source: Path, root: Path) -> float:
-    """Of a module, or of any of ours that it imports, directly or not."""
-    names = _OWN_IMPORT.findall(source.read_text(encoding="utf-8"))
+def _digest(source: Path, root: Path) -> bytes:
+    """Of a module, and of all of ours that it imports. Installers set any times they like."""
+    content = source.read_bytes()
+    names = _OWN_IMPORT.findall(content.decode())
     imported = [root.joinpath(*name.split(".")).with_suffix(".py") for name in names]
-    edits_s = (_last_edit_s(each, root) for each in imported if each.exists())
-    return max([source.stat().st_mtime, *edits_s])
+    digests = (_digest(each, root) for each in imported if each.exists())
+    return hashlib.sha256(b"".join([content, *digests])).digest()

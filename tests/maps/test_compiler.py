@@ -1,20 +1,19 @@
-import os
-
-from maps.compiler import discard_stale_code
+from maps import compiler
 
 
-def test_compiled_code_goes_when_a_module_it_imports_is_newer(tmp_path):
-    package = tmp_path / "planner"
-    (package / "__pycache__").mkdir(parents=True)
-    files = {
-        "callee.py": ("", 300),
-        "middle.py": ("from planner.callee import step\n", 100),
-        "caller.py": ("from planner.middle import fly\n", 100),
-        "__pycache__/caller.old-1.py311.nbi": ("", 200),
-        "__pycache__/caller.new-9.py311.nbi": ("", 400),
-    }
-    for name, (text, time_s) in files.items():
-        (package / name).write_text(text)
-        os.utime(package / name, (time_s, time_s))
-    discard_stale_code(package / "caller.py", tmp_path)
-    assert [each.name for each in package.glob("*/*.nbi")] == ["caller.new-9.py311.nbi"]
+def test_compiled_code_goes_when_a_module_it_imports_changes(tmp_path):
+    package, folder = tmp_path / "planner", tmp_path / "elsewhere"
+    package.mkdir()
+    folder.mkdir()
+    (package / "middle.py").write_text("from planner.callee import step\n")
+    (package / "caller.py").write_text("from planner.middle import fly\n")
+
+    def outlasts_a_start_with(callee):
+        (index := folder / "caller.plan-1.py311.nbi").touch()
+        (package / "callee.py").write_text(callee)
+        compiler._digest.cache_clear()
+        compiler.discard_stale_code.__wrapped__(package / "caller.py", folder, tmp_path)
+        return index.exists()
+
+    starts = ["step = 1", "step = 1", "step = 2", "step = 2"]
+    assert list(map(outlasts_a_start_with, starts)) == [False, True, False, True]

@@ -64,13 +64,13 @@ class SiteSources:
         for source in self._all:
             source.require(now_s)
         tiles = [source.path for source in self._terrain] or None
-        self.world = load_world(self._projection, self._bounds, self._applying(), tiles, self._wind)
+        self.world = self._load_world(self._applying(), tiles)
 
     def refresh(self, now_s: float) -> bool:
         """Whether anything has changed."""
         changed = self._ask(now_s)
         if "zones" in changed:
-            fresh = load_world(self._projection, self._bounds, self._applying(), None, self._wind)
+            fresh = self._load_world(self._applying(), None)
             self.world = replace(self.world, zones=fresh.zones)
         if "terrain" in changed:
             self._renew_terrain()
@@ -131,6 +131,10 @@ class SiteSources:
             and any(zone.id == zone_id for zone in source.value.zones)
         ]
 
+    def _load_world(self, zones: list[Zone], tiles: list[Path] | None) -> World:
+        pads_xy = [pad for site in self._sites for pad in site.pads]
+        return load_world(self._projection, self._bounds, zones, tiles, self._wind, pads_xy)
+
     def _applying(self) -> list[Zone]:
         """Every zone, less its permits. A permit that fits zones in two sources opens neither."""
         zones = {source: list(source.value.zones) for source in self._zones}
@@ -144,7 +148,7 @@ class SiteSources:
         """Tiles that read well alone may still be unusable together, or leave out a pad."""
         tiles = [source.path for source in self._terrain]
         try:
-            terrain = load_world(self._projection, self._bounds, [], tiles, self._wind).terrain
+            terrain = self._load_world([], tiles).terrain
             faults = list(ground_faults(self._sites, terrain))
             if terrain.unseen_m > self.world.terrain.unseen_m:
                 faults.append("it is coarser, and needs more clearance; restart to fly on it")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from scipy import ndimage
 from shapely.geometry.base import BaseGeometry
 
@@ -22,11 +23,10 @@ from maps.hgt import hgt_name, open_hgt
 from maps.projection import Bounds, Projection
 from maps.terrain import MESH_M, Terrain, squares_where
 from maps.tile import Tile, check_size
-from maps.voids import fill_small_voids, mark_undeclared_voids
+from maps.voids import LOWEST_POLDER_M, fill_small_voids, mark_sea_beds, mark_undeclared_voids
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ALIGNED = 1e-3  # of a cell
-_LOWEST_POLDER_M = -15.0
 _MOST_VOID_EDGES = 40_000
 _BATCH = 1_000_000  # cells resampled at a time
 
@@ -60,7 +60,9 @@ class _Piece(NamedTuple):
         return relief.unseen_m(self.heights_m(), self.tile.spacing_m.max())
 
 
-def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) -> Terrain:
+def read_terrain(
+    paths: Sequence[Path], projection: Projection, bounds: Bounds, pads_xy: ArrayLike = (0, 0)
+) -> Terrain:
     """The terrain within `bounds`. Its `remarks` are for the operator to see."""
     named = ", ".join(map(str, paths)) or "terrain"
     area = f"the area round {projection.lat:.4f}, {projection.lon:.4f}"
@@ -76,10 +78,12 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
             unseen_m, _ = _mosaic(pieces, _Piece.unseen_m)
     except OSError as error:
         raise _unreadable(error) from error
+    base = pieces[0].tile
+    pads = np.nan_to_num(base.to_cell(np.reshape(pads_xy, (-1, 2))) - first, posinf=-2, neginf=-2)
+    flooded = mark_sea_beds(heights_m, pads)
     if np.isnan(heights_m).all():
         raise MapError(f"{named}: every height is void in {area}; use another source")
 
-    base = pieces[0].tile
     fill_small_voids(heights_m, base.spacing_m)
     unknown = np.isnan(heights_m) | (unseen_m > relief.MOST_UNSEEN_M)
     known = _known_cells(unknown).segmentize(MESH_M / base.spacing_m.max())
@@ -87,7 +91,7 @@ def read_terrain(paths: Sequence[Path], projection: Projection, bounds: Bounds) 
     terrain = Terrain.from_raster(heights_m, lambda xy: base.to_cell(xy) - first, bounds, coverage)
     allowance_m = np.ceil(np.nanmax(unseen_m.clip(max=relief.MOST_UNSEEN_M)))
     terrain = replace(terrain, unseen_m=float(allowance_m))
-    return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds)))
+    return replace(terrain, remarks=tuple(_remarks(pieces, terrain, bounds, flooded)))
 
 
 def open_tile(path: Path, projection: Projection) -> Tile:
@@ -184,7 +188,9 @@ def _known_cells(void: Bools) -> BaseGeometry:
     return shapely.box(0, 0, rows - 1, columns - 1).difference(holes)
 
 
-def _remarks(pieces: list[_Piece], terrain: Terrain, bounds: Bounds) -> Iterator[str]:
+def _remarks(
+    pieces: list[_Piece], terrain: Terrain, bounds: Bounds, flooded: bool
+) -> Iterator[str]:
     for piece in pieces:
         if piece.is_coarse and terrain.unseen_m:
             yield (
@@ -196,8 +202,8 @@ def _remarks(pieces: list[_Piece], terrain: Terrain, bounds: Bounds) -> Iterator
     unknown = area.difference(terrain.coverage).area / area.area
     if unknown >= 0.01:
         yield f"{unknown:.0%} of the area has no usable terrain, and is not flown over"
-    if terrain.extremes_m[0] < _LOWEST_POLDER_M:
+    if flooded:
         yield (
-            f"the terrain goes down to {terrain.extremes_m[0]:.0f} m; "
-            "if that is a sea bed, use terrain that gives the surface of the water"
+            f"ground below {LOWEST_POLDER_M:g} m with no pad on it may be a sea bed, and is taken "
+            "as unknown; to cross water, use terrain that gives its surface"
         )

@@ -9,6 +9,9 @@ WIDEST_FILLED_M = 300.0
 ROUGHEST_FILLED_M = 30.0
 """From the lowest height on a void's rim to the highest."""
 
+LOWEST_POLDER_M = -15.0
+"""Any lower ground may be a sea bed, which many sources give in place of the water."""
+
 _ON_EARTH_M = (-450.0, 8900.0)  # from the Dead Sea to Everest
 _HIGHEST_SHORE_M = 30.0
 _AROUND = np.ones((3, 3), bool)
@@ -27,6 +30,19 @@ def mark_undeclared_voids(heights_m: Heights) -> None:
         patches, count = _patches(zero)
         shore_m, _ = _rims_m(heights_m, patches, count, zero)
         heights_m[(shore_m > _HIGHEST_SHORE_M)[patches]] = np.nan
+
+
+def mark_sea_beds(heights_m: Heights, pads: Floats) -> bool:
+    """Void each basin that no pad proves dry, and say if there was one. `pads` are cells."""
+    sunken = heights_m < LOWEST_POLDER_M
+    if not sunken.any():
+        return False
+    basins, _ = _patches(sunken)
+    around = (np.floor(pads).astype(int)[:, None] + np.argwhere(np.ones((2, 2)))).reshape(-1, 2)
+    around = around[((around >= 0) & (around < sunken.shape)).all(axis=1)]
+    flooded = sunken & ~np.isin(basins, basins[tuple(around.T)])
+    heights_m[flooded] = np.nan
+    return bool(flooded.any())
 
 
 def fill_small_voids(heights_m: Heights, spacing_m: Floats) -> None:

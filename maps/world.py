@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from maps.projection import Bounds, Projection
 from maps.shapes import repaired
@@ -34,6 +35,7 @@ def load_world(
     zones: Sequence[Zone],
     terrain_files: Sequence[Path] | None,
     wind: Wind,
+    pads_xy: ArrayLike = (0, 0),
 ) -> World:
     """What lies in and around `bounds`. Zones come in degrees; no terrain is flat, at sea level."""
     west, south, east, north = bounds
@@ -42,7 +44,8 @@ def load_world(
     nearby = Zones(_on_plane(zones, projection, known))
     if terrain_files is None:
         return World(projection, Terrain.flat(), nearby, wind, bounds)
-    return World(projection, read_terrain(terrain_files, projection, known), nearby, wind, bounds)
+    terrain = read_terrain(terrain_files, projection, known, pads_xy)
+    return World(projection, terrain, nearby, wind, bounds)
 
 
 def _on_plane(zones: Sequence[Zone], projection: Projection, bounds: Bounds) -> Iterator[Zone]:

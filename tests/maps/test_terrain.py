@@ -103,3 +103,14 @@ def test_the_zurich_tile_keeps_its_alpine_voids_and_loses_its_lowland_ones(share
     assert void.shape == (1201, 1201) and terrain.extremes_m.tolist() == [289, 2854]
     assert not void[500:1000].any() and 2300 < void.sum() < 2352
     assert not any("coarse" in remark for remark in terrain.remarks)
+
+
+def test_a_basin_is_taken_for_a_sea_bed_unless_a_pad_stands_in_it(tmp_path):
+    heights_m = np.full((1201, 1201), -6)
+    heights_m[:, :550] = heights_m[:, 650:] = -80
+    paths, places = [tile(tmp_path, "N47E008.hgt", heights_m)], [(-9000, 0), (0, 0), (9000, 0)]
+    coast = read_terrain(paths, ZURICH, BOUNDS)
+    assert coast.ground_m(places) == pytest.approx([np.nan, -6, np.nan], nan_ok=True)
+    assert "sea bed" in coast.remarks[-1]
+    valley = read_terrain(paths, ZURICH, BOUNDS, pads_xy=[(0, 0), (8000, 500), (9e6, 0)])
+    assert valley.ground_m(places) == pytest.approx([np.nan, -6, -80], nan_ok=True)

@@ -13,7 +13,7 @@ from planner.airways import Airways
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
 from planner.formulation import PIN_WH, formulate, order_nodes, read_hops
-from planner.model.backend import default_backend
+from planner.model.backend import default_backend, why_no_models
 from planner.model.shipped import weights_for
 from planner.network import Network
 from planner.operation import Drone, Operation, SiteKind
@@ -98,7 +98,7 @@ class Planner:
         suggested = [self._itinerary(problem, drone, previous) for drone in drones]
         warm = any(suggested)
         start = self._start(problem, situation, drones, suggested)
-        if modelled and not warm:
+        if modelled and not warm and not (why_not := why_no_models()):
             xy, weights = self._network.xy, weights_for(self.operation.name)
             routes, model_ms = solve_afresh(problem, xy, solo_wh, start, budget, seed, weights)
             backend, why_not = default_backend().name, default_backend().why_not

@@ -5,18 +5,23 @@ from pathlib import Path
 
 from app.doctor.finding import Finding, Verdict
 from app.progress import Say
-from planner.model.backend import OnnxRuntime
+from planner.model.backend import OnnxRuntime, why_no_models
 from planner.model.graph import Graph
 from planner.model.shipped import installed
 from planner.tensorrt.gpu import Gpu
 from planner.tensorrt.trial import call_ms, prepare
 
 _NVIDIA_DEVICES = (Path("/etc/nv_tegra_release"), Path("/dev/nvidiactl"))
-_SET_UP = "Set up TensorRT and cuda-bindings as docs/tensorrt.md says."
+_SET_UP = "Set up TensorRT and cuda-bindings as docs/jetson.md says."
+_ALL_CORES = "Choose a power mode that has every core on, with sudo nvpmodel -m MODE."
 
 
 def check(say: Say) -> Iterator[Finding]:
     """Drivers and runtimes raise errors of their own kinds, and each is something to report."""
+    if fault := why_no_models():
+        found = f"Plans are made without the models, because {fault}."
+        yield Finding("back end", Verdict.WARN, found, _ALL_CORES)
+        return
     gpu: Gpu | None
     try:
         gpu = Gpu.find()

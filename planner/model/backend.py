@@ -1,10 +1,15 @@
 """What runs exported graphs. A back end knows nothing of any one model."""
 
+import os
+import platform
+import subprocess
+import sys
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from planner.model.graph import Graph, Run
+from planner.model.shipped import SHIPPED
 from planner.tensorrt.gpu import Gpu
 
 
@@ -41,6 +46,26 @@ def default_backend() -> Backend:
         return TensorRt(Gpu.find(), OnnxRuntime())
     except Exception as error:  # a broken driver can raise anything
         return OnnxRuntime(str(error))
+
+
+@cache
+def why_no_models() -> str:
+    """Empty unless onnxruntime would end this process, as some releases do on Arm.
+
+    They index a list of the cores that are online by the number of any core. A Jetson's lower
+    power modes switch cores off, so there it is first tried in a process of its own.
+    """
+    if platform.machine() != "aarch64" or not _has_cores_off():
+        return ""
+    trial = "import onnxruntime, sys; onnxruntime.InferenceSession(sys.argv[1])"
+    command = [sys.executable, "-c", trial, SHIPPED[0].path]
+    if subprocess.run(command, capture_output=True).returncode >= 0:
+        return ""
+    return "this onnxruntime crashes while some CPU cores are switched off"
+
+
+def _has_cores_off() -> bool:
+    return os.sysconf("SC_NPROCESSORS_ONLN") < os.sysconf("SC_NPROCESSORS_CONF")
 
 
 @lru_cache(maxsize=16)

@@ -10,6 +10,7 @@ from app.doctor import computer, models, site_checks
 from app.doctor.finding import Verdict
 from firmware_bridge.codec import Codec, mavlink
 from fleet.store.places import station_socket
+from planner.model import backend
 from planner.model.shipped import SHIPPED
 from planner.tensorrt.gpu import Gpu
 from tests.app.test_cli import ORDERS, SITE
@@ -44,6 +45,19 @@ def test_a_missing_source_fails_and_a_bad_site_file_is_bad_input(roost, site):
     assert (status, "orders.csv" in out) == (1, True)
     site.write_text("name =")
     assert roost("doctor", site)[0] == 2
+
+
+def test_an_onnxruntime_that_crashes_on_a_jetson_is_done_without(roost, site, monkeypatch, request):
+    (site.parent / "onnxruntime.py").write_text("import os; os.kill(os.getpid(), 9)")
+    monkeypatch.setenv("PYTHONPATH", str(site.parent))
+    monkeypatch.setattr(backend.platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(backend, "_has_cores_off", lambda: True)
+    backend.why_no_models.cache_clear()
+    request.addfinalizer(backend.why_no_models.cache_clear)
+    (finding,) = models.check(len)
+    assert (finding.verdict, "nvpmodel" in finding.remedy) == (Verdict.WARN, True)
+    plan = json.loads(roost("plan", site, "--seconds", "0.05", "--json")[1])
+    assert plan["flights"] and plan["model"]["backend"] == "none"
 
 
 def test_engines_are_built_compared_and_timed(monkeypatch, tmp_path):

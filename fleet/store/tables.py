@@ -120,6 +120,7 @@ class SampleRow(SQLModel, table=True):
     phase: str
     mode: str
     link_age_s: float
+    landing_charge: float | None = None  # as predicted then, in flight
 
 
 class ProfileRow(SQLModel, table=True):

@@ -16,6 +16,7 @@ _INDEXED = {
 
 
 def upgrade() -> None:
+    op.add_column("samples", Column("landing_charge", Float))
     for table, columns in _INDEXED.items():
         for column in columns:
             op.create_index(f"ix_{table}_{column}", table, [column])

@@ -46,6 +46,7 @@ class Desk:
         self.alerts: dict[int, Event] = {}  # by number: warnings and alarms not yet acknowledged
         self.decisions: dict[int, Decision] = {}  # by the number of the event that told of each
         self.traffic: Sequence[KeepOut] = ()  # round aircraft that are not ours
+        self.windage = 1.0  # the energy that flights take in the measured wind, over the forecast's
         self.closures: list[Closure] = []
         self.approvals = Approvals()
         self.pins: dict[str, str] = {}  # by order: the only drone that may take it
@@ -161,4 +162,5 @@ class Desk:
         in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
         in_service &= not (unit.excluded or unit.lost)
         returning = any(map(self.ledger.recalled, aboard))
-        return Stand(pad, landed_s, battery_wh, aboard, in_service, returning, unit.thirst)
+        thirst = unit.thirst * self.windage
+        return Stand(pad, landed_s, battery_wh, aboard, in_service, returning, thirst)

@@ -62,10 +62,10 @@ class Mishaps:
 
     @property
     def passing(self) -> bool:
-        """Whether something is closed that will open again."""
-        simulation = self._simulation
+        """Whether something is closed that will open again, or a wind will be forgotten."""
+        simulation, desk = self._simulation, self._simulation.station.desk
         ends_s = (zone.periods[0].end_s for zone in simulation.record.sudden_zones)
-        return bool(simulation.station.desk.closures) or any(s > simulation.now_s for s in ends_s)
+        return bool(desk.closures) or desk.windage > 1 or any(s > simulation.now_s for s in ends_s)
 
     def spoil_day(self, span_s: float) -> None:
         """Put the wind, the aircraft and the radio off their figures, and draw faults."""

@@ -15,11 +15,11 @@ from dataclasses import replace
 from firmware_bridge.adsb import Traffic
 from firmware_bridge.events import Dropped, Failed, Request
 from fleet.decisions import Command, Trigger
-from fleet.desk import Desk
+from fleet.desk import WIND_HOLDS_S, Desk
 from fleet.supervision import answering, lookout, routes, shadows, standing_by
 from fleet.supervision.attendant import Attendant
 from fleet.supervision.concern import Concern
-from fleet.supervision.watch import Watch
+from fleet.supervision.watch import BIAS_STEP, Watch
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.diversion import Aim
@@ -40,6 +40,7 @@ class Supervisor:
         self._attendants = {unit: Attendant(desk, unit) for unit in desk.units.values()}
         self._shadowed_s = self._scanned_s = -math.inf
         self._errors: set[tuple[Unit | None, type]] = set()
+        self._windages: dict[Unit, tuple[float, float]] = {}  # each with when it was measured
         self._began_s = 0.0
         self._asked = False  # this round answers the operator or a new world, not telemetry
         self.stopwatch = time.perf_counter
@@ -60,6 +61,7 @@ class Supervisor:
         if self._asked or abs(now_s - self._shadowed_s) >= SHADOW_S:
             self._shadowed_s = now_s
             self._look_ahead()
+            self._allow_for_wind()
         self._answer_all()
         if abs(now_s - self._scanned_s) >= MEETINGS_S:
             self._scanned_s = now_s
@@ -172,6 +174,22 @@ class Supervisor:
                     self._scanned_s = -math.inf
                 if abs(watch.flight.start_s - watch.reviewed_start_s) > SLIP_S:
                     self._review(watch)
+
+    def _allow_for_wind(self) -> None:
+        """Plans count on the worst that any drone has lately measured."""
+        desk = self._desk
+        for watch in self._watches():
+            unit = watch.unit
+            if watch.anemometer.speed_ms:
+                windage = watch.anemometer.windage(unit.drone.aircraft.airspeed_ms)
+                self._windages[unit] = windage, unit.wind_s
+        since_s = desk.now_s - WIND_HOLDS_S
+        windage = max([1.0, *(each for each, at_s in self._windages.values() if at_s > since_s)])
+        if abs(windage - desk.windage) > BIAS_STEP or windage == 1 < desk.windage:
+            desk.windage = windage
+            text = f"Plans allow {windage - 1:.0%} more energy for the wind that drones measure"
+            desk.log("wind", text if windage > 1 else "Plans go by the forecast wind again")
+            desk.replan("the measured wind changed")
 
     def _review(self, watch: Watch) -> None:
         """While another route is on its way to it, only what cannot wait for that is raised."""

@@ -13,6 +13,7 @@ SAMPLE_S = 4.0
 SMOOTHING = 0.3  # the weight of each sample, so that a gust is not taken for the wind
 LEAST_SAMPLES = 4
 ERROR_STEP_MS = 2.0  # a smaller change is within what an autopilot can measure
+MOST_WIND = 0.7  # of the airspeed. Beyond that it is for the aircraft's limit to stop launches.
 
 
 class Anemometer:
@@ -25,6 +26,14 @@ class Anemometer:
     def speed_ms(self) -> float:
         """Zero until enough is known."""
         return math.hypot(*self._means_ms[:2]) if self._samples >= LEAST_SAMPLES else 0.0
+
+    def windage(self, airspeed_ms: float) -> float:
+        """How much longer a round trip takes in this wind than in the forecast's."""
+        if not any(self.error_ms):
+            return 1.0
+        winds_ms = math.hypot(*(self._means_ms[:2] - self._means_ms[2:])), self.speed_ms
+        forecast, measured = (1 - min(each / airspeed_ms, MOST_WIND) ** 2 for each in winds_ms)
+        return max(1.0, forecast / measured)
 
     def read(self, wind: Wind | None, world: World, position: Floats, now_s: float) -> None:
         if wind is None or abs(now_s - self._sampled_s) < SAMPLE_S:

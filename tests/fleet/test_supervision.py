@@ -166,6 +166,15 @@ def test_a_measured_wind_over_the_limit_ends_the_flight_and_stops_launches(fly):
     assert day.unit.queue and not day.unit.flight
 
 
+def test_plans_allow_for_a_measured_wind_until_it_is_old_news(fly):
+    day = fly(town(wind=ConstantWind(4, 0)), [order("a", 900)], (Fault.WIND, 20))
+    assert day.land()["delivered"] == 1
+    thirst = day.desk.situation(day.desk.now_s).stands["d1"].thirst
+    assert thirst == pytest.approx((16**2 - 4**2) / (16**2 - 9**2), abs=0.04)
+    day.run(305)
+    assert day.desk.windage == 1
+
+
 def test_a_new_forecast_gives_a_flight_new_speeds(fly):
     day = fly()
     day.run(30)

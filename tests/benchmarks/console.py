@@ -55,15 +55,33 @@ TOUR = [  # each key, and a pattern that its frame holds; it ends where it began
     ("8", "▸8 Alerts"),
     ("1", "▸1 Map"),
 ]
+ESCAPE = "\x1b[27u"  # as the kitty protocol sends it, which needs no wait for more
+ACTIONS = [  # the rest of the keys, less those that only send a request
+    *[("o", "┤ "), ("0", "┤ "), ("F", "following"), ("0", "┤ "), ("z", "Height"), ("z", "─ Map")],
+    *[("u", "mph"), ("u", "m/s"), ("b", "▄"), ("b", "▸1 Map")],
+    *[("?", "Help"), (ESCAPE, "─"), (":", "Commands"), ("o12", "order, "), ("\r", "▸3 Orders")],
+    *[("s", "▲"), ("s", "▲"), ("/", " / "), ("p", "/p"), ("l", "/pl"), (ESCAPE, "done")],
+    *[
+        step
+        for key, title in zip(
+            "nexdIwZEHlf",
+            "New Edit Cancel Pin Import Try Temporary Export Hold Launch Inject".split(),  # noqa: SIM905
+            strict=True,
+        )
+        for step in ((key, f"─ {title}"), (ESCAPE, "  "))
+    ],
+    *[("4", "▸4 Plan"), (DOWN, "▸d"), ("\r", "▸5 Sortie"), ("6", "▸6 Timeline"), ("i", "┌")],
+    *[("7", "▸7 Sites"), ("\t", "═ Zones"), (DOWN, "▸"), ("s", "▲"), ("1", "▸1 Map")],
+]
 
 
 class Terminal:
-    def __init__(self, socket):
+    def __init__(self, *command):
         self.pid, self._pty = pty.fork()
         if self.pid == 0:
             fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
             looks = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
-            os.execve(ROOST, [ROOST, "console", socket], os.environ | looks)
+            os.execve(ROOST, [ROOST, *command], os.environ | looks)
         self._bytes_read = 0
 
     def clocks_s(self):
@@ -140,7 +158,7 @@ async def get_flying(socket, speed):
 
 def measure(socket, tours, speed):
     fleet = asyncio.run(get_flying(socket, speed))
-    started_s, terminal = time.monotonic(), Terminal(socket)
+    started_s, terminal = time.monotonic(), Terminal("console", socket)
     try:
         terminal.read(60, "Fleet · ")
         first_s = terminal.clocks_s() - (started_s, started_s, 0)

@@ -35,6 +35,7 @@ class Finding:
     problem: str
     remedy: str
     changes: tuple[tuple[str, float], ...] = ()  # The parameter values that are the remedy.
+    reboot: bool = False  # They take effect only at a start.
 
     def __str__(self) -> str:
         return f"{self.problem}: {self.remedy}"
@@ -57,10 +58,11 @@ class Setting:
         if self.allows(found) if self.allows else found == self.value:
             return None
         problem = f"{self.name} is {found:g}, so {self.harm}"
+        then = ", then reboot" * self.reboot
         if self.value is None:
-            return Finding(problem, f"set {self.name} for this aircraft")
-        remedy = f"set {self.name} to {self.value:g}{', then reboot' * self.reboot}"
-        return Finding(problem, remedy, ((self.name, self.value),))
+            return Finding(problem, f"set {self.name} for this aircraft{then}")
+        remedy = f"set {self.name} to {self.value:g}{then}"
+        return Finding(problem, remedy, ((self.name, self.value),), self.reboot)
 
 
 def between(least: float, most: float) -> Callable[[float], bool]:

@@ -23,6 +23,7 @@ from firmware_bridge.transfer import still_holds, upload
 
 SITL_ONLY = "SIM_SPEEDUP"  # A simulator that has this parameter does not carry real parcels.
 _SITL_PROBES = 4  # Other autopilots do not answer, so an answer is not waited for.
+_REBOOTS, _BOOT_S = 3, 30
 _LEAST_SATELLITES = 6
 _MOST_OFFSET_M = 30.0  # ArduPilot's own limit for shifting its terrain to match.
 _MOST_DRIFT_M = 3.0
@@ -44,6 +45,7 @@ class Preparation:
     def __init__(self, dialogue: Dialogue, status: Status, server: TerrainServer) -> None:
         self.findings: tuple[Finding, ...] = ()
         self.is_sitl = False
+        self._reboots_due = 0  # In all, for the parameters that were written to take effect.
         self._dialogue, self._status, self._server = dialogue, status, server
         self._parameters: dict[str, parameters.Parameter] = {}
 
@@ -70,10 +72,13 @@ class Preparation:
 
     def configure(self, needs: Needs) -> Exchange[None]:
         """Make the changes that the operator has seen, and no others."""
+        if any(finding.reboot for finding in self.findings):
+            self._reboots_due = self._status.reboots + 1
         bytewise = self._firmware.bytewise_integers
         for name, value in [change for finding in self.findings for change in finding.changes]:
             parameter = replace(self._parameters[name], value=value)
             yield from parameters.write(self._dialogue, name, parameter, bytewise)
+        yield from self._reboot()
         yield from self.check(needs)
 
     def load(self, plan: FlightPlan, needs: Needs) -> Exchange[Mission]:
@@ -105,6 +110,20 @@ class Preparation:
         if (drift_m := abs(self._offset_m() - mission.offset_m)) > _MOST_DRIFT_M:
             raise RequestError(f"its altitude has drifted {drift_m:.0f} m: load the flight again")
 
+    def _reboot(self) -> Exchange[None]:
+        """Only the clock in its position reports proves that it has."""
+        dialogue, position = self._dialogue, mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT
+        for second in range(_REBOOTS * _BOOT_S):
+            if self._is_rebooted():
+                return
+            if second % _BOOT_S == 0:
+                dialogue.tell(mavlink.MAV_CMD_PREFLIGHT_REBOOT_SHUTDOWN, 1)
+            dialogue.tell(mavlink.MAV_CMD_REQUEST_MESSAGE, position)
+            yield from dialogue.until(self._is_rebooted, 1.0)
+
+    def _is_rebooted(self) -> bool:
+        return self._status.reboots >= self._reboots_due
+
     @property
     def _firmware(self) -> Firmware:
         return identify(self._status.autopilot)
@@ -132,6 +151,8 @@ class Preparation:
         if (telemetry := self._telemetry) is None:
             yield Finding("it reports no position or no battery", "check its GPS and power module")
             return
+        if not self._is_rebooted():
+            yield Finding("some new parameters are not in effect", "restart the autopilot")
         for fault in telemetry.faults:
             if fault != "fence breached":  # The last flight's fence is about to be replaced.
                 yield Finding(fault, _REMEDIES.get(fault, "have it inspected"))

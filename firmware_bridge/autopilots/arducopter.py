@@ -52,7 +52,8 @@ class Mode(IntEnum):
 
 def setup(needs: Needs, capacity_mah: float, full_pack_v: float) -> dict[str, float]:
     """Parameters with which a simulated aircraft, which has no RC receiver, passes preflight."""
-    given = {"BATT_CAPACITY": capacity_mah, "MOT_BAT_VOLT_MAX": full_pack_v, "FS_THR_ENABLE": 0}
+    given = {"BATT_CAPACITY": capacity_mah, "MOT_BAT_VOLT_MAX": full_pack_v}
+    given |= {"FS_THR_ENABLE": 0, "GRIP_TYPE": 1}  # Its gripper is a servo.
     wanted = {each.name: each.value for each in _settings(needs, given) if each.value is not None}
     return wanted | given
 
@@ -74,7 +75,8 @@ def _mission(needs: Needs, values: Values) -> list[Setting]:
         bits("ARMING_CHECK", values, "it could arm while unfit to fly", on=1),
         Setting("WPNAV_RADIUS", 200, "it would cut the corners of its route", between(5, 500)),
         Setting("MIS_RESTART", 0, "resuming would start the mission again"),
-        Setting("GRIP_ENABLE", 1, "parcels would not be released"),
+        Setting("GRIP_ENABLE", 1, "parcels would not be released", reboot=True),
+        Setting("GRIP_TYPE", None, "there is no gripper to open", one_of(1, 2), reboot=True),
         Setting("LAND_SPEED", 50, "it would touch down too slowly or too hard", between(50, 75)),
         Setting("LAND_SPEED_HIGH", 100, "it could hit a pad above home hard", between(1, 100)),
     ]

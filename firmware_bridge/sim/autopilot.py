@@ -163,6 +163,9 @@ class Autopilot:
                 self._navigator.change_speed(second, self._running)
             case mavlink.MAV_CMD_DO_REPOSITION if command.get_type() == "COMMAND_INT":
                 done = self._reposition(command)
+            case mavlink.MAV_CMD_PREFLIGHT_REBOOT_SHUTDOWN:
+                if done := first == 1 and not self._state.armed:
+                    self._boot()
             case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
                 done = self._set_interval(int(first), second / 1e6)
             case mavlink.MAV_CMD_REQUEST_MESSAGE:

@@ -55,7 +55,6 @@ _CALIBRATION = {
 
 _EQUIPMENT = {
     "BATT_MONITOR": 4,  # voltage and current
-    "GRIP_TYPE": 1,  # a servo
     "GRIP_RELEASE": GRIPPER_OPEN_US,
     f"SERVO{GRIPPER_SERVO}_FUNCTION": 28,
     # SITL always listens for sticks on a UDP port. Accepting only SBUS makes it deaf to them.

@@ -14,7 +14,7 @@ from firmware_bridge.preflight import Needs
 from firmware_bridge.route import Escape, FlightPlan, Release
 from firmware_bridge.sim import mission_store
 from firmware_bridge.sim.faults import Fault
-from tests.firmware_bridge.rig import FRAME, GROUND_M, TWO_DROPS, Rig, landing, point
+from tests.firmware_bridge.rig import FRAME, GROUND_M, TWO_DROPS, Rig, is_command, landing, point
 
 PLAN = FlightPlan(tuple(TWO_DROPS))
 
@@ -200,3 +200,23 @@ def test_a_plan_that_cannot_be_carried_is_refused(change, reason):
 
 def test_px4_has_no_winch():
     assert "cannot release by winch" in refusal(Rig(px4=True), replace(PLAN, release=Release.WINCH))
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_parameter_that_needs_a_reboot_holds_it_back_until_it_has_had_one(obeys):
+    rig = Rig()
+    rig.run(20)
+    rig.parameters["GRIP_ENABLE"] = 0
+    assert refusal(rig).endswith("then reboot")
+    reboot = mavlink.MAV_CMD_PREFLIGHT_REBOOT_SHUTDOWN
+    rig.tap.lose_up = lambda message: not obeys and is_command(message, reboot)
+    rig.vehicle.configure()
+    remedies = [finding.remedy for finding in rig.expect(Checked).findings]
+    assert remedies == ([] if obeys else ["restart the autopilot"])
+    assert rig.vehicle.telemetry.reboots == obeys
+
+
+def test_a_gripper_that_is_enabled_but_of_no_type_is_refused():
+    rig = Rig()
+    rig.parameters["GRIP_TYPE"] = 0
+    assert refusal(rig).endswith("set GRIP_TYPE for this aircraft, then reboot")

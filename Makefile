@@ -35,5 +35,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(INSTALL) --editable ".[dev,train]" "torch==2.13.0"
+	$(INSTALL) --editable ".[dev,mavsdk,train]" "torch==2.13.0"
 	touch $@

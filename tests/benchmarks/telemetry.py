@@ -70,6 +70,7 @@ def measure(count, seconds, signed, folder):
             if now_s - looked_s >= 0.25:
                 looked_s = now_s
                 heard = sum(vehicle.telemetry is not None for vehicle in bridge.vehicles.values())
+        links.read()  # what came after the last tick
         share = (time.process_time() - cpu_s) / min(seconds, time.monotonic() - start_s)
     sent = count * seconds * len(SECOND)
     return {"vehicles": heard, "sent": sent, "received": links.frames, "cores": round(share, 3)}

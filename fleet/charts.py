@@ -1,6 +1,7 @@
 """Draw the world for clients and for the record."""
 
 import math
+from itertools import islice
 
 import numpy as np
 import shapely
@@ -32,17 +33,22 @@ def chart(operation: Operation, now_s: float, simulated: bool, revision: int) ->
         simulated,
         world.bounds,
         [[None if math.isnan(cell) else cell for cell in row] for row in ground_m.tolist()],
-        [outline(zone) for zone in world.zones if zone.active(now_s, now_s + AHEAD_S)],
+        _outlines([zone for zone in world.zones if zone.active(now_s, now_s + AHEAD_S)]),
         [SiteView(site.id, site.kind.value, list(site.pads)) for site in operation.sites.values()],
         revision,
         (world.projection.lat, world.projection.lon),
     )
 
 
-def outline(zone: Zone) -> ZoneView:
-    rings = shapely.get_rings(shapely.get_parts(zone.shape.simplify(OUTLINE_TOLERANCE_M)))
-    outlines = [points(shapely.get_coordinates(ring)) for ring in rings]
-    return ZoneView(zone.id, zone.name, f"{zone.floor} to {zone.ceiling}", outlines)
+def _outlines(zones: list[Zone]) -> list[ZoneView]:
+    shapes = shapely.simplify(np.array([z.shape for z in zones], object), OUTLINE_TOLERANCE_M)
+    parts, zone_of = shapely.get_parts(shapes, return_index=True)
+    rings, part_of = shapely.get_rings(parts, return_index=True)
+    corners = iter(points(shapely.get_coordinates(rings)))
+    views = [ZoneView(zone.id, zone.name, f"{zone.floor} to {zone.ceiling}", []) for zone in zones]
+    for at, count in zip(zone_of[part_of], shapely.get_num_coordinates(rings), strict=True):
+        views[at].rings.append(list(islice(corners, count)))
+    return views
 
 
 def wind_view(world: World, now_s: float) -> WindView | None:

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from fleet import charts
 from fleet.desk import Desk
 from fleet.store.tables import ChartRow, ProfileRow, SampleRow, WindRow
 from fleet.unit import Unit
-from fleet.view import Phase, Point
+from fleet.view import Chart, Phase, Point
 
 FLYING_SAMPLE_S = 4.0
 PARKED_SAMPLE_S = 60.0
 WIND_S = 300.0
 REDRAW_S = 6 * 3600.0  # as zones that were more than a day off come near
+_LISTED = ("zones", "sites")
 
 
 class Recorder:
@@ -23,13 +24,14 @@ class Recorder:
         self._wind_s = -math.inf
         self.trails: dict[str, list[Point]] = defaultdict(list)
         self._profiled = dict(desk.store.flying)
-        self._draw(0)
+        self.chart: Chart
+        self._draw(0, moved=True)
 
     def tick(self) -> None:
         desk, world = self._desk, self._desk.operation.world
         moved = world.zones is not self._drawn.zones or world.terrain is not self._drawn.terrain
         if moved or desk.now_s - self._drawn_s > REDRAW_S:
-            self._draw(self.chart.revision + 1)
+            self._draw(self.chart.revision + 1, moved)
         if desk.now_s - self._wind_s >= WIND_S and (wind := charts.wind_view(world, desk.now_s)):
             self._wind_s = desk.now_s
             desk.store.add(WindRow, time_s=desk.now_s, **vars(wind))
@@ -43,16 +45,19 @@ class Recorder:
                 self._profiled[unit.id], points = row, charts.profile_of(unit.flight, world.terrain)
                 desk.store.add(ProfileRow, flight_id=row, points=points)
 
-    def _draw(self, revision: int) -> None:
+    def _draw(self, revision: int, moved: bool) -> None:
         desk, operation = self._desk, self._desk.operation
         self._drawn, self._drawn_s = operation.world, desk.now_s
-        self.chart = chart = charts.chart(operation, desk.now_s, self._simulated, revision)
+        chart = charts.chart(operation, desk.now_s, self._simulated, revision)
+        if not moved and chart.zones == self.chart.zones:
+            return
+        self.chart = chart
         desk.store.add(
             ChartRow,
             time_s=desk.now_s,
             simulated=self._simulated,
-            # `asdict` would copy every cell of the ground.
-            chart=asdict(replace(chart, ground_m=[])) | {"ground_m": chart.ground_m},
+            # `asdict` would copy every cell of the ground, and every corner.
+            chart=vars(chart) | {part: [*map(vars, vars(chart)[part])] for part in _LISTED},
             drones={
                 name: {"aircraft": drone.aircraft.name, "battery_wh": drone.aircraft.battery_wh}
                 for name, drone in operation.drones.items()
@@ -89,10 +94,17 @@ class Recorder:
             ground_m=ground_m if math.isfinite(ground_m) else 0.0,
             heading_deg=telemetry.heading_deg,
             charge=telemetry.charge,
+            landing_charge=landing_charge(unit),
             phase=phase.value,
             mode=telemetry.mode,
             link_age_s=desk.now_s - telemetry.heard_s,
         )
+
+
+def landing_charge(unit: Unit) -> float | None:
+    """As the supervisor now predicts it."""
+    flight = unit.flight
+    return round(flight.battery_end_wh / unit.drone.aircraft.battery_wh, 3) if flight else None
 
 
 def phase_of(desk: Desk, unit: Unit) -> Phase:

@@ -29,8 +29,8 @@ GROUPS: dict[str, list[Action]] = {
     "Fly": [
         _command("p", "Plan", "plan the waiting orders", plans.plan),
         _command("l", "Launch", "approve every planned sortie", flights.approve_all),
-        _command("v", "Approve", "approve the selected sortie alone", flights.approve_one,
-                 on=("sortie",)),
+        Action("v", "Approve", "approve the selected sortie alone", flights.approve_one,
+               (control, flights.not_launched), on=("sortie",)),
         _command("h", "Hold launches", "hold further launches; flights go on",
                  flights.hold_launches),
         _order_aircraft("H,f5", Command.HOLD, "hover in place: one drone or all"),

@@ -11,6 +11,7 @@ from app.console.table import Column, Table
 from fleet.view import Alert, Event
 
 _LABEL_CELLS = 11
+_UNITS = {"m": "m", "ms": "m/s", "s": "s", "v": "V", "wh": "Wh", "kg": "kg", "deg": "°"}
 
 
 def sentence(event: Event, picture: Picture) -> str:
@@ -28,9 +29,7 @@ def story(alert: Alert, picture: Picture) -> list[Line]:
         parts = [("Happened", sentence(event, picture))]
         parts += [("Then", sentence(each, picture)) for each in islice(sequel, 3)]
     else:
-        figures = (
-            f"{name.replace('_', ' ')} {value:.4g}" for name, value in decision.figures.items()
-        )
+        figures = (prose(_figure(*each)) for each in decision.figures.items())
         parts = [
             ("Happened", f"{decision.drone}: {prose(decision.cause)}"),
             ("Roost did", f"{decision.drone} {prose(decision.action)}"),
@@ -49,6 +48,14 @@ def story(alert: Alert, picture: Picture) -> list[Line]:
         for label, words in parts
         if words
     ]
+
+
+def _figure(name: str, value: float) -> str:
+    """A name ends in its unit. One with none is a share."""
+    *words, ending = name.split("_")
+    if ending in _UNITS:
+        return f"{' '.join(words)} {round(value, 1):g} {_UNITS[ending]}"
+    return f"{' '.join([*words, ending])} {value:.0%}"
 
 
 def _severity(alert: Alert, _: Picture) -> Span:

@@ -20,7 +20,10 @@ _OPEN_PAPER = np.array([f"on {shade.hex}" for shade in _SHADES], object)
 _ZONE_PAPER = np.array([f"on {s.blend(Color(200, 60, 60), 0.14).hex}" for s in _SHADES], object)
 _STIPPLE = np.array([*"   ░░░▒▒ "], object)  # where there are too few colours to shade with
 _ZONE_INK = "#c9706b"
+_SPECK_DOTS = 1.5  # a smaller zone is one dot
 _LEAST_RELIEF_M = 100.0  # so that flat country looks flat
+
+Ints = NDArray[np.intp]
 
 
 class Caption(NamedTuple):
@@ -35,13 +38,18 @@ class Land:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self._ground_m = np.array(chart.ground_m, float)
-        self.rings = [[np.array(ring, float) for ring in zone.rings] for zone in chart.zones]
-        self.areas = [[shapely.Polygon(ring) for ring in rings] for rings in self.rings]
-        self._index = shapely.STRtree([shapely.MultiPolygon(areas) for areas in self.areas])
+        rings = [ring for zone in chart.zones for ring in zone.rings]
+        corners = np.array([point for ring in rings for point in ring], float).reshape(-1, 2)
+        owners = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
+        self.areas = np.empty(0, object)
+        if rings:
+            self.areas = shapely.polygons(shapely.linearrings(corners, indices=owners))
+        self.zone_of = np.repeat(np.arange(len(chart.zones)), [len(z.rings) for z in chart.zones])
+        self.boxes = shapely.bounds(self.areas).reshape(-1, 2, 2)
 
-    def zones_near(self, points: Floats) -> list[int]:
-        box = shapely.box(*points.min(axis=(0, 1)), *points.max(axis=(0, 1)))
-        return sorted(self._index.query(box).tolist())
+    def rings_near(self, points: Floats) -> NDArray[np.bool_]:
+        low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
+        return np.asarray(((self.boxes[:, 1] >= low) & (self.boxes[:, 0] <= high)).all(axis=1))
 
     def ground_m(self, grid: Floats) -> Floats:
         """Bilinear in the chart's grid, and NaN beyond it."""
@@ -59,33 +67,39 @@ class Backdrop:
         self.captions: list[Caption] = []
         self._wording = wording
         centres = viewport.cell_centres()
-        closed = np.zeros(centres.shape[:2], bool)
-        near = land.zones_near(centres)
-        for at in near:
-            inside = np.zeros_like(closed)
-            for area in land.areas[at]:
-                inside ^= shapely.contains_xy(
-                    area, centres[..., 0], centres[..., 1]
-                )  # holes cancel
-            self._caption_zone(land.chart.zones[at], inside)
-            closed |= inside
-        outlines = [viewport.to_dots(ring) for at in near for ring in land.rings[at]]
-        self.canvas.paths(outlines, _ZONE_INK)
+        closed = self._draw_zones(land, centres)
         bands = self._height_bands(land.ground_m(centres))
         if blocks:
             self.canvas.stipple(_STIPPLE[bands], legend.RULE)
         else:
             self.canvas.paper = np.where(closed, _ZONE_PAPER[bands], _OPEN_PAPER[bands])
 
-    def _caption_zone(self, zone: ZoneView, inside: NDArray[np.bool_]) -> None:
-        if (cells := inside.sum()) >= max(2 * len(zone.name), 1):
-            row, column = np.argwhere(inside).mean(axis=0).round().astype(int).tolist()
-            self.captions.append(Caption((column, row), zone.name, _ZONE_INK))
-            if cells >= 4 * len(zone.limits):
-                limits = self._wording.prose(zone.limits)
-                self.captions.append(Caption((column, row), limits, _ZONE_INK))
+    def _draw_zones(self, land: Land, centres: Floats) -> NDArray[np.bool_]:
+        """Gives the cells that they cover."""
+        viewport, near = self.viewport, land.rings_near(centres)
+        specks = np.ptp(land.boxes, axis=1).max(axis=1) < _SPECK_DOTS * viewport.dot_m
+        self.canvas.dots(viewport.to_dots(land.boxes[near & specks].mean(axis=1)), _ZONE_INK)
+        areas, zones = land.areas[near & ~specks], land.zone_of[near & ~specks]
+        self.canvas.shapes(shapely.transform(shapely.boundary(areas), viewport.to_dots), _ZONE_INK)
+        closed = np.zeros(centres.shape[:2], bool)
+        index = shapely.STRtree(shapely.points(centres.reshape(-1, 2)))
+        ring, cell = index.query(areas, "contains")
+        pairs, rings = np.unique(zones[ring] * closed.size + cell, return_counts=True)
+        zone, cell = np.divmod(pairs[rings % 2 == 1], closed.size)  # holes cancel
+        closed.flat[cell] = True
+        counts = np.bincount(zone)
+        for at in np.flatnonzero(counts > 1).tolist():
+            if counts[at] >= 2 * len((view := land.chart.zones[at]).name):
+                self._caption_zone(view, *np.divmod(cell[zone == at], viewport.columns))
+        return closed
 
-    def _height_bands(self, ground_m: Floats) -> NDArray[np.intp]:
+    def _caption_zone(self, zone: ZoneView, rows: Ints, columns: Ints) -> None:
+        middle = round(columns.mean()), round(rows.mean())
+        self.captions.append(Caption(middle, zone.name, _ZONE_INK))
+        if len(rows) >= 4 * len(zone.limits):
+            self.captions.append(Caption(middle, self._wording.prose(zone.limits), _ZONE_INK))
+
+    def _height_bands(self, ground_m: Floats) -> Ints:
         """Shades span the heights in view, and a caption on the summit gives their scale."""
         if np.isnan(ground_m).all():
             return np.full(ground_m.shape, _BANDS)

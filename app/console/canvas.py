@@ -60,11 +60,13 @@ class Canvas:
         """Draw lines, with a dot at `every` so many dots along them."""
         if paths := [path for path in paths if len(path) > 1]:
             owners = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
-            lines = shapely.linestrings(np.concatenate(paths), indices=owners)
-            width, height = DOTS_PER_CELL * (self.columns, self.rows)
-            visible = shapely.clip_by_rect(lines, -1, -1, width + 1, height + 1)
-            points, parts = shapely.get_coordinates(shapely.get_parts(visible), return_index=True)
-            self.dots(_along(points, parts, every), ink)
+            self.shapes(shapely.linestrings(np.concatenate(paths), indices=owners), ink, every)
+
+    def shapes(self, lines: NDArray[np.object_], ink: str, every: int = 1) -> None:
+        width, height = DOTS_PER_CELL * (self.columns, self.rows)
+        visible = shapely.clip_by_rect(lines, -1, -1, width + 1, height + 1)
+        points, parts = shapely.get_coordinates(shapely.get_parts(visible), return_index=True)
+        self.dots(_along(points, parts, every), ink)
 
     def write(self, cell: Cell, words: str, ink: str) -> None:
         column, row = cell

@@ -251,9 +251,12 @@ class Form(Dialog[bool]):
         self._waiting = self._accepted = False
 
     def contents(self) -> ComposeResult:
-        for field, box in self._boxes.items():
-            label, hint = [Span(field.label)], [Span(f" {field.hint}", legend.GREY)]
-            yield Horizontal(paragraph([label]), box, paragraph([hint]), classes="field")
+        # By columns, as each widget takes a millisecond to mount.
+        labels = paragraph([[Span(field.label)] for field in self._boxes])
+        hints = paragraph([[Span(f" {field.hint}", legend.GREY)] for field in self._boxes])
+        fields = Horizontal(labels, Vertical(*self._boxes.values()), hints, classes="fields")
+        fields.styles.height = len(self._boxes)
+        yield fields
         self._say(Span(self._note, legend.GREY))
         yield self._message
 

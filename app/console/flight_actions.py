@@ -86,6 +86,15 @@ async def approve_all(context: Context) -> None:
         await context.send(request)
 
 
+def not_launched(context: Context) -> None:
+    picture = context.picture
+    chosen = context.pane.sortie_id(picture)
+    known = [picture.profile.sortie] if picture.profile else []
+    for sortie in (*known, *picture.schedule.sorties):
+        if sortie.id == chosen and sortie.state in (SortieState.FLYING, SortieState.FLOWN):
+            raise RefusalError(f"That sortie of {sortie.drone} is already {sortie.state.value}.")
+
+
 async def approve_one(context: Context) -> None:
     chosen = context.pane.sortie_id(context.picture)
     sorties = [each for each in (await context.client.schedule()).sorties if each.id == chosen]

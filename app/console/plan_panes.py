@@ -103,7 +103,7 @@ class SortieTable(Table[SortieView]):
 
 def _assignment(assignment: Assignment | None, picture: Picture) -> Span:
     if assignment is None:
-        return Span("not in it", legend.GREY)
+        return Span("not planned", legend.GREY)
     if assignment.drone is None:
         return Span(f"✗ {picture.wording.prose(assignment.reason) or 'unserved'}", legend.RED)
     return Span(f"{picture.wording.clock(assignment.delivery_s)} by {assignment.drone}")

@@ -204,7 +204,7 @@ class Replay(Service):
         (position,) = points(self._projection.to_xy(*lat_lon)[None])
         place = Phase(row.phase), position, row.alt_m - row.ground_m, row.heading_deg
         unrecorded_s = age_s if age_s > recording.SAMPLED_S else 0  # the station was stopped
-        state = row.charge, None, row.link_age_s + unrecorded_s
+        state = row.charge, row.landing_charge, row.link_age_s + unrecorded_s
         return DroneView(name, aircraft, *place, *state, *idle, [], mode=row.mode)
 
     def _on_mission(
@@ -225,7 +225,6 @@ class Replay(Service):
         return replace(
             view,
             parcels=parcels,
-            landing_charge=(row.battery_start_wh - row.planned_wh) / self._full_wh[view.id],
             next_stop=[*stops, pad.site if pad else "ground"][0],
             route=[view.position, *points(ahead)],
             trail=thinned(points(behind)),

@@ -156,7 +156,11 @@ def test_only_an_approved_sortie_flies_and_the_day_can_be_replayed(station, clie
     assert client.snapshot().unapproved == 2
     client.approve([mine.id])
     station.run(lambda desk: desk.ledger["o1"].state is OrderState.DELIVERED)
-    assert client.snapshot().drones[0].trail
+    station.inject("battery", "d1")
+    station.run(lambda desk: desk.units["d1"].defect)
+    station.run(lambda desk: desk.now_s % 4 == 1)  # just after a sample
+    live = client.snapshot()
+    assert live.drones[0].trail
     assert client.command(Command.RETURN, "d1") == ["d1"]
     station.run(lambda desk: not desk.store.flying)
     (flown,) = (each for each in client.schedule().sorties if each.state is SortieState.FLOWN)
@@ -173,6 +177,9 @@ def test_only_an_approved_sortie_flies_and_the_day_can_be_replayed(station, clie
     replay.set_speed(0)
     replay.seek(flown.end_s)
     assert orders(replay)["o1"].state is OrderState.DELIVERED
+    replay.seek(live.time_s)
+    lands = [now.drones[0].landing_charge for now in (replay.snapshot(), live)]
+    assert lands[0] == pytest.approx(lands[1], abs=0.02) and lands[0] < 0.7
     replay.seek(flown.start_s + 40)
     d1 = replay.snapshot().drones[0]
     assert (d1.phase, d1.parcels, orders(replay)["o1"].state) == (Phase.FLYING, ["o1"], "aboard")

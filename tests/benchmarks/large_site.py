@@ -17,7 +17,7 @@ from planner.order import Order
 from tests.station_site import AIRCRAFT, place
 from tests.town import NOON, PROJECTION
 
-PADS, HUBS_APART_M, CHART_M = 10, 3500, 22_000
+PADS, HUBS_APART_M = 10, 3500
 DAY_S, SHIFT_S, FLIGHT_S = 24 * 3600, 8 * 3600, 600
 STATES = (OrderState.WAITING, OrderState.PLANNED, OrderState.ABOARD, OrderState.DELIVERED)
 
@@ -58,10 +58,14 @@ def orders_csv(size, count, dice, prefix):
     return "id,lat,lon,kg\n" + "".join(rows)
 
 
-def write_site(folder, size, seed, link):
+def write_site(folder, size, seed, link, zones_km):
+    """The zones are scattered over a square of that side."""
     dice, pads = random.Random(seed), [pad_xy(n) for n in range(size.drones)]
     (folder / "orders.csv").write_text(orders_csv(size, size.orders, dice, "o"))
-    zones = {"type": "FeatureCollection", "features": list(_zones(size.zones, pads, dice))}
+    zones = {
+        "type": "FeatureCollection",
+        "features": list(_zones(size.zones, zones_km, pads, dice)),
+    }
     (folder / "zones.json").write_text(json.dumps(zones))
     hubs = (
         f'{{ id = "hub{n // PADS}", kind = "hub", charger_w = 2400, '
@@ -81,10 +85,11 @@ def write_site(folder, size, seed, link):
     return folder / "roost.toml"
 
 
-def _zones(count, pads, dice):
+def _zones(count, side_km, pads, dice):
     layer = {"lower": 0, "upper": 200, "lowerReference": "AGL", "upperReference": "AGL", "uom": "m"}
     while count:
-        x, y = (dice.uniform(-CHART_M, CHART_M) for _ in "xy")
+        x, y = (500 * dice.uniform(-side_km, side_km) for _ in "xy")
+        x, y = (x, y) if count > 1 else (x % 3000, y % 3000)  # Z0 is on the chart
         if any(math.dist(pad, (x, y)) < 350 for pad in pads[::2]):
             continue
         count, radius_m = count - 1, dice.uniform(20, 100)

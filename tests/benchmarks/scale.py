@@ -115,8 +115,8 @@ def time_api(watch, line, size, dice):
     ask(
         "DELETE", "/zones", id=ask("POST", "/zones", {"lat": lat, "lon": lon, "radius_m": 99})["id"]
     )
-    ask("POST", "/permits", {"zone": "Z1", "minutes": 60})
-    ask("DELETE", "/permits", zone="Z1")
+    ask("POST", "/permits", {"zone": "Z0", "minutes": 60})
+    ask("DELETE", "/permits", zone="Z0")
     ask("POST", "/command", {"command": "return", "drone": None})
     ask("POST", "/acknowledge", {"alerts": [1]})
     ask("POST", "/plan/trial", {"speed_ms": 6, "from_deg": 90})
@@ -133,7 +133,7 @@ def time_ctl(watch, line):
         f"status; sorties; profile {sortie}; changes; preflight; alerts; events; orders list; "
         "export plan.kml; approve --all; hold-launches; hold --all; acknowledge --all; "
         "orders edit o5 value=2; orders cancel o6; orders import orders.csv; orders unpin o9; "
-        "include d3; permit add Z2 --minutes 5"
+        "include d3; permit add Z0 --minutes 5"
     )
     for command in commands.split("; "):
         name = " ".join(command.split()[: 2 if command.startswith(("orders", "permit")) else 1])
@@ -171,9 +171,9 @@ def time_records(watch, site, size, seed):
                 line.ask("GET", route)
 
 
-def measure(size, seed, parts):
+def measure(size, seed, parts, zones_km):
     watch, link = Stopwatch(), f"udpin:127.0.0.1:{free_port()}"
-    site = large_site.write_site(Path.cwd(), size, seed, link)
+    site = large_site.write_site(Path.cwd(), size, seed, link, zones_km)
     with station(watch, "station", site, "--built-in") as line:
         if set(parts) != {"records"}:
             wait_for_plan(watch, line, "station: first plan")
@@ -196,11 +196,13 @@ def main():
     parser.add_argument("size", choices=large_site.SIZES)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--zones-km", type=float, default=300, help="the side of their square")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_DATA_HOME"] = folder
-        figures = measure(large_site.SIZES[options.size], options.seed, options.only or PARTS)
+        size = large_site.SIZES[options.size]
+        figures = measure(size, options.seed, options.only or PARTS, options.zones_km)
     print(json.dumps(figures | {"load average": round(os.getloadavg()[0], 1)}, indent=1))
 
 

@@ -65,6 +65,15 @@ def formulate(
     )
 
 
+def wh_per_value(orders: Iterable[Order]) -> float:
+    """What a unit of these orders' values adds to their prizes."""
+    return MOST_PRIZE_WH / _most_value(orders)
+
+
+def _most_value(orders: Iterable[Order]) -> float:
+    return max((order.value for order in orders), default=0) or 1
+
+
 def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> Records:
     operation = network.airways.operation
     nodes = np.zeros(len(network.xy), NODE)
@@ -92,7 +101,7 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
     for drone in drones:
         for order in situation.stands[drone.id].to_deliver:
             enter(order)
-    most_value = max((order.value for order in situation.orders), default=0) or 1
+    most_value = _most_value(situation.orders)
     for order in situation.orders:
         node = enter(order)
         node["ready_s"], node["due_s"] = order.ready_s, order.due_s

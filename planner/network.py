@@ -6,6 +6,7 @@ A network that follows another prices only the legs that are new, or that a zone
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,11 @@ PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be up
 
 class Network:
     def __init__(
-        self, airways: Airways, orders: Sequence[Order], earlier: "Network | None" = None
+        self,
+        airways: Airways,
+        orders: Sequence[Order],
+        earlier: "Network | None" = None,
+        most_neighbours: int = NEIGHBOURS,
     ) -> None:
         operation = airways.operation
         self.airways, self.orders = airways, list(orders)
@@ -46,7 +51,7 @@ class Network:
         airspaces = dict.fromkeys(airways.airspaces)
         self.obstructions = {each: self._obstructions(each, earlier) for each in airspaces}
         usable = np.array([None in why for why in zip(*self.obstructions.values(), strict=True)])
-        self.neighbours = self._neighbours(usable)
+        self.neighbours = self._neighbours(usable, most_neighbours)
         pairs = self._pairs(usable)
         self.leg_between = np.zeros((len(self.xy), len(self.xy)), np.int32)
         self.leg_between[pairs[:, 0], pairs[:, 1]] = 1 + np.arange(len(pairs))
@@ -64,6 +69,17 @@ class Network:
 
     def order_at(self, node: int) -> Order:
         return self.orders[node - len(self.sites)]
+
+    def standing_in(self, orders: Sequence[Order]) -> "Network":
+        """For other orders, each with the legs of the nearest of these. It has no neighbours."""
+        network, sites = copy(self), len(self.sites)
+        nearest = KDTree(self.xy[sites:]).query(self.airways.address_xy(orders))[1]
+        nodes = np.concatenate([np.arange(sites), sites + nearest])
+        network.orders, network.xy = list(orders), self.xy[nodes]
+        network.node_of = {order.id: sites + i for i, order in enumerate(orders)}
+        network.leg_between = self.leg_between[np.ix_(nodes, nodes)]
+        network.neighbours = np.zeros((len(nodes), 0), np.int32)
+        return network
 
     def _nodes_in(self, earlier: "Network") -> Ints:
         """The node that stood at the same place as each of these; -1 where there was none."""
@@ -100,9 +116,9 @@ class Network:
         self._reach_m[legs] = earlier._reach_m[old]
         return holds
 
-    def _neighbours(self, usable: Bools) -> NDArray[np.int32]:
+    def _neighbours(self, usable: Bools, most: int) -> NDArray[np.int32]:
         nodes = len(self.sites) + np.flatnonzero(usable[len(self.sites) :])
-        count = min(NEIGHBOURS, len(nodes))
+        count = min(most, len(nodes))
         neighbours = np.repeat(np.arange(len(self.xy), dtype=np.int32)[:, None], count, axis=1)
         if count:
             start_s = self.airways.band_edges_s[0]

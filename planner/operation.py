@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
@@ -100,6 +100,15 @@ class Drone:
     aircraft: Aircraft
     sysid: int
     home: Pad
+    moved_from: Pad | None = None  # its own pad, while another is its home
+
+    @property
+    def own_pad(self) -> Pad:
+        """The one that the site file gives it."""
+        return self.moved_from or self.home
+
+    def based_on(self, pad: Pad) -> Drone:
+        return replace(self, home=pad, moved_from=None if pad == self.own_pad else self.own_pad)
 
 
 @dataclass(frozen=True)

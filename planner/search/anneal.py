@@ -67,7 +67,9 @@ def anneal(
             if current.drone_of[order] == NOBODY:
                 allowance_wh += forfeit_wh(problem, bench, order)
         if allowance_wh >= 0:
-            allowance_wh = recreate(problem, trial, bench, allowance_wh)
+            # An order that is not worth a sortie alone may be with others, so both are tried.
+            choosy = len(problem.horizon) > 0 and (mode == FILL or uniform(bench.dice) < 0.5)
+            allowance_wh = recreate(problem, trial, bench, allowance_wh, choosy)
         if allowance_wh >= 0 and not problem.terms.coupled:
             allowance_wh = _fly_touched(problem, chain, allowance_wh)
         above_best_wh += _settle(problem, chain, orders, allowance_wh >= 0)

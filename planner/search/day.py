@@ -11,6 +11,7 @@ import numpy as np
 from maps.compiler import inline, inner, kernel, spliced
 from planner.search.bookings import PAD_CLEARING_S, book, pad_free_s
 from planner.search.charging import FLYING, split_sortie
+from planner.search.horizon import tour_worths_wh
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.step import (
@@ -46,6 +47,9 @@ def fly_within(problem: Problem, routes: Routes, d: int, row: int, most_wh: floa
         number = _fly_tour(problem, routes, d, row, number, most_wh)
     if number == NOBODY:
         day["cost"], day["flights"] = math.inf, 0
+    elif len(problem.horizon):
+        left_wh, ended_wh = tour_worths_wh(problem, routes, d, row)
+        day["cost"] += left_wh - ended_wh
     book(problem, routes, d, booked and row != d)
     return float(day["cost"])
 

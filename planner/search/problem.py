@@ -20,6 +20,7 @@ Stops = NDArray[np.int32]
 CLOSED = 1e9  # finite, so that sums and products of closed legs stay comparable
 NOBODY = -1
 PLENTY = 1_000_000  # of pads, sorties or room in the air: no limit
+NO_HORIZON = np.zeros((0, 0, 0))
 
 LEG = np.dtype([("seconds", "f4"), ("wh", "f4"), ("wh_per_kg", "f4")])
 
@@ -77,6 +78,7 @@ class Terms(NamedTuple):
     comfortable_slack_s: float = 600.0
     waits_at_stops: bool = False  # for `not_before_s`; otherwise only on the ground
     always_fills: bool = False  # no partial charges
+    discount_s: float = math.inf  # over which the horizon's worth falls by a factor of e
 
     # What the search may assume, to go faster. Routes are flown exactly before they count.
     timed: bool = True
@@ -94,3 +96,4 @@ class Problem(NamedTuple):
     band_edges_s: Floats  # one more than there are bands; nothing takes off after the last
     neighbours: NDArray[np.int32]  # [node, rank] -> order: itself, then the nearest
     terms: Terms = Terms()
+    horizon: Floats = NO_HORIZON  # Wh that a drone is worth, as [site, slot, level of charge]

@@ -18,8 +18,7 @@ CHARGING_STOP_SHARE = 0.1  # of a battery: a guess at the detour that one more s
 @inline
 def rank(problem: Problem, routes: Routes, bench: Workbench, order: int, most_wh: float) -> None:
     """Fill `bench.places` with those estimated under `most_wh`; the rest name no drone."""
-    for place in bench.places:
-        place["estimate"], place["drone"] = min(most_wh, CLOSED / 2), NOBODY
+    _clear(bench, most_wh)
     counts, drones = bench.counts[0], len(problem.drones)
     counts["stamp"], solo_wh = counts["stamp"] + 1, bench.tickets[order]["solo_wh"]
     # In a large fleet: the neighbours' drones, those just ruined, and only then everyone.
@@ -48,6 +47,22 @@ def rank(problem: Problem, routes: Routes, bench: Workbench, order: int, most_wh
                 continue
             twin["idle_seen"] = counts["stamp"]
         _rank_new_sorties(problem, routes, bench, order, d)
+
+
+@inline
+def rank_for(problem: Problem, routes: Routes, bench: Workbench, order: int, d: int) -> None:
+    """Like `rank`, with the places in one drone's day."""
+    _clear(bench, np.inf)
+    for number in range(routes.days[d]["sorties"]):
+        _rank_joining(problem, routes, bench, order, d, routes.sorties[d, number])
+    if routes.days[d]["sorties"] < problem.terms.most_sorties:
+        _rank_new_sorties(problem, routes, bench, order, d)
+
+
+@inline
+def _clear(bench: Workbench, most_wh: float) -> None:
+    for place in bench.places:
+        place["estimate"], place["drone"] = min(most_wh, CLOSED / 2), NOBODY
 
 
 @spliced
@@ -144,7 +159,9 @@ def _rank_new_sorties(
 def _shortlist(bench: Workbench, estimate: float, d: int, after: int, hub: int) -> float:
     """Offer a place; return the estimate that the next must beat."""
     places, slot = bench.places, len(bench.places) - 1
-    if estimate < places[slot]["estimate"] and uniform(bench.dice) >= BLINK:
+    if estimate < places[slot]["estimate"] and (
+        uniform(bench.dice) >= BLINK or bench.counts[0]["unblinking"]
+    ):
         while slot > 0 and places[slot - 1]["estimate"] > estimate:
             places[slot] = places[slot - 1]
             slot -= 1

@@ -26,15 +26,18 @@ UNTIMED_SEQUENCES = 11
 
 
 @spliced
-def recreate(problem: Problem, routes: Routes, bench: Workbench, allowance_wh: float) -> float:
+def recreate(
+    problem: Problem, routes: Routes, bench: Workbench, allowance_wh: float, choosy: bool
+) -> float:
     """Insert the pending orders; return what is left of an allowance, giving up when it is spent.
 
-    An order left unserved costs its prize, and more for each of its past absences.
+    An order left unserved costs its prize, and more for each of its past absences. If it
+    would cost more than that to serve, a `choosy` pass leaves it out.
     """
     _sequence(problem, bench)
     for order in bench.pending[: bench.counts[0]["pending"]]:
         loss_wh = forfeit_wh(problem, bench, order)
-        most_wh = allowance_wh if allowance_wh < loss_wh else math.inf
+        most_wh = allowance_wh if allowance_wh < loss_wh else loss_wh if choosy else math.inf
         rank(problem, routes, bench, order, most_wh)
         if problem.terms.coupled:
             added_wh = _insert_flown(problem, routes, bench, order, most_wh)
@@ -78,7 +81,7 @@ def _sequence(problem: Problem, bench: Workbench) -> None:
 def _insert_surveyed(problem: Problem, routes: Routes, bench: Workbench, order: int) -> float:
     place = bench.places[0]
     d = place["drone"]
-    if d == NOBODY or not _write(routes, place, order, d):
+    if d == NOBODY or not write_place(routes, place, order, d):
         return math.inf
     touch(bench, d)
     routes.drone_of[order], before_wh = d, routes.days[d]["cost"]
@@ -107,7 +110,7 @@ def _insert_flown(
         d = place["drone"]
         if d == NOBODY or place["estimate"] >= most_wh or flyable == ENOUGH_FLYABLE:
             break
-        if _write(routes, place, order, scratch):
+        if write_place(routes, place, order, scratch):
             before_wh = routes.days[d]["cost"]
             added_wh = fly_within(problem, routes, d, scratch, before_wh + most_wh) - before_wh
             last, flyable = number, flyable + (added_wh < math.inf)
@@ -117,7 +120,7 @@ def _insert_flown(
         return math.inf
     d = bench.places[best]["drone"]
     if best != last:  # another has since had the scratch row
-        _write(routes, bench.places[best], order, scratch)
+        write_place(routes, bench.places[best], order, scratch)
         if fly_within(problem, routes, d, scratch, math.inf) == math.inf:
             return math.inf
     added_wh = routes.days[scratch]["cost"] - routes.days[d]["cost"]
@@ -127,7 +130,7 @@ def _insert_flown(
 
 
 @inline
-def _write(routes: Routes, place: np.void, order: int, row: int) -> bool:
+def write_place(routes: Routes, place: np.void, order: int, row: int) -> bool:
     """Write a drone's itinerary with the order added to a row, which may be the drone's own."""
     d, after, hub = place["drone"], place["after"], place["hub"]
     count, site = routes.days[d]["stops"], routes.stops[d, after]

@@ -50,13 +50,16 @@ def seconds_to_charge(site: np.void, drone: np.void, have_wh: float, need_wh: fl
 
 
 @inline
+def battery_after_wh(site: np.void, drone: np.void, have_wh: float, ground_s: float) -> float:
+    swap_s, full_wh = site["swap_s"] if site["swaps"] else math.inf, drone["battery_wh"]
+    knee_wh = full_wh - drone["taper_wh"]
+    return charged_wh(site["charge_wh_per_s"], swap_s, knee_wh, have_wh, ground_s, full_wh)
+
+
+@inline
 def _battery_wh(problem: Problem, drone: np.void, label: np.void, takeoff_s: float) -> float:
-    site, full_wh = problem.nodes[label["site"]], drone["battery_wh"]
-    swap_s = site["swap_s"] if site["swaps"] else math.inf
-    ground_s, knee_wh = takeoff_s - label["landed_s"], full_wh - drone["taper_wh"]
-    return charged_wh(
-        site["charge_wh_per_s"], swap_s, knee_wh, label["landed_wh"], ground_s, full_wh
-    )
+    site, ground_s = problem.nodes[label["site"]], takeoff_s - label["landed_s"]
+    return battery_after_wh(site, drone, label["landed_wh"], ground_s)
 
 
 @inline

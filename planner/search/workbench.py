@@ -43,7 +43,9 @@ TICKET = np.dtype(
     align=True,
 )
 
-COUNTS = np.dtype([(name, "i4") for name in ("stamp", "pending", "touched", "unserved")])
+COUNTS = np.dtype(
+    [(name, "i4") for name in ("stamp", "pending", "touched", "unserved", "unblinking")]
+)
 
 
 class Workbench(NamedTuple):

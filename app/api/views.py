@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from app import plan_maps
 from app.api.calls import Call, reply
 from app.tokens import Role
-from fleet.control.feed import News, feed_end, read_feed
+from fleet.control.feed import News, place_of, read_feed
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.store.database import reading
 from fleet.view import Chart, Snapshot, Status
@@ -104,14 +104,14 @@ def stream(
 ) -> StreamingResponse:
     """Server-sent `order` and `fleet` events, each once and in order.
 
-    To resume, give the last id as `Last-Event-ID` or `after`; `after=now` skips the past. With
-    `follow=false` the stream ends when it has caught up.
+    To resume, give the last id as `Last-Event-ID` or `after`; `after=now` skips the past, and
+    `after=day` all but its last 24 hours. With `follow=false` it ends when it has caught up.
     """
     source = call.source if call.caller.role is Role.ORDERS else None
 
     def read(after: str) -> tuple[str, list[News]]:
         with reading(call.station.store_path) as session:
-            after = feed_end(session) if after == "now" else after
+            after = place_of(session, after)
             page = read_feed(session, after, source)
         return page[-1].id if page else after, page
 

@@ -7,12 +7,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import Select
 from sqlmodel import Session, col, func, select
 
 from fleet.errors import InputError
 from fleet.store.tables import EventRow, OrderChangeRow, OrderRow
 
 PAGE = 500
+DAY_S = 24 * 3600.0
 
 
 @dataclass(frozen=True)
@@ -43,27 +45,38 @@ def read_feed(session: Session, after: str, source: str | None) -> list[News]:
     return news
 
 
-def feed_end(session: Session) -> str:
-    numbers = (select(func.max(table.number)) for table in (OrderChangeRow, EventRow))
-    return "-".join(str(session.exec(query).one() or 0) for query in numbers)
+def place_of(session: Session, after: str) -> str:
+    """The id that `now` or `day` stands for: the end, or 24 hours before the last event."""
+    if after not in ("now", "day"):
+        return after
+    last_s = session.exec(select(func.max(EventRow.time_s))).one() or 0.0
+    numbers = []
+    for table in (OrderChangeRow, EventRow):
+        earlier = select(table.number).where(table.time_s < last_s - DAY_S)
+        earlier = earlier.order_by(col(table.time_s).desc(), col(table.number).desc()).limit(1)
+        query = select(func.max(table.number)) if after == "now" else earlier
+        numbers.append(session.exec(query).first() or 0)
+    return "{}-{}".format(*numbers)
 
 
 def _orders(session: Session, after: int, source: str | None) -> list[dict[str, Any]]:
     query = select(OrderChangeRow, OrderRow.source_id).where(col(OrderChangeRow.number) > after)
     query = query.join(OrderRow, col(OrderRow.id) == OrderChangeRow.order_id)
-    if source:
-        query = query.where(OrderRow.source == source)
-    return [
-        {"id": own_id if source else change.order_id} | change.model_dump(exclude={"order_id"})
-        for change, own_id in session.exec(query.order_by(col(OrderChangeRow.number)).limit(PAGE))
-    ]
+    if source:  # the empty text keeps SQLite from going through all of a shop's orders each time
+        query = query.where(col(OrderRow.source).concat("") == source)
+    changes = _page(session, query.order_by(col(OrderChangeRow.number)))
+    names = ((change.pop("order_id"), change.pop("source_id"))[bool(source)] for change in changes)
+    return [{"id": name} | change for name, change in zip(names, changes, strict=True)]
 
 
 def _fleet(session: Session, after: int, source: str | None) -> list[dict[str, Any]]:
     query = select(EventRow).where(EventRow.number > after).order_by(col(EventRow.number))
-    if source:
-        query = query.where(col(EventRow.drone).is_not(None))
-    return [
-        event.model_dump(exclude={"text"} if source else None)
-        for event in session.exec(query.limit(PAGE))
-    ]
+    if not source:
+        return _page(session, query)
+    events = _page(session, query.where(col(EventRow.drone).is_not(None)))
+    return [{name: cell for name, cell in event.items() if name != "text"} for event in events]
+
+
+def _page(session: Session, query: Select[Any]) -> list[dict[str, Any]]:
+    """As plain rows, which are several times quicker to make than the tables' objects."""
+    return list(map(dict, session.connection().execute(query.limit(PAGE)).mappings()))

@@ -1,21 +1,25 @@
 """A station with 50 drones and 1,000 orders: taking orders, snapshots, and memory over a day.
 
-    python -m tests.benchmarks.station orders [--orders 2000] [--connections 8]
+    python -m tests.benchmarks.station orders [--orders 1000] [--connections 8]
     python -m tests.benchmarks.station day [--hours 8]
 
-`orders` sends orders to an idle `roost station` whose store syncs every commit, kills it as
-soon as the last is acknowledged, and counts those that the store lacks. `day` flies built-in
-vehicles flat out, with a client asking for a snapshot every ten simulated seconds.
+`orders` runs a `roost station` whose store syncs every commit, on a UDP link to 50 parked copters.
+It sends orders while the station is idle, as many again while it plans those, and 100 when all are
+planned. It then kills the station, and counts the orders that the store lacks.
+
+`day` flies built-in vehicles flat out, and asks for a snapshot every ten simulated seconds.
 """
 
 import argparse
 import gc
 import json
+import multiprocessing
 import random
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -24,10 +28,15 @@ from sqlmodel import select
 
 from app.api.calls import reply
 from app.caller import Line, answers
+from firmware_bridge.sim.fleet import SimulatedFleet
+from firmware_bridge.sim.server import COURIER
+from firmware_bridge.transports.connection import Scheme, parse_connection
+from firmware_bridge.transports.links import open_transport
 from fleet.live import LiveSimulation
 from fleet.site_file import SiteWatcher
 from fleet.store.database import reading
 from fleet.store.tables import OrderRow
+from fleet.text_file import read_toml
 from fleet.view import OrderState
 from tests.station_site import free_port, place, write_site
 from tests.town import NOON
@@ -43,16 +52,46 @@ def addresses(count, seed):
     ]
 
 
-def take_orders(folder, count, connections):
-    site = write_site(folder, DRONES, link=f"udpin:127.0.0.1:{free_port()}")
-    socket, store = folder / "station.sock", folder / "records.db"
-    bodies = [
-        dict(zip(("lat", "lon"), place(*xy), strict=True), id=f"s{n}", weight_kg=1)
-        for n, xy in enumerate(addresses(count, 1))
-    ]
+def fly_copters(site, link, silence_s):
+    """Keeps the longest time for which the station sent nothing. It sends every half second."""
+    fleet = SimulatedFleet(lambda *_: 0.0, lambda *_: (0.0, 0.0), seed=0)
+    for sysid, pad in enumerate(read_toml(site)["sites"][0]["pads"], 1):
+        fleet.add(sysid, COURIER, *pad)
+    transport, heard_s = open_transport(parse_connection(link, Scheme.UDP_OUT)), None
+    while True:
+        time.sleep(0.05)
+        fleet.step(now_s := time.monotonic())
+        for _, frame in transport.receive(now_s):
+            fleet.link.write(frame)
+            silence_s.value, heard_s = max(silence_s.value, now_s - (heard_s or now_s)), now_s
+        for frame in fleet.link.read():
+            transport.send(frame)
 
-    def send(share):
-        return [Line(socket).ask("POST", "/orders", body)["id"] for body in share]
+
+def send_orders(line, pid, wave, count, connections):
+    bodies = [
+        dict(zip(("lat", "lon"), place(*xy), strict=True), id=f"s{wave}-{n}", weight_kg=1)
+        for n, xy in enumerate(addresses(count, wave))
+    ]
+    began_s, cpu_s = time.perf_counter(), _cpu_s(pid)
+    with ThreadPoolExecutor(connections) as pool:
+        accepted = {each["id"] for each in pool.map(partial(line.ask, "POST", "/orders"), bodies)}
+    return accepted, {
+        "per_s": round(count / (time.perf_counter() - began_s)),
+        "station_cpu_ms_each": round(1000 * (_cpu_s(pid) - cpu_s) / count, 2),
+    }
+
+
+def take_orders(folder, count, connections):
+    port, silence_s = free_port(), multiprocessing.Value("d", 0.0)
+    site = write_site(folder, DRONES, link=f"udpin:127.0.0.1:{port}")
+    socket, store = folder / "station.sock", folder / "records.db"
+    flying = site, f"udpout:127.0.0.1:{port}", silence_s
+    multiprocessing.Process(target=fly_copters, args=flying, daemon=True).start()
+
+    def wait_until(planning):
+        while line.ask("GET", "/status")["planning"] != planning:
+            time.sleep(0.1)
 
     command = [sys.executable, "-m", "app", "station", site, "--store", store, "--socket", socket]
     with subprocess.Popen(command, stdout=sys.stderr) as station:
@@ -61,22 +100,24 @@ def take_orders(folder, count, connections):
                 if station.poll() is not None:
                     sys.exit("the station ended")
                 time.sleep(0.2)
-            while Line(socket).ask("GET", "/status")["planning"]:
-                time.sleep(1)
-            began_s, cpu_s = time.perf_counter(), _cpu_s(station.pid)
-            with ThreadPoolExecutor(connections) as pool:
-                shares = pool.map(send, [bodies[n::connections] for n in range(connections)])
-                accepted = {name for share in shares for name in share}
-            seconds, cpu_s = time.perf_counter() - began_s, _cpu_s(station.pid) - cpu_s
+            line = Line(socket)
+            wait_until(planning=False)
+            first, idle = send_orders(line, station.pid, 1, count, connections)
+            wait_until(planning=True)
+            second, planning = send_orders(line, station.pid, 2, count, connections)
+            wait_until(planning=False)
+            flights = line.ask("GET", "/snapshot", since="now")["flights_planned"]
+            last, _ = send_orders(line, station.pid, 3, 100, connections)
         finally:
             station.kill()
     with reading(store) as session:
-        lost = accepted - set(session.exec(select(OrderRow.id)))
+        lost = (first | second | last) - set(session.exec(select(OrderRow.id)))
     return {
-        "accepted": len(accepted),
+        "idle": idle,
+        "planning": planning,
+        "flights_planned": flights,
+        "longest_silence_s": round(silence_s.value, 2),
         "lost": len(lost),
-        "per_s": round(len(accepted) / seconds),
-        "station_cpu_ms_each": round(1000 * cpu_s / count, 2),
     }
 
 
@@ -126,7 +167,7 @@ def _resident_mb():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("orders", "day"))
-    parser.add_argument("--orders", type=int, default=2000)
+    parser.add_argument("--orders", type=int, default=1000)
     parser.add_argument("--connections", type=int, default=8)
     parser.add_argument("--hours", type=float, default=8)
     options = parser.parse_args()

@@ -133,7 +133,7 @@ def test_the_page_needs_nothing_else_and_names_stay_text(report, store):
     assert not page.xpath("//script | //link | //*[@src]")
     assert [link[:5] for link in page.xpath("//@href")] == ["data:"]
     assert MARKUP in page.xpath("//svg/text/text()")
-    assert len(page.xpath("//svg[@class='map']/path[contains(@class, 'track')]")) == 2
+    assert len(page.xpath("//svg[@class='map']//path[contains(@class, 'track')]")) == 2
     assert "18:00" in page.xpath("//svg/text/text()")
 
 

@@ -150,10 +150,14 @@ class _Transfer:
             if message and kind in _ITEM_REQUESTS and message.seq in seqs:
                 if (opened := 2 * seqs.index(message.seq) + 1) > heard:
                     heard, progress_s, lively_s = opened, dialogue.now_s, dialogue.now_s
+                    if sent <= heard:  # The link is quicker than the pace.
+                        sent = heard + 2
+                        for each in script[heard:sent] * 2:
+                            dialogue.send(each)
             elif message and kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ACCEPTED:
                 lively_s = dialogue.now_s
             elif message is None and dialogue.now_s - sent_s >= pace_s:
-                if dialogue.now_s - lively_s > dialogue.retry_s + 2 * pace_s:
+                if sent > heard + 1 and dialogue.now_s - lively_s > dialogue.retry_s + 2 * pace_s:
                     sent, lively_s = heard, dialogue.now_s
                 sent, sent_s = max(sent, heard) + 1, dialogue.now_s
                 for each in script[sent - 1 : sent] * 2:

@@ -52,14 +52,13 @@ def before_uploading(watch: Watch, way: Way) -> Refuge | None:
 
 def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
     """Whether it does better there than by flying on."""
-    figures, now_s = concern.figures, place.flight.start_s
+    figures = concern.figures
     if concern.trigger in PATIENCE_S:
         gap = min(place.gap(Rule.SEPARATION), place.gap(Rule.KEEP_OUT))
         return gap > figures["share_of_separation"] + BETTER_GAP
     if watch.unit.diversion or watch.unit.vehicle.held:  # so it is not flying on as was judged
         return True
-    inside_s = [each.until_s - now_s for each in place.breaches if each.rule is Rule.ZONE]
-    return max(inside_s, default=0.0) < figures.get("zone_left_in_s", math.inf)
+    return place.in_zone_s < figures.get("zone_left_in_s", math.inf)
 
 
 def begin(watch: Watch, concerns: Sequence[Concern], place: Refuge) -> None:

@@ -194,14 +194,14 @@ class Watch:
         desk, unit, progress = self.desk, self.unit, self.progress
         xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon).tolist()
         position, at_s = np.array([*xy, telemetry.alt_amsl_m]), telemetry.position_s
-        if at_s - self._located_s >= SILENCE_S:  # what could wait may since have become urgent
+        if gap := at_s - self._located_s >= SILENCE_S:  # what could wait may now be urgent
             self.reviewed_start_s = math.inf
         self._located_s = at_s
         heading_for = min(unit.heading_for, len(progress.track.points) - 1)
         stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)
         under_way = telemetry.in_mission and not (unit.vehicle.held or self.landing)
-        if under_way and not unit.vehicle.busy:
+        if under_way and not (unit.vehicle.busy or gap):
             progress.time(*stretch_s)
         self._check_track(under_way)
 

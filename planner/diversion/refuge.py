@@ -13,7 +13,7 @@ import numpy as np
 
 from maps.arrays import Floats
 from planner.airways import Airways, envelope
-from planner.diversion.choice import MEETINGS
+from planner.diversion.choice import EXIT_SLACK_S, MEETINGS
 from planner.diversion.way_out import way_out
 from planner.diversion.ways import STOPPING_S
 from planner.flight import Flight, Situation, Track
@@ -46,6 +46,11 @@ class Refuge:
             for each in self.breaches
         )
 
+    @property
+    def in_zone_s(self) -> float:
+        ends_s = (each.until_s for each in self.breaches if each.rule is Rule.ZONE)
+        return max(ends_s, default=self.flight.start_s) - self.flight.start_s
+
     def gap(self, rule: Rule) -> float:
         return min((each.gap for each in self.breaches if each.rule is rule), default=1.0)
 
@@ -54,7 +59,13 @@ def refuge(
     airways: Airways, situation: Situation, rest: Flight, velocity_ms: Floats
 ) -> Refuge | None:
     """The nearest that is clear of everything, or else the safe one with most room."""
-    found = []
+    found: list[Refuge] = []
+
+    def merit(place: Refuge) -> tuple[float, bool, float]:
+        prompt = place.in_zone_s <= found[0].in_zone_s + EXIT_SLACK_S
+        room = min(round(place.gap(Rule.KEEP_OUT), 1), ROOMY)
+        return round(place.gap(Rule.SEPARATION), 1), prompt, room
+
     stop = rest.track.points[0] + STOPPING_S * np.append(velocity_ms, 0.0)
     for steps in _steps(airways, rest, stop, velocity_ms):
         flight = _hovering(rest, stop, steps)
@@ -62,40 +73,36 @@ def refuge(
         place = Refuge(steps, flight, tuple(each for each in breaches if each.rule in _JUDGED))
         if place.is_safe:
             found.append(place)
-            if _room(place) == (1.0, ROOMY):
+            if merit(place) == (1.0, True, ROOMY):
                 break
-    return max(found, key=_room, default=None)
-
-
-def _room(place: Refuge) -> tuple[float, float]:
-    return round(place.gap(Rule.SEPARATION), 1), min(round(place.gap(Rule.KEEP_OUT), 1), ROOMY)
+    return max(found, key=merit, default=None)
 
 
 def _steps(airways: Airways, rest: Flight, stop: Floats, velocity_ms: Floats) -> Iterator[Floats]:
     operation = airways.operation
     terrain, lowest = operation.world.terrain, envelope(operation.rules).lowest()
 
-    def to(xy: Floats, least_alt_m: float) -> Floats:
-        ground_m = terrain.ground_m(np.linspace(stop[:2], xy, 12))
-        alt_m = float(np.fmax(least_alt_m, lowest.amsl_m(ground_m).max()))
-        aside = math.dist(xy, stop[:2]) > 0
-        if not aside and alt_m - stop[2] < CLIMB_FIRST_M / 3:
+    def to(start: Floats, xy: Floats, up_m: float = 0.0) -> Floats:
+        ground_m = terrain.ground_m(np.linspace(start[:2], xy, 12))
+        alt_m = float(np.fmax(start[2] + up_m, lowest.amsl_m(ground_m).max()))
+        aside = math.dist(xy, start[:2]) > 0
+        if not aside and alt_m - start[2] < CLIMB_FIRST_M / 3:
             return np.empty((0, 3))
-        climb = [[*stop[:2], alt_m]] if aside and alt_m - stop[2] > CLIMB_FIRST_M else []
+        climb = [[*start[:2], alt_m]] if aside and alt_m - start[2] > CLIMB_FIRST_M else []
         return np.array([*climb, [*xy, alt_m]])
 
     airspace = airways.airspaces[airways.band_at(rest.start_s)]
-    yield to(stop[:2], stop[2])
+    yield to(stop, stop[:2])
     pads_xy = np.array([site.pads[0] for site in operation.sites.values()])
-    base = stop
+    out = np.empty((0, 3))
     if len(path := way_out(airspace, stop[:2], pads_xy)):
-        base = np.append(path[-1, :2], stop[2])
-        yield to(base[:2], stop[2])
+        yield (out := to(stop, path[-1, :2]))
         yield path
+    base = out[-1] if len(out) else stop
     east, north = velocity_ms if np.any(velocity_ms) else (0.0, 1.0)
     right = np.array([north, -east]) / math.hypot(east, north)
     for right_m, up_m in ASIDE_M:
-        yield to(base[:2] + right_m * right, stop[2] + up_m)
+        yield np.vstack([out, to(base, base[:2] + right_m * right, up_m)])
 
 
 def _hovering(rest: Flight, stop: Floats, steps: Floats) -> Flight:

@@ -65,10 +65,12 @@ def check_count(
 def check_separation(
     rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
 ) -> Iterator[Violation]:
+    apart_m = rules.separation_m + POSITION_ERROR_M
+    if len(flights) == 1:
+        airborne = [each for each in airborne if _may_meet(flights[0], each, apart_m)]
     everyone = [*airborne, *flights]
     if not flights or len(everyone) < 2:
         return
-    apart_m = rules.separation_m + POSITION_ERROR_M
     scale = [apart_m, apart_m, rules.vertical_separation_m + ALTITUDE_ERROR_M, TIMING_ERROR_S]
     samples = [_in_space_and_time(flight) / scale for flight in everyone]
     owner = np.repeat(np.arange(len(everyone)), [len(each) for each in samples])
@@ -87,6 +89,17 @@ def check_separation(
             theirs = (owner[pairs] == (one, other)).all(axis=1)
             times_s = scaled[pairs[theirs, 1], 3] * TIMING_ERROR_S
             yield _too_close(Rule.SEPARATION, second, first.drone.id, times_s, gaps[theirs])
+
+
+def _may_meet(flight: Flight, other: Flight, apart_m: float) -> bool:
+    """Whether the other is ever, at the same second, as near as it could come within the error."""
+    if flight.drone.id == other.drone.id:
+        return False
+    own, theirs = flight.track.each_second, other.track.each_second
+    seconds = np.arange(len(own)) + round(flight.start_s - other.start_s)
+    gaps_m = np.abs(theirs.take(seconds, axis=0, mode="clip") - own)
+    reach_m = apart_m + (TIMING_ERROR_S + 1) * np.abs(theirs[1:] - theirs[:-1]).max(initial=0)
+    return bool(((gaps_m[:, 0] <= reach_m) & (gaps_m[:, 1] <= reach_m)).any())
 
 
 def _near_another(scaled: Floats, owner: Ints, first_judged: int) -> Bools:

@@ -8,7 +8,7 @@ from maps.schedule import Period
 from maps.wind import ConstantWind
 from planner.airways import Airways
 from planner.answers import Answer
-from planner.diversion import Aim, Predicament, divert, in_wind
+from planner.diversion import Aim, Predicament, divert, in_wind, refuge
 from planner.escapes import same_way
 from planner.flight import KeepOut, Situation
 from planner.operation import Pad
@@ -141,6 +141,17 @@ def test_it_goes_round_a_column_that_it_cannot_pass_over(flight):
     way = diverted(rest, Aim.DELIVER, keep_outs=[column]).way
     assert outcome(way) == (Answer.REROUTE, 2, HOME)
     assert shapely.LineString(way.flight.track.points[:8, :2]).distance(shapely.Point(centre)) > 80
+
+
+def test_a_refuge_from_traffic_is_reached_by_way_of_the_nearest_edge_of_a_zone(flight):
+    rest = rest_of(flight, 280)
+    x, y, alt_m = rest.track.points[0]
+    fire, centre = zone("fire", x - 900, y - 900, x + 200, y + 900), np.array([x + 260, y, alt_m])
+    airways = Airways(town(zones=[fire]), NOON, NOON + 7200)
+    column = KeepOut("d2", centre, np.zeros(3), 400.0, 500.0, rest.start_s + 70, NOON + 900)
+    place = refuge(airways, Situation(rest.start_s, [], {}, (), [column]), rest, np.array([1.0, 0]))
+    edge, aside = place.steps[:, :2] - (x, y)
+    assert edge == pytest.approx((260, 0), abs=15) and abs(aside[1]) == pytest.approx(250)
 
 
 def test_a_track_costs_more_in_a_wind_that_was_not_forecast_and_never_less(flight):

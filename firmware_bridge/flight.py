@@ -134,6 +134,8 @@ class Flight:
             return
         self._enter(section, now_s)
         self.strayed, self.reported_s = False, now_s
+        if section.delivers and self.mode == self.mission.firmware.mission_mode:
+            self.returning = False  # No return path has drops: it was a pilot who ended the hold.
         self._advance(waypoint, now_s)
         if self._drop and any(
             section.items[earlier].releases for earlier in section.seqs(waypoint) if earlier < seq

@@ -24,6 +24,7 @@ class Progress:
         self.position: Floats = flight.track.points[0]
         self.elapsed_s = self.aside_m = 0.0
         self._located_s = math.nan
+        self._joined = flight.origin is not None  # or else it makes for its waypoint from anywhere
         self._flown_s = self._gained_s = FIRST_GUESS_S
 
     @property
@@ -60,15 +61,20 @@ class Progress:
         ):
             heading_for += 1
         aside_m, elapsed_s = _nearest(track, position, heading_for)
-        if aside_m > BESIDE_M:
+        if aside_m > BESIDE_M and self._joined:
             later = range(heading_for, min(heading_for + LOOK_AHEAD, len(track.points)))
             further = min(_nearest(track, position, point) for point in later)
             aside_m, elapsed_s = further if further[0] <= BESIDE_M else (aside_m, elapsed_s)
         if drops_made:
             elapsed_s = max(elapsed_s, float(track.elapsed_s[track.drops[drops_made - 1]]))
         self.position, self.aside_m, self.elapsed_s = position, aside_m, elapsed_s
+        self._joined = not self.is_beside
         seconds, self._located_s = at_s - self._located_s, at_s
         return (seconds, elapsed_s - before_s) if seconds >= 0 else (0.0, 0.0)
+
+    def leave(self) -> None:
+        """It is being steered, so to be on a later leg is not to have passed its waypoint."""
+        self._joined = False
 
     def predicted_wh(self, seconds: float, gained_s: float) -> float:
         """For the stretch just flown, and for any time that was lost on it."""

@@ -16,12 +16,12 @@ from fleet.supervision import lookout
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Standby, Watch
 from fleet.view import Severity
-from planner.diversion import Aim, Refuge, refuge
+from planner.diversion import LEAD_S, Aim, Refuge, refuge
 from planner.diversion.predicament import Way, describe
 from planner.diversion.refuge import ROOMY, STEP_MS
 from planner.validator import Rule
 
-ARRIVED_M = 6.0
+ARRIVED_M, STOPPED_MS = 6.0, 3.0
 LATE_S = 20.0  # after it should have got there, it is taken to have come as far as it will
 PATIENCE_S = {Trigger.SEPARATION: 25.0, Trigger.TRAFFIC: 120.0}  # before it seeks a way round
 CHECK_S = 2.0
@@ -41,7 +41,7 @@ def find(watch: Watch) -> Refuge | None:
 def before_uploading(watch: Watch, way: Way) -> Refuge | None:
     """An upload slows a drone or keeps it hovering, so one that is in a zone steps out first."""
     uploads = way.escape is None and way.answer not in (Answer.CARRY_ON, Answer.LAND)
-    soon_s = watch.desk.now_s + lookout.UPON_IT_S
+    soon_s = watch.desk.now_s + LEAD_S + lookout.UPON_IT_S
     inside = any(each.rule is Rule.ZONE and each.from_s < soon_s for each in way.breaches)
     if not (uploads and inside and watch.aim < Aim.DOWN and watch.steps_out < MOST_STEPS_OUT):
         return None
@@ -89,8 +89,11 @@ def goes_on(watch: Watch, standby: Standby) -> bool:
         return True
     if not vehicle.held or watch.aim >= Aim.DOWN:
         return False
-    if standby.steps and now_s < standby.place.reached_s + LATE_S:
-        if math.dist(watch.progress.position, standby.steps[0]) < ARRIVED_M:
+    telemetry = vehicle.telemetry
+    assert telemetry
+    moving = standby.steps or math.hypot(telemetry.east_ms, telemetry.north_ms) > STOPPED_MS
+    if moving and now_s < standby.place.reached_s + LATE_S:
+        if standby.steps and math.dist(watch.progress.position, standby.steps[0]) < ARRIVED_M:
             del standby.steps[0]
             if standby.steps:
                 _step(watch, standby)

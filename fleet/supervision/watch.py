@@ -165,10 +165,8 @@ class Watch:
             [each.detail for each in breaches],
         )
         self.desk.decide(decision, severity)
-        for breach in breaches:
-            if not is_minor(breach, self.desk.now_s):
-                text = f"{breach}: no way keeps every rule"
-                self.desk.log("breach", text, self.unit, Severity.ALARM)
+        for text in dict.fromkeys(str(b) for b in breaches if not is_minor(b, self.desk.now_s)):
+            self.desk.log("breach", f"{text}: no way keeps every rule", self.unit, Severity.ALARM)
 
     def look(self, telemetry: Telemetry, battery_is_fresh: bool) -> None:
         if not telemetry.on_ground:
@@ -198,9 +196,10 @@ class Watch:
             self.reviewed_start_s = math.inf
         self._located_s = at_s
         heading_for = min(unit.heading_for, len(progress.track.points) - 1)
+        if not (under_way := telemetry.in_mission and not (unit.vehicle.held or self.landing)):
+            progress.leave()
         stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)
-        under_way = telemetry.in_mission and not (unit.vehicle.held or self.landing)
         if under_way and not (unit.vehicle.busy or gap):
             progress.time(*stretch_s)
         self._check_track(under_way)

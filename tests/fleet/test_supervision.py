@@ -228,6 +228,35 @@ def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_u
     assert day.xy[0] > 750
 
 
+def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 400)
+    day.simulation.fleet.link.delay_s = 2.0
+    day.change(zones=Zones([zone("fire", day.xy[0] + 100, -300, 900, 300)]))
+    edge_m = day.xy[0] + 50
+    day.until(lambda: day.unit.diversion)
+    assert day.xy[0] < edge_m
+
+
+def test_a_drone_that_stepped_past_its_waypoint_is_not_sent_back_to_it_through_a_zone(fly):
+    day = fly(town(zones=[zone("wall", 900, -400, 1000, 20)]), [order("a", 2500)])
+    day.until(lambda: day.xy[0] > 750)
+    day.change(zones=Zones([*day.desk.operation.world.zones, zone("fire", 100, -900, 1000, 900)]))
+    day.until(lambda: day.xy[0] > 1050)
+    while day.unit.aboard:
+        assert day.xy[0] > 1040
+        day.run(1)
+
+
+def test_a_drone_whose_hold_a_pilot_ended_unheard_can_be_told_again(fly):
+    day = fly(town(), [order("a", 3000)], (Fault.LINK, 50), (Fault.PILOT, 55))
+    day.run(40)
+    day.station.command(Command.HOLD, "d1")
+    day.run(80)
+    day.station.command(Command.RETURN, "d1")
+    assert day.land()["delivered"] == 0 and day.unit.pad == HOME
+
+
 def test_after_a_silence_nothing_is_decided_until_the_drone_has_said_where_it_is(fly, monkeypatch):
     day = fly(town(), [order("a", 3000)], (Fault.LINK, 30))
     day.run(40)

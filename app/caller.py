@@ -1,5 +1,6 @@
 """Find a running station and call it. No HTTP library is loaded, so commands start quickly."""
 
+import getpass
 import http.client
 import json
 import os
@@ -16,10 +17,13 @@ from fleet.store import places
 TIMEOUT_S = 60.0
 
 
-def signature() -> dict[str, str]:
-    """The name that goes on record, where it is not the account's."""
-    name = os.environ.get("ROOST_OPERATOR")
-    return {"Roost-Operator": quote(name)} if name else {}
+def operator_name() -> str:
+    return os.environ.get("ROOST_OPERATOR", "").strip() or getpass.getuser()
+
+
+def signature(name: str = "") -> dict[str, str]:
+    """The name that goes on record."""
+    return {"Roost-Operator": quote(name or operator_name())}
 
 
 def socket_of(station: Path) -> Path:

@@ -138,7 +138,8 @@ def demo(
 
         operation = load_site(site or site_path(), time.time()).operation
         start_s = options.moment_s(at, operation.timezone)
-    run_demo(site, start_s, read_only=read_only, imperial=imperial, blocks=blocks or None)
+    looks = {"read_only": read_only, "imperial": imperial, "blocks": blocks or None}
+    run_demo(site, start_s, manual_crew, **looks)
 
 
 @roost.command()

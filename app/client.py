@@ -9,9 +9,19 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import TypeAdapter
 
-from app.caller import signature
+from app.caller import operator_name, signature
 from fleet.decisions import Closure, Command
 from fleet.plan_view import Changes, Imported, Preflight, Profile, Schedule, TemporaryZone
+from fleet.shift_view import (
+    Board,
+    Confirmed,
+    ConfirmedPoint,
+    DropPoint,
+    Fate,
+    Reconciliation,
+    Step,
+    Task,
+)
 from fleet.view import Chart, OrderView, Point, Snapshot
 
 TIMEOUT_S = 10.0
@@ -38,6 +48,7 @@ class StationClient:
         )
         self._orders: dict[str, OrderView] = {}
         self._cursor = ""
+        self.operator = operator_name()
 
     @classmethod
     def at(cls, socket_path: Path) -> "StationClient":
@@ -101,9 +112,15 @@ class StationClient:
         query = {"name": name}
         return await self._ask(Imported, "POST", "/orders/import", params=query, content=content)
 
-    async def settle(self, order: str, delivered: bool) -> None:
-        """Say that a doubtful parcel was delivered, or else that it is back at the hub."""
-        await self._send("POST", "/settle", json={"order": order, "delivered": delivered})
+    async def settle(
+        self, order: str, fate: Fate, note: str = "", again: bool = False
+    ) -> OrderView:
+        """Say what became of a parcel after a fault, and with `again` issue a replacement."""
+        body = {"order": order, "fate": fate.value, "note": note, "replace": again}
+        return await self._ask(OrderView, "POST", "/settle", json=body)
+
+    async def issue_replacement(self, order: str) -> OrderView:
+        return await self._ask(OrderView, "POST", "/replace", json={"order": order})
 
     # Planning
 
@@ -150,7 +167,7 @@ class StationClient:
         await self._send("POST", "/approve", json={"sorties": list(sorties)})
 
     async def launch(self) -> None:
-        """Approve every sortie. For simulated aircraft, that covers later plans too."""
+        """Approve every sortie. With a simulated crew, that covers later plans too."""
         await self._send("POST", "/launch")
 
     async def hold(self) -> None:
@@ -166,12 +183,65 @@ class StationClient:
         """Make the parameter changes that the drone's preflight asks for."""
         await self._send("POST", "/preflight/mend", json={"drone": drone})
 
-    async def sign_off(self, drone: str) -> None:
-        await self._send("POST", "/sign-off", json={"drone": drone})
+    async def sign_off(self, drone: str, note: str = "") -> None:
+        await self._send("POST", "/sign-off", json={"drone": drone, "note": note})
 
     async def acknowledge(self, alerts: Sequence[int]) -> None:
         """By their events' numbers, so that none is acknowledged unseen."""
         await self._send("POST", "/acknowledge", json={"alerts": list(alerts)})
+
+    # The shift
+
+    def act_as(self, operator: str) -> None:
+        """The name that goes on record from now on, and that may hold control."""
+        self.operator = operator
+        self._http.headers.update(signature(operator))
+
+    async def board(self) -> Board:
+        return await self._ask(Board, "GET", "/shift")
+
+    async def open_shift(self) -> None:
+        await self._send("POST", "/shift/open")
+
+    async def offer_control(self, to: str, note: str = "") -> None:
+        await self._send("POST", "/shift/offer", json={"to": to, "note": note})
+
+    async def take_control(self, force: bool = False) -> None:
+        await self._send("POST", "/shift/take", json={"force": force})
+
+    async def name_crew(self, names: Sequence[str]) -> None:
+        await self._send("PUT", "/shift/crew", json={"names": list(names)})
+
+    async def add_note(self, text: str) -> None:
+        await self._send("POST", "/shift/notes", json={"text": text})
+
+    async def close_shift(self) -> Reconciliation:
+        return await self._ask(Reconciliation, "POST", "/shift/close")
+
+    async def tasks(self) -> list[Task]:
+        return await self._ask(list[Task], "GET", "/tasks")
+
+    async def load(self, drone: str, code: str, slot: int | None = None) -> Confirmed:
+        body = {"drone": drone, "code": code, "slot": slot}
+        return await self._ask(Confirmed, "POST", "/load", json=body)
+
+    async def unload(self, drone: str, code: str) -> Confirmed:
+        return await self._ask(Confirmed, "POST", "/unload", json={"drone": drone, "code": code})
+
+    async def scan(self, drone: str, code: str) -> Confirmed:
+        return await self._ask(Confirmed, "POST", "/scan", json={"drone": drone, "code": code})
+
+    async def confirm_task(self, drone: str, step: Step) -> None:
+        await self._send("POST", "/tasks/done", json={"drone": drone, "step": step.value})
+
+    async def drop_points(self) -> list[ConfirmedPoint]:
+        return await self._ask(list[ConfirmedPoint], "GET", "/drop-points")
+
+    async def confirm_point(self, point: DropPoint) -> None:
+        await self._send("POST", "/drop-points", json=asdict(point))
+
+    async def withdraw_point(self, name: str) -> None:
+        await self._send("DELETE", "/drop-points", params={"name": name})
 
     # Simulations and replays
 

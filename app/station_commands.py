@@ -18,6 +18,9 @@ SWITCH_S = 0.0003  # a tick or a request waits this long for the planner after e
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Watch, and change nothing.")]
 Imperial = Annotated[bool, typer.Option("--imperial", help="Feet, miles and pounds.")]
 Blocks = Annotated[bool, typer.Option("--blocks", help="Draw the map without braille.")]
+ManualCrew = Annotated[
+    bool, typer.Option("--manual-crew", help="Rehearse a shift: confirm the crew's steps yourself.")
+]
 Records = Annotated[
     Path | None,
     typer.Argument(metavar="[STORE]", help="A store or a site file. Default: the latest store."),
@@ -29,6 +32,7 @@ def station(
     built_in: Annotated[
         bool, typer.Option("--built-in", help="Fly built-in vehicles, whatever links there are.")
     ] = False,
+    manual_crew: ManualCrew = False,
     at: options.At = None,
     speed: Annotated[
         float, typer.Option(min=0.01, max=1e6, metavar="TIMES", help="Of a simulation's clock.")
@@ -52,7 +56,7 @@ def station(
     socket = socket or places.station_socket(site)
     with private_socket(socket) as listener:
         port = open_port(listen, _tokens(site), certificate) if listen else None
-        live = open_station(site, built_in, at, speed, store)
+        live = open_station(site, built_in, at, speed, store, manual_crew)
         end_on_any_crash()
         sys.setswitchinterval(SWITCH_S)
         with live:

@@ -61,7 +61,12 @@ class StationProcess:
 
 
 def open_station(
-    site: Path, built_in: bool, at: str | None, speed: float, store: Path | None
+    site: Path,
+    built_in: bool,
+    at: str | None,
+    speed: float,
+    store: Path | None,
+    manual: bool = False,
 ) -> LiveStation:
     from fleet.linked import LinkedStation, Pace
     from fleet.live import LiveSimulation
@@ -74,7 +79,7 @@ def open_station(
     if built_in or not any(drone.link for drone in file.drones):
         if store:
             raise InputError("--store: each run of built-in vehicles has its own; leave it out")
-        return LiveSimulation(SiteWatcher(site), start_s, speed, planned=True)
+        return LiveSimulation(SiteWatcher(site), start_s, speed, planned=True, manual=manual)
     for drone in file.drones:
         if not drone.link or drone.simulated != first.simulated:
             remedy = "give each a link, and mark all or none as simulated"
@@ -83,7 +88,7 @@ def open_station(
     if not first.simulated and pace != Pace():
         raise InputError("--at and --speed are for simulations, and these aircraft are real")
     store = store or places.station_store(site, first.simulated)
-    return LinkedStation(site, store, pace if first.simulated else None)
+    return LinkedStation(site, store, pace if first.simulated else None, manual)
 
 
 def end_on_any_crash() -> None:

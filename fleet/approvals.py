@@ -2,7 +2,7 @@
 
 An approval is for one drone and its stops, in order. It carries on through the sortie's charging
 stops, survives replans that only move its times, and is used up by flying it. A sortie that
-differs in any stop or parcel is another, and waits.
+differs in any stop or parcel is another, and waits. An approval that is not used in time lapses.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from planner.flight import Flight
 from planner.operation import Operation, SiteKind
@@ -57,30 +58,43 @@ def sorties_of(operation: Operation, flights: Iterable[Flight]) -> Iterator[Sort
         yield Sortie(tuple(gathered))
 
 
+class Grant(NamedTuple):
+    operator: str
+    until_s: float
+
+
 class Approvals:
     def __init__(self) -> None:
         self.standing: str | None = None  # who approved whatever is planned, in a simulation
-        self.granted: dict[str, str] = {}  # who approved each sortie, by its id
+        self.granted: dict[str, Grant] = {}  # by sortie
 
     def __bool__(self) -> bool:
         return self.standing is not None or bool(self.granted)
 
     def approver(self, sortie: Sortie) -> str | None:
-        return self.granted.get(sortie.id, self.standing)
+        return grant.operator if (grant := self.granted.get(sortie.id)) else self.standing
 
-    def use(self, sortie: Sortie) -> None:
-        """Its first flight is launched, so the approval passes to the rest."""
-        operator = self.granted.pop(sortie.id, None)
-        if operator is not None and (rest := sortie.flights[1:]):
-            self.granted[Sortie(rest).id] = operator
+    def use(self, sortie: Sortie, now_s: float, lasts_s: float) -> None:
+        """Its first flight is launched. The approval passes to the rest, as of their take-off."""
+        grant, (first, *rest) = self.granted.pop(sortie.id, None), sortie.flights
+        if grant and rest:
+            until_s = now_s + rest[0].start_s - first.start_s + lasts_s
+            self.granted[Sortie(tuple(rest)).id] = Grant(grant.operator, until_s)
+
+    def expire(self, now_s: float) -> list[str]:
+        """Let those that have grown old lapse, and name them."""
+        return self._lapse(name for name, grant in self.granted.items() if now_s > grant.until_s)
 
     def keep_only(self, planned: Iterable[Sortie]) -> list[str]:
         """Let the approvals of all other sorties lapse, and name those."""
-        lapsed = sorted(self.granted.keys() - {sortie.id for sortie in planned})
-        for name in lapsed:
-            del self.granted[name]
-        return lapsed
+        return self._lapse(self.granted.keys() - {sortie.id for sortie in planned})
 
     def withdraw(self) -> None:
         self.standing = None
         self.granted.clear()
+
+    def _lapse(self, names: Iterable[str]) -> list[str]:
+        lapsed = sorted(names)
+        for name in lapsed:
+            del self.granted[name]
+        return lapsed

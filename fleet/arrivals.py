@@ -14,9 +14,12 @@ ON_PAD_M = 5.0
 def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
     """A parcel that may not have left is in doubt until a crew has looked."""
     order, at_s = unit.aboard.pop(0), desk.now_s if math.isnan(event.at_s) else event.at_s
+    entry = desk.ledger[order.id]
+    if entry.state is not OrderState.ABOARD:  # settled while its drone was missing
+        return order
     if event.confirmed:
         desk.ledger.move(order, OrderState.DELIVERED, unit.id, at_s)
-        late_min = (at_s - order.due_s) / 60
+        late_min = (at_s - entry.asked.due_s) / 60
         late = f", {math.ceil(late_min)} min late" if late_min > 0 else ""
         severity = Severity.WARNING if late else Severity.INFO
         desk.log("delivery", f"{unit.id} delivered {order.id}{late}", unit, severity)
@@ -34,6 +37,7 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
     xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
     unit.pad, unit.landed_s = desk.operation.pad_near(xy, ON_PAD_M), desk.now_s
     unit.flight, unit.diversion, unit.failsafe, unit.escapes = None, None, False, ()
+    unit.aboard = [o for o in unit.aboard if desk.ledger[o.id].state is OrderState.ABOARD]
     desk.store.end_flight(unit.id, "landed", desk.now_s, unit.battery_wh)
     if unit.pad is None:
         place = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"
@@ -53,7 +57,7 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
 def _settle_doubts(desk: Desk, unit: Unit, crew: Crew) -> None:
     """A gripper can open and keep its parcel, so a crew's word outweighs a reported release."""
     doubts = [e for e in desk.ledger if e.state is OrderState.DOUBTFUL and e.drone == unit.id]
-    if (found := crew.find_aboard(unit.drone)) is None:
+    if desk.terms.manual or (found := crew.find_aboard(unit.drone)) is None:
         if names := ", ".join(entry.order.id for entry in doubts):
             desk.ground(unit, f"it may still have {names} aboard")
         return

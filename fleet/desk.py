@@ -6,6 +6,8 @@ from typing import Protocol
 from fleet.approvals import Approvals, Sortie, sorties_of
 from fleet.decisions import Answer, Closure, Decision, Trigger
 from fleet.ledger import Ledger
+from fleet.shift.terms import Terms
+from fleet.shift_view import Step
 from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
 from fleet.store.tables import ApprovalRow
@@ -27,6 +29,12 @@ class Crew(Protocol):
     def load(self, drone: Drone, parcels: Sequence[Order]) -> None:
         """Make these the drone's load, in the order of release."""
 
+    def unload(self, drone: Drone, parcel: Order) -> None:
+        """Take a parcel off, if it is there."""
+
+    def power(self, drone: Drone) -> None:
+        """Swap its pack or plug it in, whichever its pad is for."""
+
     def find_aboard(self, drone: Drone) -> Sequence[Order] | None:
         """Look at what a drone on a pad is carrying. None if only the operator can say."""
 
@@ -39,7 +47,9 @@ class Desk:
         ledger: Ledger,
         store: Store,
         now_s: float,
+        terms: Terms,
     ) -> None:
+        self.terms = terms
         self.airways, self.ledger, self.store, self.now_s = airways, ledger, store, now_s
         self.units = {unit.id: unit for unit in units}
         self.events: list[Event] = []
@@ -105,7 +115,21 @@ class Desk:
             unit.queue.clear()
             self.replan(f"the work of {unit.id} has changed")
             return False
-        return self.approvals.approver(next(self.sorties(unit))) is not None
+        return self.ready(unit)
+
+    def approved(self, unit: Unit) -> bool:
+        return bool(unit.queue) and self.approvals.approver(next(self.sorties(unit))) is not None
+
+    def ready(self, unit: Unit) -> bool:
+        """Whether people have done their part for its next flight."""
+        if not (self.terms.manual and unit.queue):
+            return self.approved(unit)
+        flight = unit.queue[0]
+        in_slots = all(order in unit.manifest for order, _ in flight.deliveries)
+        if self.is_hub(unit.pad):
+            in_slots = unit.manifest == unit.aboard
+        loaded = in_slots and flight.aboard == tuple(unit.aboard)
+        return loaded and unit.chore is None and self.approved(unit)
 
     def record_approval(self, sortie: Sortie, operator: str) -> None:
         self.store.add(
@@ -124,7 +148,7 @@ class Desk:
         sortie, approvals = next(self.sorties(unit)), self.approvals
         if approvals.standing and sortie.id not in approvals.granted:
             self.record_approval(sortie, approvals.standing)
-        approvals.use(sortie)
+        approvals.use(sortie, self.now_s, self.terms.approval_s)
         begins = self.is_hub(flight.origin) or not self.store.sorties.get(unit.id)
         self.store.start_flight(flight, sortie.id if begins else None)
 
@@ -138,29 +162,49 @@ class Desk:
     def is_hub(self, pad: Pad | None) -> bool:
         return pad is not None and self.operation.sites[pad.site].kind is SiteKind.HUB
 
+    def at_hub(self, unit: Unit) -> bool:
+        return self.is_hub(unit.pad) and not (unit.flight or unit.lost)
+
+    def free_orders(self) -> list[Order]:
+        """Those at the hubs that a plan may give to any drone."""
+        taken = {order.id for unit in self.units.values() for order in unit.manifest}
+        ledger = self.ledger
+        return [o for o in ledger.at_hubs() if o.id not in taken and not ledger.objection(o)]
+
     def situation(self, now_s: float) -> Situation:
         stands = {name: stand for name, unit in self.units.items() if (stand := self._stand(unit))}
         airborne = [flight for unit in self.units.values() for flight in unit.airborne]
         shadows = (unit.shadow for unit in self.units.values() if unit.shadow)
         keep_outs = [*self.traffic, *(each for shadow in shadows for each in shadow.keep_outs)]
-        return Situation(now_s, self.ledger.at_hubs(), stands, airborne, keep_outs, dict(self.pins))
+        loaded = {order.id: name for name, unit in self.units.items() for order in unit.manifest}
+        return Situation(now_s, self.free_orders(), stands, airborne, keep_outs, self.pins | loaded)
 
     def _stand(self, unit: Unit) -> Stand | None:
         if flight := unit.diversion or unit.flight or unit.lost:
             pad, aboard = flight.destination, flight.carried_on
             landed_s, battery_wh = max(flight.end_s, self.now_s), flight.battery_end_wh
         elif pad := unit.pad:
-            # Dated back along its charging, so that a turnaround already made is not made again.
-            aboard, rules = tuple(unit.aboard), self.operation.rules
-            landed_s = max(unit.landed_s, self.now_s - rules.turnaround_s)
-            site, aircraft = self.operation.sites[pad.site], unit.drone.aircraft
-            battery_wh = charged_wh(site, aircraft, unit.battery_wh, landed_s - self.now_s)
+            aboard, (landed_s, battery_wh) = tuple(unit.aboard), self._as_landed(unit, pad)
         if pad is None:
             return None
-        aboard = () if self.is_hub(pad) else aboard
-        in_service = not unit.defect and (flight is not None or unit.heard(self.now_s))
+        if self.is_hub(pad):
+            aboard = () if flight else tuple(unit.manifest)
+        swapping = unit.chore is not None and unit.chore.step is Step.SWAP  # and so switched off
+        in_service = not unit.defect and (flight is not None or swapping or unit.heard(self.now_s))
         in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
         in_service &= not (unit.excluded or unit.lost)
         returning = any(map(self.ledger.recalled, aboard))
+        returning |= self.terms.manual and any(order not in unit.manifest for order in aboard)
         thirst = unit.thirst * self.windage
         return Stand(pad, landed_s, battery_wh, aboard, in_service, returning, thirst)
+
+    def _as_landed(self, unit: Unit, pad: Pad) -> tuple[float, float]:
+        """Dated back along its charging, so that a turnaround already made is not made again."""
+        site, aircraft = self.operation.sites[pad.site], unit.drone.aircraft
+        landed_s = max(self.now_s, unit.free_s) - self.operation.rules.turnaround_s
+        landed_s = max(unit.landed_s, landed_s)
+        if unit.chore is None:
+            return landed_s, charged_wh(site, aircraft, unit.battery_wh, landed_s - self.now_s)
+        if unit.chore.step is Step.SWAP:
+            return landed_s, aircraft.battery_wh
+        return max(landed_s, self.now_s), unit.battery_wh

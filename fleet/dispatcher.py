@@ -3,7 +3,8 @@
 A flight is validated again at the moment of launch, with the measured charge and against
 the aircraft really in the air. It is on record before the aircraft is told to arm.
 Uploading can take a minute on a radio, so it starts early and is not repeated for a replan
-that keeps the route.
+that keeps the route. It begins with a preflight, so it is repeated once it is old, or once the
+aircraft has been handled or has restarted.
 """
 
 import math
@@ -24,6 +25,8 @@ from planner.validator import Rule, validate
 UPLOAD_LEAD_S = 90.0
 RETRY_S = 3.0
 OVERDUE_S = 90.0  # a flight held this long has upset the rest of the plan
+PREFLIGHT_S = 180.0  # the oldest that a flight may arm on
+CHARGE_S = 30.0  # and the oldest reading of its battery
 MOST_FAILURES = 3
 
 
@@ -34,6 +37,8 @@ class _Countdown:
     escapes: tuple[Escape, ...]
     operation: Operation  # what the escapes and fences were worked out in
     worked_for_s: float  # and for which take-off
+    began_s: float
+    reboots: int
     loaded_s: float = math.inf
     retry_s: float = 0.0
     held_because: str = ""
@@ -82,8 +87,8 @@ class Dispatcher:
             desk.ground(unit, f"failed to launch {MOST_FAILURES} times")
 
     def unload(self, unit: Unit) -> None:
-        """Parcels that come back to a hub are free for any drone."""
-        if not (unit.aboard and self._desk.is_hub(unit.pad)):
+        """Parcels that come back to a hub are free for any drone, unless people unload them."""
+        if self._desk.terms.manual or not (unit.aboard and self._desk.is_hub(unit.pad)):
             return
         self._crew.load(unit.drone, [])
         for order in unit.aboard:
@@ -104,8 +109,10 @@ class Dispatcher:
             desk.replan(f"{unit.id} is behind the plan{why}")
         elif unit.findings or not unit.heard(desk.now_s):
             return
-        elif countdown is None or not self._serves(countdown, planned):
+        elif not (countdown and self._serves(countdown, planned) and self._fresh(unit, countdown)):
             self._load(unit, planned)
+        elif not self._may_arm(unit):
+            return
         elif desk.now_s >= max(planned.start_s, countdown.loaded_s, countdown.retry_s):
             countdown.flight = planned
             self._clear_for_launch(unit, countdown)
@@ -119,12 +126,22 @@ class Dispatcher:
         in_time = abs(planned.start_s - countdown.worked_for_s) <= SLIP_S
         return same_route and in_time and countdown.operation is operation
 
+    def _fresh(self, unit: Unit, countdown: _Countdown) -> bool:
+        untouched = countdown.began_s > unit.handled_s and countdown.reboots == _reboots(unit)
+        return untouched and self._desk.now_s - countdown.loaded_s <= PREFLIGHT_S
+
+    def _may_arm(self, unit: Unit) -> bool:
+        desk, telemetry = self._desk, unit.vehicle.telemetry
+        measured = telemetry is not None and desk.now_s - telemetry.battery_s <= CHARGE_S
+        return measured and desk.now_s >= unit.handled_s + desk.terms.stand_clear_s
+
     def _load(self, unit: Unit, planned: Flight) -> None:
         desk = self._desk
         # After a failure it carries less, in case its board or its link was too small.
         taken, branches = self._taken(unit, planned), not self._failures[unit]
         plan, escapes = provisioned(desk.airways, planned, taken, branches)
-        self._countdowns[unit] = _Countdown(planned, plan, escapes, desk.operation, planned.start_s)
+        grounds = desk.operation, planned.start_s, desk.now_s, _reboots(unit)
+        self._countdowns[unit] = _Countdown(planned, plan, escapes, *grounds)
         unit.vehicle.load(plan)
 
     def _taken(self, unit: Unit, flight: Flight) -> set[Pad]:
@@ -157,7 +174,7 @@ class Dispatcher:
 
     def _launch(self, unit: Unit, flight: Flight) -> None:
         desk = self._desk
-        if desk.is_hub(unit.pad):
+        if desk.is_hub(unit.pad) and not desk.terms.manual:
             self._crew.load(unit.drone, flight.aboard)
         for order in flight.aboard:
             desk.ledger.move(order, OrderState.ABOARD, unit.id, desk.ledger[order.id].delivery_s)
@@ -169,3 +186,7 @@ class Dispatcher:
             unit.vehicle.launch()
         else:
             self.failed(unit, Failed(unit.drone.sysid, Request.LAUNCH, "it cannot be recorded"))
+
+
+def _reboots(unit: Unit) -> int:
+    return unit.vehicle.telemetry.reboots if unit.vehicle.telemetry else 0

@@ -16,6 +16,10 @@ class UnknownError(FleetError):
     """The station has nothing of that name."""
 
 
+class NotInControlError(FleetError):
+    """Somebody else holds control of the shift."""
+
+
 class UnrecordedError(FleetError):
     """The store cannot be written just now, so the request should be made again."""
 

@@ -6,12 +6,12 @@ Being told the same thing again changes nothing and logs nothing.
 from collections.abc import Sequence
 
 from fleet.desk import Desk
+from fleet.shift.words import listed
 from fleet.view import Severity, SourceView
 from maps.sources import SourceStatus, duration
 from planner.order import Order
 
 MOST_LINES = 10  # of one kind at a time, so that a bad file cannot bury an alarm
-MOST_NAMES = 5
 
 
 class Intake:
@@ -29,7 +29,7 @@ class Intake:
         outcome = self._desk.ledger.take(orders)
         self._tell("rejected", [f"Rejected {each}" for each in (*rejected, *outcome.refused)])
         changes = {"new": outcome.added, "amended": outcome.amended}
-        if news := [f"{_listed(names)} {what}" for what, names in changes.items() if names]:
+        if news := [f"{listed(names)} {what}" for what, names in changes.items() if names]:
             self._desk.log("orders", f"Orders: {'; '.join(news)}")
             self._desk.replan("the orders changed")
 
@@ -72,8 +72,3 @@ def _view(status: SourceStatus, wall_s: float) -> SourceView:
     age = "current" if status.confirmed_s is None else f"{duration(status.age_s(wall_s))} old"
     trouble, stale = status.trouble or "", status.stale(wall_s) or ""
     return SourceView(status.kind, status.name, age, trouble, stale)
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMES
-    return ", ".join(names[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

@@ -1,8 +1,8 @@
 """Where every order is.
 
-An order has exactly one state, and changes it only along `_NEXT`. Nothing leads out of
-DELIVERED or CANCELLED, short of finding the parcel itself, so no order can be flown twice. An order
-is its source plus its id, keeps the name that it was first given, and is never removed.
+An order has exactly one state, and changes it only along `_NEXT`. Nothing leads from a closed state
+to an open one, short of finding the parcel itself, so no order can be flown twice. An order is its
+source plus its id, keeps the name that it was first given, and is never removed.
 
 Orders that closed long ago are left to an archive. Iterating leaves them out, and asking for one
 by its name or its key brings it back.
@@ -20,25 +20,33 @@ from planner.order import Order
 
 KEPT_H = 24  # for which a closed order stays in memory, and on screen
 AT_HUB = {State.WAITING, State.PLANNED, State.UNSERVED}
-CLOSED = {State.DELIVERED, State.CANCELLED}
+_WRITTEN_OFF = {State.RECOVERED, State.LOST}
+CLOSED = {State.DELIVERED, State.CANCELLED, *_WRITTEN_OFF}
 _NEXT = {
     State.WAITING: AT_HUB,
     State.UNSERVED: AT_HUB,
     State.PLANNED: AT_HUB | {State.ABOARD},
-    State.ABOARD: {State.ABOARD, State.WAITING, State.DELIVERED, State.DOUBTFUL},
-    State.DOUBTFUL: {State.ABOARD, State.DELIVERED, State.WAITING},
-    State.DELIVERED: set(),
+    State.ABOARD: {State.ABOARD, State.WAITING, State.DELIVERED, State.DOUBTFUL, *_WRITTEN_OFF},
+    State.DOUBTFUL: {State.ABOARD, State.DELIVERED, State.WAITING, *_WRITTEN_OFF},
+    State.DELIVERED: {State.RECOVERED},
     State.CANCELLED: set(),
+    State.RECOVERED: set(),
+    State.LOST: set(),
 }
 
 
 @dataclass(frozen=True)
 class Entry:
-    order: Order
+    order: Order  # as it is flown
     state: State = State.WAITING
     drone: str | None = None
     delivery_s: float | None = None  # planned, and then actual
     reason: str = ""
+    given: Order | None = None  # if a drop point has moved it, or narrowed its times
+
+    @property
+    def asked(self) -> Order:
+        return self.given or self.order
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,13 @@ class Archive(Protocol):
         """Of its source and at its place, with an id if it has none, or the other way round."""
 
 
+class Siting(Protocol):
+    """Where and when aircraft may come down."""
+
+    def place(self, order: Order, timed: bool = True) -> Order: ...
+    def objection(self, order: Order) -> str: ...
+
+
 class Ledger:
     def __init__(
         self,
@@ -72,6 +87,7 @@ class Ledger:
         archive: Archive | None = None,
     ) -> None:
         self._archive = archive
+        self._siting: Siting | None = None
         self._entries = {entry.order.id: entry for entry in recorded}
         self._changed: dict[str, Entry] = {}
         self._latest = {entry.order.key: entry.order for entry in self}  # as it was last given
@@ -112,8 +128,33 @@ class Ledger:
         """Why a parcel that is aboard must not be dropped, if it must not."""
         if order.id in self.cancelling:
             return f"{order.id} was cancelled"
-        latest = self._latest.get(order.key, order)
-        return "" if (latest.lat, latest.lon) == (order.lat, order.lon) else f"{order.id} has moved"
+        entry = self[order.id]
+        if entry.state in _WRITTEN_OFF:
+            return f"{order.id} was written off"
+        latest, asked = self._latest.get(order.key, order), entry.given or order
+        if (latest.lat, latest.lon) != (asked.lat, asked.lon):
+            return f"{order.id} has moved"
+        return f"for {order.id}, {why}" if (why := self.objection(order)) else ""
+
+    def objection(self, order: Order) -> str:
+        """Why no aircraft may come down with it, if none may."""
+        return self._siting.objection(order) if self._siting else ""
+
+    def latest(self, order: Order) -> Order:
+        return self._latest[order.key]
+
+    def site_by(self, siting: Siting) -> None:
+        """Parcels that have left their hub get no hours, as those could only be later ones."""
+        self._siting = siting
+        for entry in [each for each in self if each.state not in CLOSED]:
+            self._put(self._placed(entry, timed=entry.state in AT_HUB))
+
+    def resite(self) -> bool:
+        """Whether that has changed any order."""
+        before = self.revision
+        for entry in [each for each in self if each.state in AT_HUB]:
+            self._put(self._placed(entry))
+        return self.revision != before
 
     def fits(self, flight: Flight) -> bool:
         """Whether a planned flight's orders are still as they were when it was planned."""
@@ -149,7 +190,7 @@ class Ledger:
         while self.get(named.id):  # the archive had that name
             named = order.named_apart(self._entries)
         self._latest[order.key] = named
-        self._put(Entry(named))
+        self._put(self._placed(Entry(named)))
         return self._entries[named.id]
 
     def edit(self, order: Order) -> None:
@@ -157,21 +198,21 @@ class Ledger:
         old = self[order.id]
         if old.state not in AT_HUB:
             raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
-        if order != old.order:
-            self.before_edit.setdefault(order.id, old.order)
+        if order != old.asked:
+            self.before_edit.setdefault(order.id, old.asked)
             self._latest[order.key] = order
-            self._put(Entry(order))
+            self._put(self._placed(Entry(order)))
 
     def cancel(self, order_id: str) -> None:
         """At once at a hub. A parcel that has left is cancelled when it is unloaded."""
         old = self[order_id]
-        if old.state is State.DELIVERED:
-            raise FleetError(f"{order_id} is delivered, so it cannot be cancelled.")
+        if old.state in CLOSED - {State.CANCELLED}:
+            raise FleetError(f"{order_id} is {old.state.value}, so it cannot be cancelled.")
         if old.state in AT_HUB:
-            self._put(Entry(old.order, State.CANCELLED))
+            self._put(Entry(old.asked, State.CANCELLED))
         elif old.state is not State.CANCELLED:
             self.cancelling.add(order_id)
-            self._put(replace(old, reason="cancelled after it left the hub"))
+            self._put(replace(old, reason="cancelled after it was loaded"))
 
     def move(
         self,
@@ -182,18 +223,23 @@ class Ledger:
         reason: str = "",
     ) -> None:
         old = self[order.id]
+        if old.state in _WRITTEN_OFF:  # an aircraft that was given up for lost has turned up
+            return
         if state not in _NEXT[old.state]:
             raise FleetError(f"{order.id} is {old.state.value}, so it cannot be {state.value}")
-        # A parcel that comes back to a hub takes any amendment that came too late for its flight.
-        order = self._latest[old.order.key] if state in AT_HUB else old.order
         if order.id in self.cancelling and state not in (State.ABOARD, State.DOUBTFUL):
             self.cancelling.remove(order.id)
             state = State.CANCELLED if state in AT_HUB else state
-        self._put(Entry(order, state, drone, delivery_s, reason))
+        entry = Entry(old.order, state, drone, delivery_s, reason, old.given)
+        if old.state not in AT_HUB and (state in AT_HUB or state is State.CANCELLED):
+            # Back at a hub, it takes any amendment that came too late for its flight.
+            entry = self._placed(replace(entry, order=self.latest(old.order), given=None))
+        self._put(entry)
 
     def found_aboard(self, order: Order, drone: str) -> None:
         """A crew has the parcel in sight, whatever the aircraft reported."""
-        self._put(Entry(self[order.id].order, State.ABOARD, drone))
+        old = self[order.id]
+        self._put(Entry(old.order, State.ABOARD, drone, given=old.given))
 
     def follow(self, plan: Plan) -> None:
         """Orders that have moved on or changed while the plan was being made are left alone."""
@@ -237,16 +283,21 @@ class Ledger:
             return
         self.before_edit.pop(order.id, None)
         entry, self._latest[order.key] = self._entries[order.id], order
-        if order == entry.order:
+        if order == entry.asked:
             return
         if entry.state in AT_HUB:
-            self._put(Entry(order))
+            self._put(self._placed(Entry(order)))
             outcome.amended.append(order.id)
         else:
             reason = (
                 f"it has changed, but is already {entry.state.value}; a new order needs a new id"
             )
             outcome.refuse(order, reason)
+
+    def _placed(self, entry: Entry, timed: bool = True) -> Entry:
+        asked = entry.asked
+        order = self._siting.place(asked, timed) if self._siting else asked
+        return replace(entry, order=order, given=None if order == asked else asked)
 
     def _put(self, entry: Entry) -> None:
         if entry != (old := self._entries.get(entry.order.id)):

@@ -35,6 +35,11 @@ TICK_S = 0.1  # at the longest
 GATHER_S = 0.005  # at the shortest, so that a busy link leaves clients room
 STEP_S = 5.0  # a smaller disagreement with the computer's clock is let be
 SAME_PLACE_DEG = 1.0
+_HINDRANCES = {
+    "clock": "the computer's clock has stepped",
+    "error": "Roost has failed, and the station must be restarted",
+    "rehearsal": "the station is warming up",
+}
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,15 @@ class Pace:
 
 
 class PeopleAtThePads:
-    """They load what the plan says. The station cannot see what they see."""
+    """They act by themselves. The station cannot see what they see."""
 
     def load(self, drone: Drone, parcels: Sequence[Order]) -> None:
+        pass
+
+    def unload(self, drone: Drone, parcel: Order) -> None:
+        pass
+
+    def power(self, drone: Drone) -> None:
         pass
 
     def find_aboard(self, drone: Drone) -> None:
@@ -56,8 +67,11 @@ class PeopleAtThePads:
 
 
 class LinkedStation(LiveStation):
-    def __init__(self, site_file: Path, store: Path, simulation: Pace | None) -> None:
-        """With no `simulation`, the aircraft are real."""
+    def __init__(
+        self, site_file: Path, store: Path, simulation: Pace | None, manual: bool = False
+    ) -> None:
+        """With no `simulation`, the aircraft are real, and the crew's steps always `manual`."""
+        self._manual = manual
         watcher = SiteWatcher(site_file)
         site = watcher.load(time.time())
         self._simulation, self._problems = simulation, dict[str, str]()
@@ -102,7 +116,8 @@ class LinkedStation(LiveStation):
         spare_cores = max(1, (os.cpu_count() or 1) - 1)
         budget = Budget(usual_seconds(len(site.orders)), chains=spare_cores)
         parts = site.operation, site.orders, self._links, PeopleAtThePads(), store
-        station = Station(*parts, self._now_s, budget, 0, simulated=bool(self._simulation))
+        terms = replace(site.terms, manual=self._manual)
+        station = Station(*parts, self._now_s, budget, 0, bool(self._simulation), terms)
         station.desk.replan("the station started")
         return station
 
@@ -127,7 +142,8 @@ class LinkedStation(LiveStation):
         while not self._stop.wait(GATHER_S / self._rate):
             self._links.wait(TICK_S / self._rate)
             with self._lock, self._surviving():
-                self._control.station.inhibited = bool(self._hindrances)
+                whys = (_HINDRANCES[name] for name in sorted(self._hindrances))
+                self._control.station.inhibited = next(whys, "")
                 self._control.station.tick(self._now_s)
                 if time.monotonic() - tended_s >= TICK_S:
                     tended_s = time.monotonic()

@@ -156,7 +156,7 @@ class LiveStation(Service):
         return {name: d.aircraft.battery_wh for name, d in self._site.operation.drones.items()}
 
     def _serve(self, station: Station) -> None:
-        self._control = control = Control(station, lambda: self._site.operation.world.zones)
+        self._control = control = Control(station, lambda: self._site)
         world = control.notices.over(station.desk.operation.world)
         if world is not station.desk.operation.world:
             station.change_world(station.desk.airways.changed(world, station.desk.now_s))
@@ -186,10 +186,16 @@ class LiveSimulation(LiveStation):
     """On built-in vehicles, whose clock keeps a chosen pace with the wall's."""
 
     def __init__(
-        self, watcher: SiteWatcher, start_s: float, speed: float = 10.0, planned: bool = False
+        self,
+        watcher: SiteWatcher,
+        start_s: float,
+        speed: float = 10.0,
+        planned: bool = False,
+        manual: bool = False,
     ) -> None:
         site = watcher.load(time.time())
-        self._simulation = Simulation(site.operation, site.orders, start_s, seed=0)
+        terms = replace(site.terms, manual=manual)
+        self._simulation = Simulation(site.operation, site.orders, start_s, seed=0, terms=terms)
         self._simulation.refereed = False
         super().__init__(watcher, site, self._simulation.station)
         self._speed = speed

@@ -154,3 +154,4 @@ class TemporaryZone:
     name: str = ""
     floor_m: float = 0.0
     ceiling_m: float | None = None
+    height_m: float | None = None  # of a mast or a crane over its foot, in place of a ceiling

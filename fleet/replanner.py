@@ -14,6 +14,8 @@ from threading import Event
 
 from fleet import succession
 from fleet.desk import Desk
+from fleet.shift.loaded_first import plan_loaded
+from fleet.shift.loading import end_manifest
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from maps.errors import MapError
@@ -37,6 +39,7 @@ class _Outcome:
     kept: Sequence[Flight]
     plan: Plan
     milliseconds: float
+    stuck: Sequence[str]  # the drones whose loads cannot be delivered
 
 
 @dataclass(frozen=True)
@@ -142,10 +145,12 @@ class Replanner:
         began_s, seed = time.perf_counter(), self._seed + len(self.plan_ms) + self._failures
         planner = self._planner.following(airways, situation)
         kept, situation = succession.planned_round(airways.operation, situation, leaving)
+        loaded, situation, stuck = plan_loaded(planner, situation)
         # The model may need a GPU that has failed, or an engine that takes minutes to build.
         modelled = not (self._failures or situation.airborne)
         plan = planner.plan(situation, budget, seed, previous, modelled)
-        return _Outcome(planner, kept, plan, 1000 * (time.perf_counter() - began_s))
+        plan = replace(plan, flights=[*loaded, *plan.flights])
+        return _Outcome(planner, kept, plan, 1000 * (time.perf_counter() - began_s), stuck)
 
     def _finish(self, job: _Job) -> None:
         desk = self._desk
@@ -159,6 +164,8 @@ class Replanner:
         if desk.airways is job.airways:
             desk.airways = outcome.planner.airways  # they span the orders now known
         self._previous = [*outcome.kept, *outcome.plan.flights]
+        for name in outcome.stuck:
+            end_manifest(desk, desk.units[name], 0, f"no flight can deliver the load of {name}")
         plan, whole = succession.put_in_force(desk, outcome.kept, outcome.plan)
         desk.store.add_plan(plan, job.cause, desk.now_s)
         if not whole:

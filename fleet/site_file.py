@@ -5,19 +5,22 @@ every pad stands on known ground, and no source is too old to trust. Anything el
 `InputError`, for the first fault found. Nothing is written beside the file.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fleet.errors import InputError
 from fleet.order_file import Rejection
+from fleet.shift.terms import USUAL, Terms
 from fleet.site_checks import clearance_faults, ground_faults, layout_faults, naming_faults
 from fleet.site_schema import IF_MISSING, SiteFile
 from fleet.site_sources import SiteSources
+from fleet.site_zones import own_zone_faults
 from fleet.toml_tables import read_table
 from maps.errors import MapError
 from maps.projection import Bounds, Projection
 from maps.sources import SourceStatus
+from maps.zones import Permit
 from planner.operation import Drone, Operation, Pad, Rules, Site
 from planner.order import Order
 
@@ -32,6 +35,8 @@ class LoadedSite:
     sources: list[SourceStatus]
     notes: list[str]
     """What was repaired or assumed in the area of operations."""
+    terms: Terms = USUAL
+    permits: Sequence[Permit] = ()
 
     def stale(self, now_s: float) -> str | None:
         """Why nothing may be planned or launched, if a source is too old by the wall clock."""
@@ -68,6 +73,7 @@ class SiteWatcher:
         terrain, rules = sources.world.terrain, Rules(**file.rules.model_dump())
         self._refuse(ground_faults(self._sites.values(), terrain))
         self._refuse(clearance_faults(rules, terrain))
+        self._refuse(own_zone_faults(file, sources.world))
         rules = replace(rules, clearance_m=rules.clearance_m + terrain.unseen_m)
         self._site = self._describe(
             Operation(file.name, file.timezone, sources.world, self._sites, _drones(file), rules)
@@ -92,8 +98,10 @@ class SiteWatcher:
         return self._site
 
     def _describe(self, operation: Operation) -> LoadedSite:
-        found = self._sources
-        return LoadedSite(operation, found.orders, found.rejected, found.statuses, found.notes)
+        file, found = self._file, self._sources
+        sourced = found.orders, found.rejected, found.statuses, found.notes
+        permits = [table.permit(file.timezone) for table in file.permits]
+        return LoadedSite(operation, *sourced, file.shift.terms, permits)
 
     def _refuse(self, faults: Iterator[str]) -> None:
         if fault := next(faults, None):

@@ -7,8 +7,10 @@ Unknown keys are refused, numbers are finite, and nothing that bears on safety h
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+import shapely
 from pydantic import BeforeValidator, Field, model_validator
 
+from fleet.shift.terms import Terms
 from fleet.source_schema import PermitTable, SourcesTable
 from fleet.time_zones import time_zone_named
 from fleet.toml_tables import Count, Fraction, Name, NonNegative, Number, Positive, Table
@@ -16,6 +18,7 @@ from planner.hours import spans
 from planner.operation import Aircraft, Calibration, Rules, SiteKind
 
 MAX_ENDURANCE_H = 5.0  # beyond any multicopter, so the sign of a wrong unit
+TALLEST_M = 1000.0
 
 IF_MISSING = {
     "zones": "list the zone files, or write zones = [] if there are none",
@@ -26,10 +29,10 @@ IF_MISSING = {
 }
 
 
-def _lat_lon(pad: object) -> object:
-    if not isinstance(pad, list) or len(pad) != 2:
-        raise ValueError("write pads as [[latitude, longitude], ...]")
-    return pad
+def _lat_lon(place: object) -> object:
+    if not isinstance(place, list) or len(place) != 2:
+        raise ValueError("write pads as [[latitude, longitude], ...], and a place as one pair")
+    return place
 
 
 def _hours(written: object) -> object:
@@ -170,6 +173,39 @@ class RulesTable(Table):
         return self
 
 
+class ShiftTable(Table):
+    approval_min: Annotated[Number, Field(ge=1, le=720)] = Terms.approval_s / 60
+    stand_clear_s: Annotated[Number, Field(ge=0, le=60)] = Terms.stand_clear_s
+    snap_m: Annotated[Number, Field(ge=1, le=500)] = Terms.snap_m
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(False, 60 * self.approval_min, self.stand_clear_s, self.snap_m)
+
+
+class ObstacleTable(Table):
+    id: Name
+    at: LatLon
+    height_m: Annotated[Positive, Field(le=TALLEST_M)]
+    radius_m: Annotated[Number, Field(ge=1, le=1000)]
+
+
+class CoverageTable(Table):
+    at: LatLon | None = None
+    radius_m: Annotated[Positive, Field(le=500_000)] | None = None
+    polygon: Annotated[list[LatLon], Field(max_length=2000)] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_shape(self) -> "CoverageTable":
+        circle = self.at is not None and self.radius_m is not None and self.polygon is None
+        outline = self.at is None and self.radius_m is None and len(self.polygon or ()) >= 3
+        if not (circle or outline):
+            raise ValueError("give at and radius_m, or else a polygon of three corners or more")
+        if self.polygon and not shapely.Polygon(self.polygon).is_valid:
+            raise ValueError("the polygon crosses itself; list its corners in order round the edge")
+        return self
+
+
 class SiteFile(Table):
     name: Name
     timezone: Annotated[ZoneInfo, BeforeValidator(time_zone_named)]
@@ -178,5 +214,8 @@ class SiteFile(Table):
     sites: Annotated[list[SiteTable], Field(min_length=1)]
     drones: Annotated[list[DroneTable], Field(min_length=1)]
     permits: tuple[PermitTable, ...] = ()
+    obstacles: tuple[ObstacleTable, ...] = ()
+    coverage: Annotated[list[CoverageTable], Field(min_length=1)] | None = None
+    shift: ShiftTable = ShiftTable()
     links: LinksTable = LinksTable()
     rules: RulesTable = RulesTable()

@@ -15,6 +15,7 @@ from fleet.errors import InputError, suggest
 from fleet.order_file import OrderFile, Rejection, read_orders
 from fleet.site_checks import ground_faults, repeats
 from fleet.site_schema import SiteFile
+from fleet.site_zones import with_own_zones
 from fleet.source_opener import SourceOpener
 from fleet.source_schema import ConstantWindTable, OrdersTable, ZonesTable
 from maps.errors import MapError
@@ -64,14 +65,14 @@ class SiteSources:
         for source in self._all:
             source.require(now_s)
         tiles = [source.path for source in self._terrain] or None
-        self.world = self._load_world(self._applying(), tiles)
+        self.world = with_own_zones(self._file, self._load_world(self._applying(), tiles))
 
     def refresh(self, now_s: float) -> bool:
         """Whether anything has changed."""
         changed = self._ask(now_s)
         if "zones" in changed:
             fresh = self._load_world(self._applying(), None)
-            self.world = replace(self.world, zones=fresh.zones)
+            self.world = with_own_zones(self._file, replace(self.world, zones=fresh.zones))
         if "terrain" in changed:
             self._renew_terrain()
         if "wind" in changed:

@@ -5,7 +5,7 @@ makes every other call from the same thread or under one lock.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -35,6 +35,9 @@ from fleet.ledger import KEPT_H, Ledger
 from fleet.recorder import Recorder
 from fleet.recovery import Recovery
 from fleet.replanner import Replanner
+from fleet.shift.shift import Shift
+from fleet.shift.terms import USUAL, Terms
+from fleet.shift.words import listed, one_line
 from fleet.store.checkpoints import restore
 from fleet.store.store import Store
 from fleet.supervision.supervisor import Supervisor
@@ -69,6 +72,7 @@ class Station:
         budget: Budget,
         seed: int,
         simulated: bool = True,
+        terms: Terms = USUAL,
     ) -> None:
         drones = operation.drones.values()
         self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
@@ -77,7 +81,9 @@ class Station:
         first_orders = () if len(ledger) else orders  # or else changes to them must be told
         ledger.take(first_orders)
         planner = Planner(operation, [], now_s)  # legs are priced in the background
-        self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s)
+        terms = replace(terms, manual=terms.manual or not simulated)
+        self.desk = Desk(planner.airways, list(self._units.values()), ledger, store, now_s, terms)
+        self.shift = Shift(self.desk, crew)
         self.intake = Intake(self.desk)
         self.replanner = Replanner(self.desk, planner, budget, seed)
         self.supervisor = Supervisor(self.desk, self._bridge.traffic)
@@ -85,7 +91,8 @@ class Station:
         self._inspector = Inspector(self.desk)
         self._surveyed = operation
         self._looked_s = -math.inf
-        self.simulated, self.inhibited = simulated, False  # nothing launches while it is inhibited
+        self.simulated = simulated
+        self.inhibited = ""  # why whoever runs it lets nothing launch
         self._trouble, self._saved_s = "", -math.inf
         for unit in self._units.values():
             unit.simulated = simulated
@@ -112,9 +119,10 @@ class Station:
             self._looked_s = now_s
             self._inspector.tick()
             self._recovery.tick()
+            self.shift.tick()
             if not self._recovery.calling_roll:
                 self.replanner.tick(self.launching)
-            if self._may_launch():
+            if self.launching and not any(self.hindrances()):
                 self._dispatcher.tick()
             self.recorder.tick()
             self._save()
@@ -137,6 +145,8 @@ class Station:
 
     def launch(self, operator: str = "simulation") -> None:
         """Approve launches, for this plan and for the replans that follow from it."""
+        if self.desk.terms.manual:
+            raise FleetError("Where people load the aircraft, each sortie needs its own approval.")
         if not any(unit.queue for unit in self._units.values()):
             raise FleetError("There are no flights to launch. Make a plan first.")
         if self.desk.approvals.standing is None:
@@ -196,9 +206,9 @@ class Station:
         """Set the parameters that a drone's preflight asks for."""
         self._inspector.mend(self.unit(drone))
 
-    def sign_off(self, drone: str) -> None:
+    def sign_off(self, drone: str, operator: str = "the crew", note: str = "") -> None:
         """Return a drone to service after its defect has been seen to."""
-        unit = self.unit(drone)
+        unit, note = self.unit(drone), one_line(note, "A note", 500, 0)
         if unit.pad is None:
             raise FleetError(f"{drone} is not on a pad, so it cannot be signed off.")
         if doubts := [
@@ -206,7 +216,10 @@ class Station:
         ]:
             raise FleetError(f"First say what became of {doubts[0].order.id}, which is in doubt.")
         unit.defect = ""
-        self.desk.log("sign-off", f"{drone} was signed off", unit)
+        if self.desk.terms.manual:
+            unit.handled_s = self.desk.now_s
+        text = f"{drone} was signed off by {operator}{': ' * bool(note)}{note}"
+        self.desk.log("sign-off", text, unit)
         self.desk.replan(f"{drone} is back in service")
 
     def close(self) -> None:
@@ -214,9 +227,16 @@ class Station:
         self.desk.save()
         self.desk.store.close()
 
-    def _may_launch(self) -> bool:
-        blind = self.intake.stale or self._recovery.searching
-        return self.launching and not (blind or self.inhibited or self.desk.store.trouble)
+    def hindrances(self) -> Iterator[str]:
+        """Why nothing launches, whatever is approved."""
+        desk = self.desk
+        yield from filter(None, (self.inhibited, self.intake.stale))
+        if desk.store.trouble:
+            yield f"records cannot be written ({desk.store.trouble})"
+        if self._recovery.searching:
+            yield f"{listed([u.id for u in desk.units.values() if u.lost])} may be in the air"
+        if desk.terms.manual and not self.shift.duty.operator:
+            yield "no shift is open"
 
     def _save(self) -> None:
         desk = self.desk
@@ -268,3 +288,4 @@ class Station:
             case Landed():
                 arrivals.landed(self.desk, unit, self._crew)
                 self._dispatcher.unload(unit)
+                self.shift.landed(unit)

@@ -34,7 +34,8 @@ def withdraw(desk: Desk) -> None:
 
 
 def about_to_leave(desk: Desk) -> list[Flight]:
-    firsts = (unit.queue[0] for unit in desk.units.values() if unit.queue and not unit.flight)
+    parked = (unit for unit in desk.units.values() if unit.queue and not unit.flight)
+    firsts = (unit.queue[0] for unit in parked if not desk.terms.manual or desk.ready(unit))
     return [flight for flight in firsts if flight.start_s - desk.now_s < LEAVING_S]
 
 
@@ -84,12 +85,15 @@ def carry_on(desk: Desk, reason: str) -> None:
 def fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Flight]:
     """The first of a drone's flights, for as long as they fit the facts."""
     pad, flying = bound_for(unit), unit.diversion or unit.flight
-    to_hand = {*desk.ledger.at_hubs(), *(flying.carried_on if flying else unit.aboard)}
+    load = tuple(unit.manifest) if desk.at_hub(unit) else ()  # which its first flight must be
+    to_hand = {*desk.free_orders(), *load, *(flying.carried_on if flying else unit.aboard)}
     for flight in flights:
         if unit.defect or flight.origin != pad or not to_hand.issuperset(flight.aboard):
             return
+        if load and flight.aboard != load:
+            return
         yield flight
-        pad = flight.destination
+        pad, load = flight.destination, ()
 
 
 def _record(desk: Desk, plan: Plan, otherwise: str) -> Plan:
@@ -101,7 +105,8 @@ def _record(desk: Desk, plan: Plan, otherwise: str) -> Plan:
     for order in desk.ledger.at_hubs():
         if order.id not in served:
             entry = desk.ledger[order.id]
-            if reason := plan.unserved.get(order.id) or (otherwise and (entry.reason or otherwise)):
+            reason = desk.ledger.objection(order) or plan.unserved.get(order.id)
+            if reason := reason or (otherwise and (entry.reason or otherwise)):
                 unserved[order.id] = reason
             else:
                 desk.ledger.move(order, OrderState.WAITING)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from firmware_bridge.preflight import Finding
 from firmware_bridge.vehicle import Vehicle
+from fleet.shift_view import Step
 from planner.escapes import Escape
 from planner.flight import Flight, KeepOut
 from planner.operation import Drone, Pad
@@ -22,6 +23,15 @@ class Shadow:
     flights: Sequence[Flight]
     keep_outs: Sequence[KeepOut] = ()
     pads: Sequence[Pad] = ()
+
+
+@dataclass(frozen=True)
+class Chore:
+    """A swap or a plugging-in that a landing has called for."""
+
+    step: Step
+    due_s: float
+    charge: float  # as it landed
 
 
 @dataclass(eq=False)
@@ -45,6 +55,11 @@ class Unit:
     thirst: float = 1.0  # the energy that it has been using, over what is predicted
     wind_ms: float = 0.0  # as it last measured it in the air
     wind_s: float = -math.inf
+    # Only where people confirm each step:
+    manifest: list[Order] = field(default_factory=list)  # by slot, once its loading has begun
+    chore: Chore | None = None
+    handled_s: float = -math.inf  # when somebody last had a hand on it
+    free_s: float = -math.inf  # when plans may count on their being clear of it
 
     @property
     def id(self) -> str:
@@ -54,6 +69,11 @@ class Unit:
     def battery_wh(self) -> float:
         telemetry = self.vehicle.telemetry
         return telemetry.charge * self.drone.aircraft.battery_wh if telemetry else 0.0
+
+    @property
+    def strays(self) -> list[Order]:
+        """Aboard, and in no slot that is to be flown."""
+        return [order for order in self.aboard if order not in self.manifest]
 
     @property
     def findings(self) -> tuple[Finding, ...]:

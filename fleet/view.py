@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from fleet.decisions import Closure, Decision
+from fleet.shift_view import DutyView
 
 Point = tuple[float, float]
 
@@ -34,6 +35,8 @@ class OrderState(str, Enum):
     DOUBTFUL = "doubtful"  # may have been released, so never flown again unless found aboard
     UNSERVED = "unserved"
     CANCELLED = "cancelled"
+    RECOVERED = "recovered"  # from a fault, by hand. Only a replacement flies
+    LOST = "lost"
 
 
 class Severity(str, Enum):
@@ -83,6 +86,8 @@ class OrderView:
     hub: str | None = None
     pinned: str | None = None  # the only drone that may take it
     source: str = ""
+    replaces: str = ""  # the order that it was issued in place of
+    replaced_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,7 @@ class Snapshot:
     cursor: str = ""  # given back as `since`, it leaves out the orders that have not changed
     whole: bool = True  # false if `orders` are only those that have changed
     model_why_not: str = ""  # why the model ran without TensorRT
+    duty: DutyView = field(default_factory=DutyView)
 
 
 @dataclass(frozen=True)

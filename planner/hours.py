@@ -3,8 +3,9 @@
 Spans are seconds after Monday 00:00, and include their start but not their end.
 """
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from planner.operation import Operation
@@ -48,6 +49,21 @@ def edges_s(operation: Operation, from_s: float, until_s: float) -> Iterator[flo
         for into_week_s in (edge_s + weeks * WEEK_S for edge_s in span for weeks in (-1, 0, 1)):
             if from_s < (time_s := (monday + timedelta(seconds=into_week_s)).timestamp()) < until_s:
                 yield time_s
+
+
+def opening(
+    operation: Operation, hours: Iterable[tuple[int, int]], time_s: float
+) -> tuple[float, float]:
+    """When some other hours open and close: those that hold a time, or else the next."""
+    monday = _monday(datetime.fromtimestamp(time_s, operation.timezone))
+    weeks = [[s + n * WEEK_S for s in span] for span in hours for n in (-1, 0, 1)]
+    opens_s = closes_s = -math.inf
+    for span in sorted(weeks):
+        from_s, until_s = ((monday + timedelta(seconds=s)).timestamp() for s in span)
+        if from_s > closes_s > time_s:
+            break
+        opens_s, closes_s = from_s if from_s > closes_s else opens_s, max(closes_s, until_s)
+    return opens_s, closes_s
 
 
 def _monday(local: datetime) -> datetime:

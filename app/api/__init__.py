@@ -10,11 +10,11 @@ from fastapi import FastAPI, Request, status
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from app.api import flying, orders, planning, views
+from app.api import flying, orders, planning, shift, views
 from app.api.guard import Guard
 from app.tokens import Tokens
 from fleet.control.service import Service
-from fleet.errors import FleetError, InputError, UnknownError, UnrecordedError
+from fleet.errors import FleetError, InputError, NotInControlError, UnknownError, UnrecordedError
 
 DESCRIPTION = """\
 Times are POSIX seconds, and positions are metres east and north of the chart's origin.
@@ -22,6 +22,7 @@ Over TCP, send `Authorization: Bearer TOKEN`. A refusal's `detail` is a sentence
 """
 _STATUS = {
     InputError: 422,
+    NotInControlError: status.HTTP_403_FORBIDDEN,
     UnknownError: status.HTTP_404_NOT_FOUND,
     UnrecordedError: status.HTTP_503_SERVICE_UNAVAILABLE,
 }
@@ -37,7 +38,7 @@ def create_api(station: Service, tokens: Tokens | None = None) -> FastAPI:
         exception_handlers={FleetError: _refusal, RequestValidationError: _malformed},
     )
     api.state.station, api.state.closing = station, False
-    for module in (views, orders, planning, flying):
+    for module in (views, orders, planning, flying, shift):
         api.include_router(module.router)
     api.add_middleware(Guard, tokens=tokens)
     return api

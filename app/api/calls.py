@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 from typing import Annotated, Any
 
@@ -19,6 +20,14 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _bearer = HTTPBearer(auto_error=False)  # for the docs alone, as the guard has checked the token
 
 
+class Who(Enum):
+    """Which operators may do something while a shift is open."""
+
+    IN_CONTROL = auto()
+    CREW = auto()
+    ANYONE = auto()
+
+
 @dataclass(frozen=True)
 class _Call:
     station: Service
@@ -30,9 +39,23 @@ class _Call:
         return f"api:{self.caller.name}" if self.caller.role is Role.ORDERS else OPERATORS
 
     @contextmanager
-    def acting(self, action: str, /, **details: Any) -> Iterator[Control]:
+    def acting(
+        self, action: str, who: Who = Who.IN_CONTROL, /, **details: Any
+    ) -> Iterator[Control]:
         with self.station.acting(self.caller.name, action, details) as control:
+            if who is not Who.ANYONE and self.caller.role is not Role.ORDERS:
+                control.shift.duty.require_control(self.caller.name, or_crew=who is Who.CREW)
             yield control
+
+    @contextmanager
+    def durably(
+        self, action: str, who: Who = Who.IN_CONTROL, /, **details: Any
+    ) -> Iterator[Control]:
+        """For what must not be answered with success until it is on disk."""
+        self.station.require_saved()
+        with self.acting(action, who, **details) as control:
+            yield control
+        self.station.require_saved()
 
 
 async def _call(request: Request, _: Annotated[object, Depends(_bearer)]) -> _Call:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from app.api.calls import Call
+from app.api.calls import Call, Who
 from app.api.planning import DONE, Name, Number
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Command
@@ -21,15 +21,15 @@ def approve(call: Call, sorties: Annotated[list[str], Body(embed=True)]) -> None
 
 @router.post("/launch", status_code=DONE)
 def launch(call: Call) -> None:
-    """Approve every sortie of the plan. For simulated aircraft, that covers later plans too."""
+    """Approve every sortie of the plan. With a simulated crew, that covers later plans too."""
     with call.acting("approve all") as control:
         control.approve_all(call.caller.name)
 
 
 @router.post("/hold", status_code=DONE)
 def hold(call: Call) -> None:
-    """Withdraw every approval. Flights in the air go on."""
-    with call.acting("hold launches") as control:
+    """Withdraw every approval. Flights in the air go on. It needs no control of the shift."""
+    with call.acting("hold launches", Who.ANYONE) as control:
         control.station.hold()
 
 
@@ -50,10 +50,10 @@ def mend(call: Call, drone: Name) -> None:
 
 
 @router.post("/sign-off", status_code=DONE)
-def sign_off(call: Call, drone: Name) -> None:
-    """Return a grounded drone to service."""
-    with call.acting("sign off", drone=drone) as control:
-        control.station.sign_off(drone)
+def sign_off(call: Call, drone: Name, note: Annotated[str, Body()] = "") -> None:
+    """Return a grounded drone to service. The `note` says what was found and done."""
+    with call.acting("sign off", drone=drone, note=note) as control:
+        control.station.sign_off(drone, call.caller.name, note)
 
 
 @router.post("/acknowledge", status_code=DONE)

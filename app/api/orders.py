@@ -1,7 +1,5 @@
 """Routes for orders. None answers with success until the change is on disk."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -13,8 +11,10 @@ from app.api.calls import Call, reply
 from fleet.control import orders
 from fleet.control.control import Control
 from fleet.control.snapshots import order_views
+from fleet.errors import InputError
 from fleet.ledger import Entry
 from fleet.plan_view import Imported
+from fleet.shift_view import Fate
 from fleet.view import OrderView
 
 router = APIRouter(tags=["orders"])
@@ -57,7 +57,7 @@ class NewOrder(Amendment):
 @router.post("/orders", response_model=OrderView, status_code=status.HTTP_201_CREATED)
 def add(call: Call, order: NewOrder) -> Response:
     """Take an order. The same one again gives 200, and its id with other details gives 409."""
-    with _durably(call, "add order", **order.cells) as control:
+    with call.durably("add order", **order.cells) as control:
         entry, new = orders.add(control.desk, order.cells, call.source)
         if new:
             control.plan_after_rush()
@@ -75,14 +75,14 @@ def look_up(call: Call, order: Id) -> OrderView:
 @router.patch("/order")
 def edit(call: Call, order: Id, amendment: Amendment) -> OrderView:
     """Change an order that is still at a hub. Fields left out stay, and null clears one."""
-    with _durably(call, "edit order", **amendment.cells | {"id": order}) as control:
+    with call.durably("edit order", **amendment.cells | {"id": order}) as control:
         return _view(call, control, orders.edit(control.desk, order, amendment.cells, call.source))
 
 
 @router.delete("/order")
 def cancel(call: Call, order: Id) -> OrderView:
     """Cancel an order. A parcel that has left is brought back, unless it is too late."""
-    with _durably(call, "cancel order", id=order) as control:
+    with call.durably("cancel order", id=order) as control:
         name = orders.find(control.desk, order, call.source).order.id
         control.station.intake.cancel(name)
         return _view(call, control, control.desk.ledger[name])
@@ -98,27 +98,41 @@ async def import_file(call: Call, request: Request, name: str = "orders") -> Imp
         with call.station.looking() as control:
             operation = control.desk.operation
         found = orders.read_file(operation, name, content, call.source)
-        with _durably(call, "import orders", name=name, orders=len(found.orders)) as control:
+        with call.durably("import orders", name=name, orders=len(found.orders)) as control:
             return orders.take_file(control.desk, found)
 
     return await run_in_threadpool(take, await request.body())
 
 
-@router.post("/settle", status_code=status.HTTP_204_NO_CONTENT)
-def settle(call: Call, order: Annotated[str, Body()], delivered: Annotated[bool, Body()]) -> None:
-    """Say that a doubtful parcel was delivered, or else that it is back at the hub."""
-    with _durably(call, "settle", order=order, delivered=delivered) as control:
-        control.settle(order, delivered)
+@router.post("/settle")
+def settle(
+    call: Call,
+    order: Annotated[str, Body()],
+    fate: Annotated[Fate, Body()],
+    note: Annotated[str, Body()] = "",
+    again: Annotated[bool, Body(alias="replace")] = False,
+) -> OrderView:
+    """Say what became of a parcel after a fault. With `replace`, a linked order is issued too."""
+    if again and fate is Fate.DELIVERED:
+        raise InputError("A parcel that was delivered needs no replacement.")
+    with call.durably("settle", order=order, fate=fate.value, note=note, replace=again) as control:
+        control.shift.settling.settle(order, fate, call.caller.name, note)
+        if again:
+            control.shift.settling.replace(order, call.caller.name)
+        return _view(call, control, control.desk.ledger[order])
 
 
-@contextmanager
-def _durably(call: Call, action: str, /, **details: Any) -> Iterator[Control]:
-    call.station.require_saved()
-    with call.acting(action, **details) as control:
-        yield control
-    call.station.require_saved()
+@router.post("/replace", status_code=status.HTTP_201_CREATED)
+def issue_replacement(call: Call, order: Annotated[str, Body(embed=True)]) -> OrderView:
+    """Issue a linked order in place of one that was recovered or lost. Gives the new one."""
+    with call.durably("replace", order=order) as control:
+        return _view(call, control, control.shift.settling.replace(order, call.caller.name))
 
 
 def _view(call: Call, control: Control, entry: Entry) -> OrderView:
-    (view,) = order_views([entry], control.desk.operation.world.projection, control.desk.pins)
-    return view if call.source == orders.OPERATORS else replace(view, id=entry.order.key[1])
+    desk, links = control.desk, control.shift.settling.links
+    (view,) = order_views([entry], desk.operation.world.projection, desk.pins, links)
+    if call.source == orders.OPERATORS:
+        return view
+    first, second = (name and desk.ledger[name].order.key[1] for name in links.of(view.id))
+    return replace(view, id=entry.order.key[1], replaces=first, replaced_by=second)

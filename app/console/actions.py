@@ -9,6 +9,7 @@ from functools import partial
 from app.console import clock_actions as clock
 from app.console import flight_actions as flights
 from app.console import order_actions as orders
+from app.console import parcel_actions as parcels
 from app.console import plan_actions as plans
 from app.console import screen_actions as screen
 from app.console.context import Action, Context, control, own_clock, replay, simulation
@@ -54,8 +55,8 @@ GROUPS: dict[str, list[Action]] = {
         _command("e", "Edit", "edit the selected order", orders.edit, on=("order",)),
         _command("x", "Cancel", "cancel the selected order", orders.cancel, on=("order",)),
         _command("d", "Pin", "pin the selected order to a drone", orders.pin, on=("order",)),
-        Action("t", "Settle", "say where the selected doubtful parcel is", orders.settle,
-               (control, orders.in_doubt), on=("order",)),
+        Action("t", "Settle", "say what became of the selected parcel, or replace it",
+               parcels.settle, (control, parcels.unsettled), on=("order",)),
         _command("I", "Import", "import a file of orders", orders.import_file),
     ],
     "Planning": [

@@ -45,6 +45,8 @@ ORDERS = {
     OrderState.DOUBTFUL: Mark("?", AMBER),
     OrderState.UNSERVED: Mark("✗", RED),
     OrderState.CANCELLED: Mark("-", GREY),
+    OrderState.RECOVERED: Mark("«", GREY),
+    OrderState.LOST: Mark("X", RED),
 }
 SORTIES = {
     SortieState.PLANNED: Mark("○", AMBER),

@@ -8,14 +8,14 @@ from itertools import count
 from pathlib import Path
 
 from app.console import legend
-from app.console.context import Context, RefusalError
+from app.console.context import Context
 from app.console.dialogs import Choice, Field, Form, Notice, Picker
 from app.console.entries import fields_at_crosshair, number, place_fields, typed_path
 from app.console.order_table import OrderTable
 from app.console.picture import Picture
 from app.console.spans import Span
 from fleet.plan_view import Imported
-from fleet.view import OrderState, OrderView
+from fleet.view import OrderView
 
 MOST_FILE_BYTES = 20_000_000
 
@@ -93,22 +93,6 @@ async def cancel(context: Context) -> None:
     effect = "It will not be delivered. If it is aboard, it is brought back."
     if await context.confirm(f"Cancel order {order.id}?", "cancel the order", about, effect):
         await context.send(partial(context.client.cancel_order, order.id))
-
-
-def in_doubt(context: Context) -> None:
-    if context.row(OrderTable).state is not OrderState.DOUBTFUL:
-        raise RefusalError("Only a doubtful order needs settling.")
-
-
-async def settle(context: Context) -> None:
-    order = context.row(OrderTable)
-    choices = [
-        (Choice("delivered", "it reached the customer"), True),
-        (Choice("at the hub", "it came back, and may fly again"), False),
-    ]
-    delivered = await context.ask(Picker(f"Where is parcel {order.id}?", "record", choices))
-    if delivered is not None:
-        await context.send(partial(context.client.settle, order.id, delivered))
 
 
 async def pin(context: Context) -> None:

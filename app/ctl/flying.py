@@ -95,9 +95,9 @@ for _word, _meaning in _COMMANDS.items():
 
 
 @twin("sign-off")
-def sign_off(line: Line, drone: Drone) -> Answer:
+def sign_off(line: Line, drone: Drone, note: str = "") -> Answer:
     """Return a grounded drone to service."""
-    line.ask("POST", "/sign-off", {"drone": drone})
+    line.ask("POST", "/sign-off", {"drone": drone, "note": note})
     return done(f"{drone} is signed off")
 
 

@@ -7,6 +7,7 @@ import typer
 
 from app.ctl.twin import Answer, Line, clock, ctl, done, table, twin
 from fleet.errors import InputError
+from fleet.shift_view import Fate
 
 MAX_MB = 20
 
@@ -81,11 +82,21 @@ def unpin(line: Line, order: Order) -> Answer:
 def settle(
     line: Line,
     order: Order,
-    delivered: Annotated[bool, typer.Option("--delivered/--at-hub", show_default=False)],
+    fate: Annotated[Fate, typer.Argument(metavar="delivered|recovered|lost")],
+    note: str = "",
+    again: Annotated[bool, typer.Option("--replace", help="Issue a linked order too.")] = False,
 ) -> Answer:
-    """Say what became of a doubtful parcel. One that is back at the hub flies again."""
-    line.ask("POST", "/settle", {"order": order, "delivered": delivered})
-    return done(f"{order} is {'delivered' if delivered else 'back at the hub'}")
+    """Say what became of a parcel after a doubtful release or a landing in a field."""
+    body = {"order": order, "fate": fate.value, "note": note, "replace": again}
+    found = line.ask("POST", "/settle", body)
+    return found, f"{order} is {fate.value}" + f", and {found['replaced_by']} replaces it" * again
+
+
+@twin("replace", orders)
+def replace(line: Line, order: Order) -> Answer:
+    """Issue a linked order in place of one that was recovered or lost."""
+    found = line.ask("POST", "/replace", {"order": order})
+    return found, _table(line, [found])
 
 
 def _cells(fields: list[str]) -> dict[str, str]:

@@ -103,11 +103,13 @@ def add_zone(
     minutes: Annotated[float | None, typer.Option(help="Default: until removed.")] = None,
     floor: Annotated[float, typer.Option(metavar="M", help="Above the ground.")] = 0.0,
     ceiling: Annotated[float | None, typer.Option(metavar="M")] = None,
+    height: Annotated[float | None, typer.Option(metavar="M", help="Of a mast or a crane.")] = None,
     name: str = "",
 ) -> Answer:
     """Close a circle from now, for drones in the air too."""
     lat, lon = options.lat_lon("--point", point)
     limits = {"radius_m": radius, "minutes": minutes, "floor_m": floor, "ceiling_m": ceiling}
+    limits["height_m"] = height
     found = line.ask("POST", "/zones", {"lat": lat, "lon": lon, "name": name, **limits})
     return found, f"{found['id']} is closed"
 

@@ -18,7 +18,7 @@ STOP_TIMEOUT_S = 0.4  # enough to close the store; quitting does not wait for a 
 
 @contextmanager
 def start_station(
-    site: Path | None = None, start_s: float | None = None
+    site: Path | None = None, start_s: float | None = None, manual: bool = False
 ) -> Iterator[StationProcess]:
     # The station runs in another folder, so it needs the whole path.
     day = [str(site.absolute()) if site else "", "" if start_s is None else str(start_s)]
@@ -37,12 +37,12 @@ def start_station(
                 process.kill()
 
 
-def run_demo(site: Path | None, start_s: float | None, **looks: Any) -> None:
+def run_demo(site: Path | None, start_s: float | None, manual: bool = False, **looks: Any) -> None:
     """Simulate a site from now, or the demo town from its morning, unless `start_s` says when.
 
     Return when the operator quits. Exit with status 1 if the console itself fails.
     """
-    with start_station(site, start_s) as station:
+    with start_station(site, start_s, manual) as station:
         from app.console.run import attach  # while the station loads
 
         status = attach(station.socket_path, station.failure, **looks)

@@ -4,25 +4,30 @@ import math
 import secrets
 from collections.abc import Callable, Sequence
 
-from fleet.approvals import Sortie
+from fleet.approvals import Grant, Sortie
 from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
 from fleet.control.schedule import planned_sorties
 from fleet.errors import FleetError, UnknownError
 from fleet.ledger import AT_HUB, CLOSED, KEPT_H, Entry
 from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
+from fleet.shift.board import Overview
+from fleet.shift.deadlines import Deadlines
+from fleet.shift_view import Board
+from fleet.site_file import LoadedSite
 from fleet.station import Station
 from fleet.store.checkpoints import RECENT_EVENTS
 from fleet.view import OrderState, Progress, Severity
-from maps.zones import Zones
 
 LULL_S, LONGEST_RUSH_S = 0.5, 15.0
 
 
 class Control:
-    def __init__(self, station: Station, published: Callable[[], Zones]) -> None:
+    def __init__(self, station: Station, site: Callable[[], LoadedSite]) -> None:
         self.station, self.desk = station, station.desk
-        self.notices = Notices(self.desk, published)
+        self.notices = Notices(self.desk, lambda: site().operation.world.zones)
+        self.shift, self.overview, self._site = station.shift, Overview(station), site
+        self._deadlines, self._unchecked = Deadlines(self.desk), False
         self.run = secrets.token_hex(4)  # tells a client that this is not the station it knew
         self.revision = 0  # of the schedule, its approvals and its comparisons
         self._plan_id = self.desk.store.plan_id
@@ -55,7 +60,10 @@ class Control:
         if desk.store.plan_id != self._plan_id:
             self._plan_id = desk.store.plan_id
             self._plans = self._plans[1].since(desk), Outline.in_force(desk)
+            self._unchecked = True
+        if self._unchecked and not self.station.replanner.busy:  # the next may make it whole
             self._let_lapse()
+        self._deadlines.tick()
         self._forget()
         if desk.now_s >= min(self._rush_s):
             self._rush_s = math.inf, math.inf
@@ -63,7 +71,8 @@ class Control:
         if self._trial and self._trial.result.done():
             self._finish(self._trial)
         work = [(len(unit.queue), unit.checked, unit.findings) for unit in desk.units.values()]
-        seen = self._plan_id, work, dict(desk.store.flying), self.station.launching
+        granted = len(desk.approvals.granted)
+        seen = self._plan_id, work, dict(desk.store.flying), self.station.launching, granted
         self.revision, self._seen = self.revision + (seen != self._seen), seen
 
     def shown(self) -> list[Entry]:
@@ -83,6 +92,9 @@ class Control:
         cause, plans, tried = self.desk.store.plan_cause, self._plans, self._tried
         return lambda: Changes(compare(cause, *plans) if cause else None, tried)
 
+    def board(self) -> Board:
+        return self.overview.board([*self._site().permits, *self.notices.permits])
+
     def preflight(self) -> list[Preflight]:
         reports = []
         for unit in self.desk.units.values():
@@ -94,16 +106,17 @@ class Control:
         return reports
 
     def approve(self, names: Sequence[str], operator: str) -> None:
+        if self.desk.terms.manual:
+            self.shift.duty.require_open()
         planned = planned_sorties(self.desk)
         if stale := [name for name in names if name not in planned]:
             raise FleetError(f"{stale[0]} is no longer in the plan; look at it again.")
-        self._grant(
-            [planned[n][0] for n in names if planned[n][1] is SortieState.PLANNED], operator
-        )
+        if self.desk.approvals.standing is None:  # approving one again renews it
+            self._grant(list({planned[n][0].id: planned[n][0] for n in names}.values()), operator)
 
     def approve_all(self, operator: str) -> None:
-        """Real aircraft never have a standing approval."""
-        if self.station.simulated:
+        """Real aircraft never have a standing approval, nor has a rehearsal."""
+        if not self.desk.terms.manual:
             self.station.launch(operator)
         elif planned := planned_sorties(self.desk):
             self.approve(list(planned), operator)
@@ -144,21 +157,6 @@ class Control:
             unit.excluded = excluded
             self._announce(f"{drone} is {'excluded from' if excluded else 'back in'} the plans")
 
-    def settle(self, order_id: str, delivered: bool) -> None:
-        """Say what became of a doubtful parcel: delivered, or back on the shelf to fly again."""
-        desk = self.desk
-        if (state := self._state(order_id)) is not OrderState.DOUBTFUL:
-            raise FleetError(f"{order_id} is {state.value}, and not in doubt.")
-        entry = desk.ledger[order_id]
-        if delivered:
-            desk.ledger.move(entry.order, OrderState.DELIVERED, entry.drone, entry.delivery_s)
-            desk.log("delivery", f"{order_id} was delivered, on the operator's word")
-        elif entry.drone in desk.store.flying:
-            raise FleetError(f"{entry.drone} is flying, and may still have {order_id} aboard.")
-        else:
-            desk.ledger.move(entry.order, OrderState.WAITING)
-            self._announce(f"{order_id} is back at the hub")
-
     def _state(self, order_id: str) -> OrderState:
         if (entry := self.desk.ledger.get(order_id)) is None:
             raise UnknownError(f"There is no order {order_id!r}.")
@@ -167,7 +165,7 @@ class Control:
     def _grant(self, sorties: Sequence[Sortie], operator: str) -> None:
         desk = self.desk
         for sortie in sorties:
-            desk.approvals.granted[sortie.id] = operator
+            desk.approvals.granted[sortie.id] = Grant(operator, desk.now_s + desk.terms.approval_s)
             desk.record_approval(sortie, operator)
         if sorties:
             what = sorties[0].id if len(sorties) == 1 else f"{len(sorties)} sorties"
@@ -188,7 +186,7 @@ class Control:
                 desk.ledger.keep_only({entry.order.id for entry in self.shown()})
 
     def _let_lapse(self) -> None:
-        desk = self.desk
+        desk, self._unchecked = self.desk, False
         if not desk.approvals.granted:
             return
         if lapsed := desk.approvals.keep_only(each for each, _ in planned_sorties(desk).values()):

@@ -13,6 +13,8 @@ import shapely
 from fleet.desk import Desk
 from fleet.errors import FleetError, InputError, UnknownError
 from fleet.plan_view import TemporaryZone
+from fleet.site_schema import TALLEST_M
+from fleet.site_zones import is_physical, round_about, top_of
 from fleet.view import Chart, ZoneView
 from maps.schedule import Period
 from maps.world import World
@@ -21,7 +23,6 @@ from maps.zones import UNLIMITED, Limit, Permit, Zone, Zones, permitted
 MOST_ZONES = 200
 RADII_M = (1.0, 50_000.0)
 LONGEST_MIN = 366 * 24 * 60.0
-SIDES = 32
 
 
 class Notices:
@@ -31,6 +32,10 @@ class Notices:
         self._permits: dict[str, float]  # when each ends, by zone
         self._count, self._zones, self._permits = desk.store.kept.get("notices", (0, {}, {}))
         self._laid: tuple[Zones, Zones] | None = None  # the published, and what they became
+
+    @property
+    def permits(self) -> list[Permit]:
+        return [Permit(name, -math.inf, end_s) for name, end_s in self._permits.items()]
 
     def add_zone(self, zone: TemporaryZone) -> str:
         _check_zone(zone, self._desk.operation.world)
@@ -51,6 +56,8 @@ class Notices:
 
     def add_permit(self, name: str, minutes: float) -> None:
         now_s = self._desk.now_s
+        if is_physical(name):
+            raise FleetError(f"No permit can open {name}; change the site file.")
         titles = {zone.name for zone in self._published() if zone.id == name}
         if not titles:
             raise UnknownError(f"No published zone near the site has the id {name!r}.")
@@ -68,9 +75,8 @@ class Notices:
         if not (self._zones or self._permits):
             return world
         if self._laid is None or self._laid[0] is not world.zones:
-            permits = [Permit(name, -math.inf, end_s) for name, end_s in self._permits.items()]
             temporary = [_zone(name, fields, world) for name, fields in self._zones.items()]
-            self._laid = world.zones, Zones([*permitted(world.zones, permits), *temporary])
+            self._laid = world.zones, Zones([*permitted(world.zones, self.permits), *temporary])
         return replace(world, zones=self._laid[1])
 
     def mark(self, chart: Chart) -> Chart:
@@ -93,6 +99,11 @@ def _check_zone(zone: TemporaryZone, world: World) -> None:
     ceiling_m = math.inf if zone.ceiling_m is None else zone.ceiling_m
     if not 0 <= zone.floor_m < ceiling_m:
         raise InputError("A zone's floor is 0 or more, and below its ceiling.")
+    if zone.height_m is not None:
+        if zone.ceiling_m is not None or zone.floor_m:
+            raise InputError("An obstacle has a height, and no floor or ceiling.")
+        if not 0 < zone.height_m <= TALLEST_M:
+            raise InputError(f"An obstacle's height is above 0, and {TALLEST_M:,.0f} m at most.")
     on_earth = abs(zone.lat) <= 90 and abs(zone.lon) <= 180
     area = shapely.box(*world.bounds)
     if not (on_earth and area.dwithin(_centre(zone.lat, zone.lon, world), zone.radius_m)):
@@ -110,8 +121,10 @@ def _centre(lat: float, lon: float, world: World) -> shapely.Point:
 
 
 def _zone(name: str, fields: dict[str, Any], world: World) -> Zone:
-    corner_m = fields["radius_m"] / math.cos(math.pi / SIDES)  # so that the sides hold the circle
-    shape = _centre(fields["lat"], fields["lon"], world).buffer(corner_m, SIDES // 4)
+    place = fields["lat"], fields["lon"]
+    shape = round_about(world, place, fields["radius_m"])
     ceiling = UNLIMITED if fields["ceiling_m"] is None else Limit(fields["ceiling_m"])
+    if height_m := fields.get("height_m"):
+        ceiling = top_of(world, place, height_m)
     periods = (Period(end_s=fields["end_s"]),)
     return Zone(name, fields["name"] or name, shape, Limit(fields["floor_m"]), ceiling, periods)

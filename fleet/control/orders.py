@@ -62,7 +62,7 @@ def add(desk: Desk, cells: Cells, source: str) -> tuple[Entry, bool]:
     order, ledger = read_one(desk, cells, source), desk.ledger
     if known := ledger.find(order.key) or _same_from_elsewhere(desk, order):
         named = replace(order, source=known.order.source).named(known.order.id)
-        if named not in (known.order, ledger.before_edit.get(named.id)):
+        if named not in (known.asked, ledger.before_edit.get(named.id)):
             raise FleetError(f"{order.id} is already an order, with other details; edit it.")
         return known, False
     _check_room(desk, 1)
@@ -72,10 +72,10 @@ def add(desk: Desk, cells: Cells, source: str) -> tuple[Entry, bool]:
 
 
 def edit(desk: Desk, order_id: str, cells: Cells, source: str) -> Entry:
-    old = find(desk, order_id, source).order
+    old = find(desk, order_id, source).asked
     new = read_one(desk, {**_cells(desk, old), **cells, "id": old.id}, old.source)
     desk.ledger.edit(replace(new, id=old.id, source_id=old.source_id))
-    if desk.ledger[old.id].order != old:
+    if desk.ledger[old.id].asked != old:
         desk.log("orders", f"Orders: {old.id} amended")
         desk.replan("the orders changed")
     return desk.ledger[old.id]
@@ -98,7 +98,7 @@ def _same_from_elsewhere(desk: Desk, order: Order) -> Entry | None:
     """An operator who enters what a source has given already does not mean a second parcel."""
     if order.source != OPERATORS or (entry := desk.ledger.get(order.id)) is None:
         return None
-    same_place = (entry.order.lat, entry.order.lon) == (order.lat, order.lon)
+    same_place = (entry.asked.lat, entry.asked.lon) == (order.lat, order.lon)
     return entry if same_place and entry.order.source != OPERATORS else None
 
 

@@ -26,6 +26,7 @@ from fleet.control.snapshots import order_views, ranked, thinned
 from fleet.errors import FleetError
 from fleet.ledger import Entry
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
+from fleet.shift.custody import Links
 from fleet.store.checkpoints import RECENT_EVENTS
 from fleet.store.database import reading
 from fleet.store.records import decision_of, event_of, pad_of
@@ -100,7 +101,7 @@ class Replay(Service):
             flights_planned=sum(row.origin is not None for row in self._flights[len(rows) :]),
             model="",
             drones=self._fleet(rows, entries, now_s),
-            orders=order_views(list(changed.values()), self._projection, {}),
+            orders=order_views(list(changed.values()), self._projection, {}, Links()),
             events=[event for event in events[-RECENT_EVENTS:] if event.number > after_event],
             wind=next((WindView(wind.speed_ms, wind.from_deg) for wind in winds), None),
             sources=[],

@@ -12,6 +12,7 @@ from fleet.decisions import Decision
 from fleet.desk import Desk
 from fleet.ledger import Entry
 from fleet.recorder import phase_of
+from fleet.shift.custody import Links
 from fleet.unit import Unit
 from fleet.view import Alert, DroneView, Event, OrderView, Point, Severity, Snapshot
 from maps.projection import Projection
@@ -36,7 +37,8 @@ def snapshot(
     else:
         entries = desk.ledger.since(int(revision))
     first = desk.events[0].number if desk.events else 1
-    orders = partial(order_views, entries, desk.operation.world.projection, dict(desk.pins))
+    links = station.shift.settling.links
+    orders = partial(order_views, entries, desk.operation.world.projection, dict(desk.pins), links)
     now = Snapshot(
         desk.now_s,
         speed,
@@ -58,15 +60,16 @@ def snapshot(
         cursor=f"{epoch}.{desk.ledger.revision}",
         whole=whole,
         model_why_not=station.replanner.model_why_not,
+        duty=control.overview.duty(),
     )
     return now, orders
 
 
 def order_views(
-    entries: Sequence[Entry], projection: Projection, pins: Mapping[str, str]
+    entries: Sequence[Entry], projection: Projection, pins: Mapping[str, str], links: Links
 ) -> list[OrderView]:
     def view(entry: Entry, position: Point) -> OrderView:
-        order = entry.order
+        order = entry.asked
         due_s, ready_s, not_before_s = (
             time_s if math.isfinite(time_s) else None
             for time_s in (order.due_s, order.ready_s, order.not_before_s)
@@ -75,7 +78,7 @@ def order_views(
         terms = order.lat, order.lon, ready_s, not_before_s, order.value, order.hub
         parcel = order.id, position, order.weight_kg, order.urgent, due_s
         fields = (*parcel, *progress, *terms)
-        return OrderView(*fields, pins.get(order.id), order.source)
+        return OrderView(*fields, pins.get(order.id), order.source, *links.of(order.id))
 
     lat, lon = np.reshape([(each.order.lat, each.order.lon) for each in entries], (-1, 2)).T
     return list(map(view, entries, points(projection.to_xy(lat, lon))))

@@ -14,6 +14,8 @@ REPAIR_S = 20 * 60.0  # to reach a grounded drone, check it and fit a full pack
 
 
 class SimulatedCrew:
+    """In a rehearsal they do only what the operator confirms, and mend what is broken."""
+
     def __init__(self, operation: Operation, copters: Mapping[str, SimulatedCopter]) -> None:
         self._operation, self._copters = operation, copters
         self._swapped_s: dict[str, float] = {}  # when each copter on the ground gets a full pack
@@ -21,6 +23,7 @@ class SimulatedCrew:
         self._loaded: dict[str, list[Order]] = defaultdict(list)  # released, or still aboard
         self.dead_chargers: set[str] = set()  # by site
         self._sites: dict[str, Site | None] = {}  # where each copter on the ground stands
+        self._unplugged: set[str] = set()
 
     @property
     def busy(self) -> bool:
@@ -30,6 +33,14 @@ class SimulatedCrew:
         self._loaded[drone.id] = [*self.released(drone), *parcels]
         self._copters[drone.id].parcels = [order.weight_kg for order in parcels]
 
+    def unload(self, drone: Drone, parcel: Order) -> None:
+        self.load(drone, [order for order in self.find_aboard(drone) if order.id != parcel.id])
+
+    def power(self, drone: Drone) -> None:
+        self._unplugged.discard(drone.id)
+        if (site := self._sites.get(drone.id)) and site.swap_s:
+            self._copters[drone.id].fit_full_pack()
+
     def find_aboard(self, drone: Drone) -> Sequence[Order]:
         return self._loaded[drone.id][len(self._copters[drone.id].releases) :]
 
@@ -38,8 +49,11 @@ class SimulatedCrew:
         return self._loaded[drone.id][: len(self._copters[drone.id].releases)]
 
     def tick(self, station: Station) -> None:
+        manual = station.desk.terms.manual
         for name, copter in self._copters.items():
             if copter.airborne:
+                if manual:
+                    self._unplugged.add(name)
                 self._swapped_s.pop(name, None)
                 continue
             unit, now_s = station.desk.units[name], station.desk.now_s
@@ -47,12 +61,15 @@ class SimulatedCrew:
                 self._meet(name, copter, now_s)
             site = self._sites[name]
             powered = site is not None and site.id not in self.dead_chargers
+            powered &= name not in self._unplugged
             copter.charger_w = site.charger_w if site and powered else 0.0
-            if powered and now_s >= self._swapped_s[name] and unit.flight is None:
+            if powered and now_s >= self._swapped_s[name] and not (unit.flight or manual):
                 copter.fit_full_pack()
                 self._swapped_s[name] = math.inf
             repairable = unit.defect and unit.pad and not copter.crashed
-            if repairable and now_s >= self._repaired_s.setdefault(name, now_s + REPAIR_S):
+            if repairable and manual:
+                copter.repair()
+            elif repairable and now_s >= self._repaired_s.setdefault(name, now_s + REPAIR_S):
                 self._repair(station, name, copter)
 
     def _meet(self, name: str, copter: SimulatedCopter, now_s: float) -> None:

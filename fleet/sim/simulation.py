@@ -12,6 +12,7 @@ from firmware_bridge.sim.faults import DRAINS, Fault
 from firmware_bridge.sim.fleet import SimulatedCopter, SimulatedFleet
 from firmware_bridge.sitl.fleet import SitlFleet
 from fleet.errors import FleetError, suggest
+from fleet.shift.terms import USUAL, Terms
 from fleet.sim.crew import SimulatedCrew
 from fleet.sim.record import Record
 from fleet.sim.referee import Verdict, judge
@@ -39,6 +40,7 @@ class Simulation:
         link_loss: float = 0.0,
         autopilot: Path | None = None,
         tlog: bool = False,
+        terms: Terms = USUAL,
     ) -> None:
         """With `autopilot`, a SITL binary, that flies instead of the built-in copters.
 
@@ -67,7 +69,8 @@ class Simulation:
             if tlog:
                 path, air = store.path.with_suffix(".tlog"), self.fleet.link
                 link = stack.enter_context(closing(Recorded(link, path, lambda: air.now_s)))
-            self.station = Station(operation, orders, link, self.crew, store, start_s, BUDGET, seed)
+            parts = operation, orders, link, self.crew, store
+            self.station = Station(*parts, start_s, BUDGET, seed, terms=terms)
             stack.callback(self.station.close)
             for _ in range(BOOT_S):
                 self.advance()

@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 from sqlmodel import col, func, select
 
+from fleet.approvals import Grant
 from fleet.decisions import Closure
+from fleet.shift_view import Step
 from fleet.store.records import decision_of, event_of
 from fleet.store.tables import DecisionRow, EventRow
+from fleet.unit import Chore
 from planner.operation import Pad
 from planner.order import Order
 
@@ -25,7 +29,7 @@ RECENT_EVENTS = 1000  # are kept in memory; the rest are only in the store
 
 def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     """Each value is a copy, so that it can be compared with the next."""
-    yield "approvals", [desk.approvals.standing, dict(desk.approvals.granted)]
+    yield "grants", [desk.approvals.standing, dict(desk.approvals.granted)]
     yield "pins", dict(desk.pins)
     yield "closures", [vars(closure) for closure in desk.closures]
     yield "alerts", list(desk.alerts)
@@ -35,14 +39,19 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     for unit in desk.units.values():
         aboard = [order.id for order in unit.aboard]
         yield f"drone {unit.id}", [unit.pad, aboard, unit.defect, unit.excluded]
+        if desk.terms.manual:
+            chore = unit.chore and astuple(unit.chore)
+            yield f"crew at {unit.id}", [[order.id for order in unit.manifest], chore]
 
 
 def restore(desk: Desk) -> list[Closure]:
     """Put back all but the closures, which are returned for the station to apply."""
     store, ledger = desk.store, desk.ledger
     saved = store.kept.get
-    desk.approvals.standing, granted = saved("approvals", (None, {}))
-    desk.approvals.granted.update(granted)
+    desk.approvals.standing, granted = saved("grants", (None, {}))
+    desk.approvals.granted.update({name: Grant(*grant) for name, grant in granted.items()})
+    if desk.terms.manual:  # an unattended run may have had this store
+        desk.approvals.standing = None
     desk.pins.update(saved("pins", {}))
     ledger.cancelling.update(saved("cancelling", ()))
     ledger.before_edit.update({each["id"]: Order(**each) for each in saved("before edit", ())})
@@ -53,6 +62,10 @@ def restore(desk: Desk) -> list[Closure]:
             unit.aboard = [ledger[name].order for name in aboard]
             site = desk.operation.sites.get(pad[0]) if pad else None  # the site file may be another
             unit.pad = Pad(*pad) if site and pad[1] < len(site.pads) else None
+        if desk.terms.manual and (fields := saved(f"crew at {unit.id}")):
+            manifest, chore = fields
+            unit.manifest, unit.handled_s = [ledger[name].order for name in manifest], desk.now_s
+            unit.chore = chore and Chore(Step(chore[0]), *chore[1:])
 
     recent = select(EventRow).order_by(col(EventRow.number).desc()).limit(RECENT_EVENTS)
     desk.events[:] = map(event_of, reversed(store.read(recent)))

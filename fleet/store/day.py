@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from sqlmodel import Session, col, func, or_, select
 
 from fleet.errors import InputError
+from fleet.ledger import CLOSED
 from fleet.store.database import reading
 from fleet.store.tables import (
     ApprovalRow,
@@ -29,7 +30,6 @@ from fleet.store.tables import (
 from fleet.view import Chart, OrderState, Severity
 
 LONGEST_FLIGHT_S = 6 * 3600.0
-_CLOSED = (OrderState.DELIVERED, OrderState.CANCELLED)
 
 
 @dataclass
@@ -195,7 +195,7 @@ def _orders(session: Session, start_s: float, end_s: float) -> list[Outcome]:
         state = OrderState(standing.state)
         delivered_s = standing.delivery_s if state is OrderState.DELIVERED else None
         changed_s = last.time_s if last else delivered_s or start_s
-        if state not in _CLOSED or start_s <= changed_s < end_s:
+        if state not in CLOSED or start_s <= changed_s < end_s:
             outcomes.append(Outcome(order, state, standing.drone, delivered_s, standing.reason))
     return outcomes
 

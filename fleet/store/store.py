@@ -99,7 +99,7 @@ class Store:
 
     def save_orders(self, entries: Iterable[Entry], now_s: float = 0.0) -> None:
         for entry in entries:
-            order, standing = entry.order, _standing(entry)
+            order, standing = entry.asked, _standing(entry)
             progress: Fields = dict(zip(("state", "drone", "reason"), standing, strict=True))
             progress["delivery_s"] = entry.delivery_s
             fields = {k: None if v in (math.inf, -math.inf) else v for k, v in vars(order).items()}

@@ -1,0 +1,58 @@
+"""Confirming what was done by hand, and saying what became of a parcel after a fault."""
+
+from functools import partial
+
+from app.console.context import Context, RefusalError
+from app.console.dialogs import Choice, Field, Form, Picker
+from app.console.order_table import OrderTable
+from fleet.shift_view import Fate
+from fleet.view import OrderState, OrderView
+
+_WRITTEN_OFF = (OrderState.RECOVERED, OrderState.LOST)
+_FATES = [
+    (Choice("delivered", "it reached the customer"), (Fate.DELIVERED, False)),
+    (Choice("recovered", "you have it; it flies no more"), (Fate.RECOVERED, False)),
+    (Choice("recovered, replace", "you have it; issue a linked order"), (Fate.RECOVERED, True)),
+    (Choice("lost", "it cannot be found"), (Fate.LOST, False)),
+    (Choice("lost, replace", "it cannot be found; issue a linked order"), (Fate.LOST, True)),
+]
+
+
+def unsettled(context: Context) -> None:
+    order = context.row(OrderTable)
+    drone = context.picture.drone(order.drone)
+    if order.replaced_by:
+        raise RefusalError(f"{order.id} has been replaced by {order.replaced_by}.")
+    if order.state is OrderState.ABOARD and drone and not drone.defect:
+        raise RefusalError(f"{order.id} is aboard {drone.id}, which is in service.")
+    flown = (OrderState.ABOARD, OrderState.DOUBTFUL, OrderState.DELIVERED, *_WRITTEN_OFF)
+    if order.state not in flown:
+        raise RefusalError("Only a parcel that has flown needs settling.")
+
+
+async def settle(context: Context) -> None:
+    order = context.row(OrderTable)
+    if order.state in _WRITTEN_OFF:
+        await _replace(context, order)
+        return
+    found = order.state is OrderState.DELIVERED  # as reported, but the crew has it in hand
+    choices = [each for each in _FATES if not found or each[1][0] is Fate.RECOVERED]
+    if not (chosen := await context.ask(Picker(f"What became of {order.id}?", "choose", choices))):
+        return
+    fate, again = chosen
+
+    async def submit(typed: dict[str, str]) -> None:
+        request = partial(context.client.settle, order.id, fate, typed["note"], again)
+        settled = await context.send(request)
+        context.say(f"{order.id} is {fate.value}." + f" {settled.replaced_by} replaces it." * again)
+
+    title = f"Record {order.id} as {fate.value}{', and replace it' * again}"
+    fields = [Field("note", "Note", hint="how you know")]
+    await context.ask(Form(title, fields, submit, "This goes on record, and cannot be undone."))
+
+
+async def _replace(context: Context, order: OrderView) -> None:
+    effect = f"{order.id} is {order.state.value}. A new, linked order goes to the same address."
+    if await context.confirm(f"Replace {order.id}?", "replace", effect):
+        new = await context.send(partial(context.client.issue_replacement, order.id))
+        context.say(f"{new.id} replaces {order.id}.")

@@ -1,0 +1,105 @@
+"""Tell of each order that will be late or cannot fly, while there is still time to send a car.
+
+And tell when it is on time again, so that a car and a drone do not both go.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fleet.desk import Desk
+from fleet.ledger import CLOSED, Entry
+from fleet.shift.words import listed
+from fleet.unit import Unit
+from fleet.view import OrderState, Severity
+
+LOOK_S = 2.0
+NOTICE_S = 300.0  # before the last moment at which a waiting flight could leave
+MOST_LINES = 8  # at a time, so that a bad morning cannot bury an alarm
+TIGHT, LATE, UNFLOWN = range(1, 4)
+
+
+class Trouble(NamedTuple):
+    grade: int
+    words: str  # to follow the order's name
+
+
+class Deadlines:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._looked_s = desk, -math.inf
+        self._told: dict[str, int] = dict(desk.store.kept.get("deadlines", {}))
+        self._plan_id = desk.store.plan_id
+
+    def tick(self) -> None:
+        desk = self._desk
+        if desk.now_s < self._looked_s + LOOK_S and desk.store.plan_id == self._plan_id:
+            return
+        self._looked_s, self._plan_id = desk.now_s, desk.store.plan_id
+        troubles = {n: t for unit in desk.units.values() for n, t in self._on_the_way(unit)}
+        troubles |= {e.order.id: t for e in desk.ledger if e.reason and (t := _stuck(e))}
+        news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, 0)}
+        self._tell(news)
+        self._told |= {name: trouble.grade for name, trouble in news.items()}
+        self._forget([desk.ledger[name] for name in self._told if name not in troubles])
+        desk.store.keep("deadlines", dict(self._told))
+
+    def _on_the_way(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
+        """Of its flight, and of its next sortie as delayed so far."""
+        desk, clock, flying = self._desk, self._desk.operation.clock, unit.flight
+        drops = [each for each in flying.deliveries if each[0] in unit.aboard] if flying else []
+        first = unit.queue[0] if unit.queue else None
+        delay_s = max(0.0, (flying.end_s if flying else desk.now_s) - first.start_s) if first else 0
+        for sortie in [next(desk.sorties(unit))] if first else ():
+            drops += [(o, at_s + delay_s) for f in sortie.flights for o, at_s in f.deliveries]
+        for order, at_s in drops:
+            due_s = desk.ledger[order.id].asked.due_s
+            if at_s > due_s:
+                late = f"about {math.ceil((at_s - due_s) / 60)} min late, at {clock(at_s)}"
+                yield order.id, Trouble(LATE, f"will be {late}, on {unit.id}")
+            elif first and not flying and desk.terms.manual:
+                last_s = first.start_s + delay_s + due_s - at_s
+                if last_s - desk.now_s < NOTICE_S and not desk.ready(unit):
+                    words = f"will be late unless {unit.id} leaves by {clock(last_s)}"
+                    yield order.id, Trouble(TIGHT, words)
+
+    def _tell(self, news: dict[str, Trouble]) -> None:
+        desk, alike = self._desk, defaultdict(list)
+        for name in sorted(news, key=lambda name: desk.ledger[name].asked.due_s):
+            alike[news[name]].append(name)
+        lines = list(alike.items())
+        if rest := [name for _, names in lines[MOST_LINES:] for name in names]:
+            lines[MOST_LINES:] = [(Trouble(LATE, "will be late or cannot fly too"), rest)]
+        for trouble, names in lines:
+            orders = [desk.ledger[name].asked for name in names]
+            due = ""
+            if (due_s := orders[0].due_s) < math.inf:
+                due = f" ({'first due' if names[1:] else 'due'} {desk.operation.clock(due_s)})"
+            promised = bool(due) or any(order.urgent for order in orders)
+            grave = desk.terms.manual and promised and trouble.grade > TIGHT
+            severity = Severity.ALARM if grave else Severity.WARNING
+            desk.log("deadline", f"{listed(names)}{due} {trouble.words}", severity=severity)
+
+    def _forget(self, untroubled: list[Entry]) -> None:
+        """With a minute in hand, so that an order on the edge is not told of again and again."""
+        relieved = []
+        for entry in untroubled:
+            name = entry.order.id
+            if entry.state in CLOSED:
+                del self._told[name]
+            elif entry.delivery_s and entry.state is not OrderState.DOUBTFUL:
+                grade, spare_s = self._told[name], entry.asked.due_s - entry.delivery_s
+                if grade == UNFLOWN or (grade == LATE and spare_s > 60):
+                    relieved.append(name)
+                    self._told[name] = TIGHT
+        if relieved:
+            self._desk.log("deadline", f"{listed(relieved)} can fly in time after all")
+
+
+def _stuck(entry: Entry) -> Trouble | None:
+    if entry.state is OrderState.UNSERVED:
+        return Trouble(UNFLOWN, f"cannot fly: {entry.reason}")
+    if entry.state is OrderState.ABOARD and entry.delivery_s is None:
+        at_stake = entry.asked.due_s < math.inf or entry.asked.urgent
+        return Trouble(UNFLOWN, f"has no delivery planned: {entry.reason}") if at_stake else None
+    return None

@@ -1,0 +1,170 @@
+"""What the crew has to do, and by when. The plan moves when they are late.
+
+Loads and unloads follow from what is aboard and what is planned. A swap or a plugging-in is set by
+a landing, and is the drone's `chore` until it is confirmed.
+"""
+
+import math
+from collections.abc import Iterator
+
+from fleet.desk import Crew, Desk
+from fleet.errors import FleetError, UnknownError, suggest
+from fleet.shift.loading import Loading
+from fleet.shift_view import Step, Task, TaskState
+from fleet.unit import Chore, Unit
+from fleet.view import Severity
+from planner.flight import Flight
+
+ALLOWED_S = 120.0  # at least, for a task that has only just come up
+PLUGGING_S = 60.0
+FULL = 0.99
+RISEN = 0.02  # a gauge that has gained this much is on a charger
+BEHIND_S = 45.0  # a flight that waits for people this long is planned for later
+HELD_S = 120.0  # and one that waits for anything else
+LATE_AGAIN_S = (60.0, 900.0)  # a late task is taken to need as long again, within these
+
+
+class Tasks:
+    def __init__(self, desk: Desk, crew: Crew, loading: Loading) -> None:
+        self._desk, self._crew, self._loading = desk, crew, loading
+        self._due_s: dict[tuple[Step, str], float] = {}  # of each drone's loading and unloading
+        self._told: set[tuple[Step, str]] = set()
+        self._retime_s = -math.inf
+        self.current: list[Task] = []  # open or late, as of the last tick
+
+    def landed(self, unit: Unit) -> None:
+        desk, telemetry = self._desk, unit.vehicle.telemetry
+        if unit.pad is None or desk.is_hub(unit.pad):
+            unit.manifest = []
+        site, unit.chore = desk.operation.sites[unit.pad.site] if unit.pad else None, None
+        if site and site.replenishes and telemetry and telemetry.charge < FULL:
+            step, takes_s = (Step.SWAP, site.swap_s) if site.swap_s else (Step.PLUG_IN, PLUGGING_S)
+            unit.chore = Chore(step, desk.now_s + takes_s, telemetry.charge)
+
+    def confirm(self, unit: Unit, step: Step, operator: str) -> None:
+        desk = self._desk
+        if unit.chore is None or unit.chore.step is not step:
+            raise FleetError(f"{unit.id} has no task to {step.value}.")
+        self._crew.power(unit.drone)
+        unit.handled_s = desk.now_s
+        done = "swapped the pack of" if step is Step.SWAP else "plugged in"
+        self._finish(unit, f"{operator} {done} {unit.id}")
+
+    def all(self, site: str | None = None) -> list[Task]:
+        """With the manifests of later sorties, by due time. A simulated crew's are all later."""
+        units, sites = self._desk.units.values(), self._desk.operation.sites
+        if site is not None and site not in sites:
+            raise UnknownError(f"There is no site {site[:64]!r}; {suggest(site, sites)}")
+        tasks = [task for unit in units for task in (*self._now(unit), *self._later(unit))]
+        tasks = [task for task in tasks if site in (None, task.site)]
+        return sorted(tasks, key=lambda task: (task.state is TaskState.LATER, task.due_s))
+
+    def tick(self, on_duty: bool) -> None:
+        desk, self.current = self._desk, []
+        for unit in desk.units.values():
+            self._mind_chore(unit)
+            tasks = [task for task in self._now(unit) if task.state is not TaskState.DONE]
+            self.current += tasks
+            self._note(unit, tasks)
+            unit.free_s = self._free_s(unit, tasks)
+        if on_duty and desk.now_s >= self._retime_s and (cause := next(self._delays(), "")):
+            self._retime_s = desk.now_s + BEHIND_S
+            desk.replan(cause)
+
+    def _now(self, unit: Unit) -> Iterator[Task]:
+        if unit.pad is None or unit.flight or not self._desk.terms.manual:
+            return
+        site, leaves_s = unit.pad.site, unit.queue[0].start_s if unit.queue else None
+        if chore := unit.chore:
+            yield Task(chore.step, self._state(chore.due_s), site, unit.id, chore.due_s)
+        if not self._desk.at_hub(unit):
+            return
+        for order in unit.strays:
+            due_s = self._due(Step.UNLOAD, unit, None)
+            parcel = order.id, None, order.weight_kg
+            yield Task(Step.UNLOAD, self._state(due_s), site, unit.id, due_s, *parcel)
+        for slot, order in enumerate(self._loading.wanted(unit), 1):
+            due_s = self._due(Step.LOAD, unit, leaves_s)
+            state = TaskState.DONE if order in unit.aboard else self._state(due_s)
+            parcel_in = order.id, slot, order.weight_kg, leaves_s
+            yield Task(Step.LOAD, state, site, unit.id, due_s, *parcel_in)
+
+    def _later(self, unit: Unit) -> Iterator[Task]:
+        desk = self._desk
+        flights: list[Flight] = list(unit.queue)[desk.terms.manual and desk.at_hub(unit) :]
+        for flight in flights:
+            if flight.origin and desk.is_hub(flight.origin):
+                where = flight.origin.site, unit.id, flight.start_s - desk.terms.stand_clear_s
+                for slot, order in enumerate(flight.aboard, 1):
+                    parcel = order.id, slot, order.weight_kg, flight.start_s
+                    yield Task(Step.LOAD, TaskState.LATER, *where, *parcel)
+
+    def _due(self, step: Step, unit: Unit, leaves_s: float | None) -> float:
+        """It follows the plan until it is near, or replans would keep it from ever being late."""
+        soonest_s = self._desk.now_s + ALLOWED_S
+        if leaves_s is not None and leaves_s - self._desk.terms.stand_clear_s > soonest_s:
+            return leaves_s - self._desk.terms.stand_clear_s
+        return min(self._due_s.get((step, unit.id), soonest_s), soonest_s)
+
+    def _state(self, due_s: float) -> TaskState:
+        return TaskState.LATE if self._desk.now_s > due_s else TaskState.OPEN
+
+    def _note(self, unit: Unit, tasks: list[Task]) -> None:
+        """Keep the due times, and tell of each kind of task once when it is late."""
+        desk = self._desk
+        for step in Step:
+            key, task = (step, unit.id), next((each for each in tasks if each.step is step), None)
+            if task is None:
+                self._due_s.pop(key, None)
+                self._told.discard(key)
+                continue
+            self._due_s[key] = task.due_s
+            # A load that nobody has approved or begun is not the crew's delay.
+            awaited = step is not Step.LOAD or unit.manifest or desk.approved(unit)
+            if task.state is TaskState.LATE and awaited and key not in self._told:
+                self._told.add(key)
+                text = f"Late at {task.site}: {task.words}, due {desk.operation.clock(task.due_s)}"
+                desk.log("task", text, unit, Severity.WARNING)
+                desk.replan(f"{unit.id} waits for its crew")
+
+    def _free_s(self, unit: Unit, tasks: list[Task]) -> float:
+        """When the crew will be clear of it, as far as plans should count on that.
+
+        A late load delays it no further: its orders would only hop from one drone to the next.
+        """
+        now_s, (least_s, most_s) = self._desk.now_s, LATE_AGAIN_S
+        ends_s = [now_s if tasks else unit.handled_s]
+        for task in tasks:
+            if task.state is TaskState.LATE and task.step is not Step.LOAD:
+                ends_s.append(now_s + min(max(now_s - task.due_s, least_s), most_s))
+            elif task.step is Step.SWAP:
+                ends_s.append(task.due_s)
+        return max(ends_s) + self._desk.terms.stand_clear_s
+
+    def _delays(self) -> Iterator[str]:
+        desk = self._desk
+        for unit in desk.units.values():
+            if unit.flight or not unit.pad:
+                continue
+            if not unit.queue:
+                if unit.manifest and desk.at_hub(unit) and unit.heard(desk.now_s):
+                    yield f"{unit.id} is loaded, and has no flight"
+                continue
+            behind_s, ready = desk.now_s - unit.queue[0].start_s, desk.ready(unit)
+            if behind_s > (HELD_S if ready else BEHIND_S):
+                awaited = "its crew" if desk.approved(unit) else "approval"
+                yield f"{unit.id} is behind the plan" if ready else f"{unit.id} waits for {awaited}"
+
+    def _mind_chore(self, unit: Unit) -> None:
+        chore, telemetry = unit.chore, unit.vehicle.telemetry
+        if chore is None or unit.pad is None:
+            return
+        if not self._desk.operation.sites[unit.pad.site].replenishes:
+            self._finish(unit, f"{unit.id} cannot be charged at {unit.pad.site}")
+        elif chore.step is Step.PLUG_IN and telemetry and telemetry.charge >= chore.charge + RISEN:
+            self._finish(unit, f"{unit.id} is charging")
+
+    def _finish(self, unit: Unit, text: str) -> None:
+        unit.chore = None
+        self._desk.log("task", text, unit)
+        self._desk.replan(f"{unit.id} has been seen to")

@@ -1,0 +1,14 @@
+"""How a site runs its shifts."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Terms:
+    manual: bool = False  # people confirm each step. With real aircraft they always do
+    approval_s: float = 1800.0  # for which an approval holds
+    stand_clear_s: float = 30.0  # from the last hand on an aircraft to its arming
+    snap_m: float = 30.0  # how far an address may be from its drop point
+
+
+USUAL = Terms()

@@ -124,6 +124,7 @@ def demo(
         Path | None, typer.Argument(metavar="[SITE]", help="A site file. Default: a made-up town.")
     ] = None,
     at: options.At = None,
+    manual_crew: station_commands.ManualCrew = False,
     read_only: station_commands.ReadOnly = False,
     imperial: station_commands.Imperial = False,
     blocks: station_commands.Blocks = False,

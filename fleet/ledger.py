@@ -28,7 +28,7 @@ _NEXT = {
     State.PLANNED: AT_HUB | {State.ABOARD},
     State.ABOARD: {State.ABOARD, State.WAITING, State.DELIVERED, State.DOUBTFUL, *_WRITTEN_OFF},
     State.DOUBTFUL: {State.ABOARD, State.DELIVERED, State.WAITING, *_WRITTEN_OFF},
-    State.DELIVERED: {State.RECOVERED},
+    State.DELIVERED: set(),
     State.CANCELLED: set(),
     State.RECOVERED: set(),
     State.LOST: set(),

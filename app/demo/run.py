@@ -22,6 +22,7 @@ def start_station(
 ) -> Iterator[StationProcess]:
     # The station runs in another folder, so it needs the whole path.
     day = [str(site.absolute()) if site else "", "" if start_s is None else str(start_s)]
+    day.append("manual" * manual)
     with TemporaryDirectory(prefix="roost-") as folder:  # only its owner may enter
         socket_path = Path(folder, "station.sock")
         station = StationProcess.start(

@@ -1,6 +1,7 @@
 """The weather over the sites for the hours ahead, against the fleet's limits."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def hours_ahead(operation: Operation, now_s: float) -> list[WeatherHour]:
     minutes, seconds = map(int, operation.clock(now_s, "%M %S").split())
     edges_s = math.floor(now_s) - 60 * minutes - seconds + 3600.0 * np.arange(HOURS + 1)
     edges_s = np.unique(edges_s.clip(now_s, until_s)).tolist()
-    return [weather(operation, *span_s) for span_s in zip(edges_s, edges_s[1:], strict=False)]
+    return [weather(operation, *span_s) for span_s in pairwise(edges_s)]
 
 
 def weather(operation: Operation, from_s: float, until_s: float) -> WeatherHour:

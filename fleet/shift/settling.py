@@ -35,6 +35,8 @@ class Settling:
             self._take_off(unit, entry, fate)
         elif unit and entry.state is OrderState.ABOARD:
             desk.ground(unit, "it is missing")
+        if entry.state is OrderState.DELIVERED:
+            desk.ledger.found_aboard(order, entry.drone or "")
         delivery_s = None
         if fate is Fate.DELIVERED:  # by hand, if it never got to its drop
             delivery_s = entry.delivery_s if entry.state is OrderState.DOUBTFUL else desk.now_s

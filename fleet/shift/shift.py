@@ -23,7 +23,7 @@ from fleet.view import Severity
 
 class Shift:
     def __init__(self, desk: Desk, crew: Crew) -> None:
-        """Make it before anything takes orders from the ledger, as it moves them to their points."""
+        """Make it before orders are taken from the ledger, as it moves them to their points."""
         self._desk = desk
         self.duty = Duty(desk)
         self.drop_points = DropPoints(desk)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.arrays import Floats
-from maps.compiler import kernel
+from maps.arrays import Floats, Ints
+from maps.compiler import inline, kernel
 from planner.operation import Operation, Pad
 from planner.search.horizon import worth_wh
 from planner.search.problem import Problem, Records
@@ -25,6 +25,11 @@ DAY_IS_OVER = 0.1  # of an order's value: the most that a drone is then worth an
 SOON_S = 120.0  # a drone that must charge for longer first is asked again later
 
 
+def IDLE(problem, routes):
+    drones = problem.drones
+    return (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
+
+
 class Move(NamedTuple):
     drone: str
     hub: str
@@ -32,12 +37,12 @@ class Move(NamedTuple):
 
 
 def worthwhile_moves(
-    problem: Problem, routes: Routes, own_sites: Collection[int], order_wh: float
+    problem: Problem, routes: Routes, own_sites: Ints, order_wh: float
 ) -> list[tuple[int, int, float]]:
     """Drones, hubs and the Wh gained, best first. Make one at most, as each changes the rest."""
     drones, sites = problem.drones, problem.nodes[: problem.sites]
     homes, visiting = drones["home"], drones["origin"] != drones["home"]
-    idle = (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
+    idle = IDLE(problem, routes)
     if not idle.any():
         return []
     worths_wh = np.full((len(drones), problem.sites), -math.inf)
@@ -45,7 +50,7 @@ def worthwhile_moves(
     here_wh = np.where(idle, worths_wh[np.arange(len(drones)), homes], math.inf)
     gains_wh = worths_wh - here_wh[:, None]
 
-    own = np.array(own_sites)[:, None] == np.arange(problem.sites)
+    own = own_sites[:, None] == np.arange(problem.sites)
     free = sites["spare_pads"] - np.bincount(drones["origin"][visiting], minlength=problem.sites)
     if worths_wh.max() < DAY_IS_OVER * order_wh:
         wanted = own & (free > 0) & np.isfinite(gains_wh) & (homes != own_sites)[:, None]
@@ -56,19 +61,23 @@ def worthwhile_moves(
     return sorted(moves, key=lambda move: -move[2])
 
 
+@inline
+def standing_wh(problem: Problem, drone: np.void) -> float:
+    """What a drone is worth where it stands, or once it has landed there."""
+    site, free_s = drone["origin"], max(drone["earliest_s"], drone["landed_s"])
+    stood_s = free_s - drone["landed_s"]
+    battery_wh = battery_after_wh(problem.nodes[site], drone, drone["landed_wh"], stood_s)
+    return worth_wh(problem, site, free_s, battery_wh / drone["battery_wh"])
+
+
 @kernel
-def _appraise(problem: Problem, idle: np.ndarray, labels: Records, worths_wh: Floats) -> None:
-    """What each drone is worth now, if it stays at home or flies straight to another hub."""
+def _appraise(problem: Problem, idle: Ints, labels: Records, worths_wh: Floats) -> None:
+    """What each drone is worth, if it stays at home or flies straight to another hub."""
     label = labels[0]
     for d in idle:
-        drone, home, now_s = (
-            problem.drones[d],
-            problem.drones[d]["home"],
-            problem.drones[d]["earliest_s"],
-        )
-        stood_s = now_s - drone["landed_s"]
-        battery_wh = battery_after_wh(problem.nodes[home], drone, drone["landed_wh"], stood_s)
-        worths_wh[d, home] = worth_wh(problem, home, now_s, battery_wh / drone["battery_wh"])
+        drone = problem.drones[d]
+        home, now_s = drone["home"], max(drone["earliest_s"], drone["landed_s"])
+        worths_wh[d, home] = standing_wh(problem, drone)
         for hub in range(problem.sites):
             if hub == home or not problem.nodes[hub]["loads"]:
                 continue

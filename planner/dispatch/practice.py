@@ -52,6 +52,9 @@ class Policy:
     rule: Rule = best_pairs
     moves: bool = True
     iterations: int = ITERATIONS
+    # Batteries gain or lose up to this share as they land. Otherwise only drones with little to
+    # do would be seen full, and charge would seem to be worth nothing.
+    exploration: float = 0.0
 
 
 class Outcome(NamedTuple):
@@ -98,6 +101,7 @@ class _Practice:
 
     def __init__(self, ground: Ground, day: Day, policy: Policy, seed: int) -> None:
         network, self._policy = ground.network(day), policy
+        self._dice = np.random.default_rng(seed)
         self._operation = operation = network.airways.operation
         drones, sites = list(operation.drones.values()), len(operation.sites)
         problem = formulate(network, morning(operation, day.orders, ground.midnight_s), drones)
@@ -174,8 +178,14 @@ class _Practice:
             self._open[itinerary[: sortie["end"]]] = False
             drone["origin"] = itinerary[sortie["end"]]
             drone["landed_s"], drone["landed_wh"] = sortie["landed_s"], sortie["landed_wh"]
+            if self._policy.exploration and drone["origin"] == drone["home"]:
+                self._jolt(drone)
             if not self._follow(d, itinerary[sortie["end"] :]):
                 self._send_home(d)
+
+    def _jolt(self, drone: np.void) -> None:
+        jolt_wh = self._policy.exploration * drone["battery_wh"] * self._dice.uniform(-1, 1)
+        drone["landed_wh"] = min(max(drone["landed_wh"] + jolt_wh, 0), drone["battery_wh"])
 
     def _follow(self, d: int, itinerary: Sequence[int]) -> bool:
         problem, routes, scratch = self._problem, self._routes, len(self._problem.drones)

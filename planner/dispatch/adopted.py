@@ -1,0 +1,68 @@
+"""The values that a site has adopted, in the user's data folder. A new site has none."""
+
+import hashlib
+import json
+import shutil
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from planner.dispatch.cerebellum import GRAPH, Cerebellum
+from planner.dispatch.table import Table
+from planner.dispatch.values import Values
+from planner.errors import PlannerError
+from planner.model.graph import Graph
+
+INDEX, TABLE = "values.json", "table.npz"
+
+
+def values_for(site_name: str) -> Values | None:
+    """Read again only once they have been replaced."""
+    index = folder_of(site_name) / INDEX
+    try:
+        return _read(index, index.stat().st_mtime_ns) if index.exists() else None
+    except Exception as error:  # numpy and zipfile have many kinds for a damaged file
+        remedy = "run roost train --model values again, or remove that folder"
+        raise PlannerError(f"{index.parent} cannot be read ({error!r}); {remedy}") from error
+
+
+def adopt(site_name: str, values: Values) -> None:
+    """A plan made meanwhile gets the old values, the new or none, and never a part of each."""
+    folder = folder_of(site_name)
+    staged = folder.with_suffix(".new")
+    shutil.rmtree(staged, ignore_errors=True)
+    staged.mkdir(parents=True)
+    match values.estimate:
+        case Table(cells, worths):
+            np.savez(staged / TABLE, cells=cells, worths=worths)
+        case Cerebellum(graph):
+            shutil.copy(graph.path, staged)
+            shutil.copy(graph.half_path, staged)
+    (staged / INDEX).write_text(json.dumps({"order_value": values.order_value}))
+    shutil.rmtree(folder, ignore_errors=True)
+    staged.rename(folder)
+
+
+def networks() -> list[Graph]:
+    """Of every site that has adopted one."""
+    paths = sorted(_root().glob(f"*/{GRAPH.path.name}"))
+    return [GRAPH.at(path.parent) for path in paths if not path.parent.suffix]
+
+
+def folder_of(site_name: str) -> Path:
+    return _root() / hashlib.sha256(site_name.encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1)
+def _read(index: Path, _modified_ns: int) -> Values:
+    order_value = float(json.loads(index.read_text())["order_value"])
+    if (graph := GRAPH.at(index.parent)).path.exists():
+        return Values(Cerebellum(graph), order_value)
+    with np.load(index.with_name(TABLE)) as arrays:
+        return Values(Table(arrays["cells"], arrays["worths"]), order_value)
+
+
+def _root() -> Path:
+    return platformdirs.user_data_path("roost") / "values"

@@ -1,0 +1,91 @@
+"""Why an order has its drone, or waits: the terms of each of its edges, in the plan as it stands."""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+
+from planner.dispatch.edges import price_edges
+from planner.dispatch.moves import standing_wh
+from planner.order import Order
+from planner.search.changes import keep_scratch
+from planner.search.day import fly_day
+from planner.search.horizon import tour_worths_wh
+from planner.search.problem import NOBODY, Problem
+from planner.search.recreate import write_place
+from planner.search.routes import Routes
+from planner.search.ruin import _close_gaps
+from planner.search.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`weight` is `value - cost + ends - leaves`, in the unit of orders' values."""
+
+    drone: str
+    chosen: bool
+    takeoff_s: float
+    value: float
+    cost_wh: float  # energy, and the site's prices for waiting and for changing a plan
+    cost: float  # the same
+    ends: float  # what the drone is worth if it takes the order, discounted to now
+    leaves: float  # and if it does not
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    order: str
+    urgent: bool
+    learned: bool  # if not, no state is worth anything
+    edges: list[Edge]  # the chosen one first, then by weight. Waiting weighs nothing
+
+
+def explain(
+    problem: Problem,
+    routes: Routes,
+    bench: Workbench,
+    order: Order,
+    node: int,
+    drones: Sequence[str],
+    wh_per_value: float,
+) -> Explanation:
+    """Take the order out of a copy of the routes, and offer it to every drone again."""
+    routes, scratch, chosen = deepcopy(routes), len(drones), int(routes.drone_of[node])
+    itineraries = {}
+    if chosen != NOBODY:
+        itineraries[chosen] = routes.itinerary(chosen)
+        routes.write(scratch, itineraries[chosen])
+        routes.drone_of[node] = NOBODY
+        _close_gaps(problem, routes, scratch)
+        if fly_day(problem, routes, chosen, scratch) < math.inf:
+            keep_scratch(problem, routes, chosen)
+    for d, place in enumerate(price_edges(problem, routes, bench, np.array([node], np.int32))[0]):
+        if d != chosen and place["added_wh"] < math.inf:
+            write_place(routes, place, node, scratch)
+            itineraries[d] = routes.itinerary(scratch)
+
+    edges = []
+    for d, itinerary in itineraries.items():
+        routes.write(scratch, itinerary)
+        if (added_wh := fly_day(problem, routes, d, scratch) - routes.days[d]["cost"]) == math.inf:
+            continue
+        ends_wh, leaves_wh = (_worth_wh(problem, routes, d, row) for row in (scratch, d))
+        cost_wh = float(added_wh + ends_wh - leaves_wh)
+        sorties = routes.sorties[scratch]
+        takeoff_s = float(sorties[np.argmax(sorties["end"] > itinerary.index(node))]["takeoff_s"])
+        cost, ends, leaves = (wh / wh_per_value for wh in (cost_wh, ends_wh, leaves_wh))
+        terms = order.value, cost_wh, cost, ends, leaves, order.value - cost + ends - leaves
+        edges.append(Edge(drones[d], d == chosen, takeoff_s, *terms))
+    edges.sort(key=lambda edge: (not edge.chosen, -edge.weight))
+    return Explanation(order.id, order.urgent, bool(len(problem.horizon)), edges)
+
+
+def _worth_wh(problem: Problem, routes: Routes, d: int, row: int) -> float:
+    """Of a drone that is bound to fly the day in a row."""
+    if not len(problem.horizon):
+        return 0.0
+    left_wh, ended_wh = tour_worths_wh(problem, routes, d, row)
+    return float(standing_wh(problem, problem.drones[d]) - left_wh + ended_wh)

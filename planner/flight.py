@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from maps.arrays import Floats
 from maps.projection import Projection
 from planner.operation import Drone, Pad
 from planner.order import Order
+
+if TYPE_CHECKING:
+    from planner.dispatch.round import Round
 
 INSTANT_S = 0.1  # a shorter step would have no measurable speed
 
@@ -177,3 +181,4 @@ class Plan:
     model_backend: str = "none"
     model_ms: float = 0.0
     model_why_not: str = ""  # why the model ran without TensorRT
+    round: "Round | None" = field(default=None, compare=False)  # of dispatch, which can say why

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from maps.arrays import Floats
 from planner.airways import Airways
+from planner.dispatch.round import WAITS, Round
+from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
 from planner.formulation import PIN_WH, formulate, order_nodes, read_hops
@@ -25,7 +27,7 @@ from planner.search.budget import Budget
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.solve import solve
-from planner.search.starts import adopt, homeward_routes, solo_costs
+from planner.search.starts import adopt, homeward_routes
 from planner.track_book import TrackBook
 from planner.validator import validate
 
@@ -65,6 +67,7 @@ class Planner:
         self.airways = Airways(operation, start_s, _end_s(orders, start_s))
         self._network = Network(self.airways, orders)
         self._tracks = TrackBook(self.airways)
+        self._heard_s = {order.id: start_s for order in orders}
 
     @property
     def operation(self) -> Operation:
@@ -77,6 +80,7 @@ class Planner:
         if (end_s := _end_s(orders, now_s)) > airways.end_s + HORIZON_SLACK_S:
             airways = Airways(airways.operation, now_s, end_s)
         planner = copy(self)
+        planner._heard_s = {order.id: self._heard_s.get(order.id, now_s) for order in orders}
         planner.airways, planner._tracks = airways, TrackBook(airways, self._tracks)
         if airways is not self.airways or not set(orders) <= set(self._network.orders):
             planner._network = Network(airways, list(dict.fromkeys(orders)), self._network)
@@ -89,11 +93,12 @@ class Planner:
         seed: int,
         previous: Sequence[Flight] = (),
         modelled: bool = True,
+        values: Values | None = None,
     ) -> Plan:
-        """Start from the `previous` flights if there are any, and else from the route model."""
+        """Match new orders to the `previous` flights, or with none start from the route model."""
         situation, drones = self._roll_call(replace(situation, keep_outs=()))
-        problem = formulate(self._network, situation, drones, previous)
-        solo_wh = solo_costs(problem)
+        round_ = Round(self._network, situation, drones, previous, self._heard_s, values)
+        problem, solo_wh = round_.problem, round_.solo_wh
         backend, why_not, model_ms = "none", "", 0.0
         suggested = [self._itinerary(problem, drone, previous) for drone in drones]
         warm = any(suggested)
@@ -103,23 +108,38 @@ class Planner:
             routes, model_ms = solve_afresh(problem, xy, solo_wh, start, budget, seed, weights)
             backend, why_not = default_backend().name, default_backend().why_not
         else:
+            round_.match(start)
             routes = solve(problem, solo_wh, start, budget, seed, WARM_HEAT if warm else 1.0)
-        flights = self._schedule(problem, solo_wh, situation, drones, routes, budget, seed).flights
+        round_.reconsider(routes)
+        schedule, routes = self._schedule(problem, solo_wh, situation, drones, routes, budget, seed)
+        round_.conclude(routes)
+        flights = schedule.flights
 
         if violations := validate(self.operation, situation, flights):
             raise PlannerError(f"the plan failed validation and was discarded: {violations[0]}")
-        served = {order.id for flight in flights for order, _ in flight.deliveries}
-        unserved: dict[str, str] = {}
-        if left := [order for order in situation.orders if order.id not in served]:
-            reasons = Reasons(self._network, problem, solo_wh)
-            unserved = {order.id: reasons.explain(order, situation.now_s) for order in left}
-            for name in unserved.keys() & situation.pins.keys():
-                unserved[name] = f"it is pinned to {situation.pins[name]}, which cannot take it"
-        return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not)
+        unserved = self._unserved(round_, situation, flights)
+        return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not, round_)
 
     def state(self, situation: Situation) -> tuple[Problem, Floats]:
         """The problem that `plan` would solve, and where its nodes are."""
         return formulate(self._network, *self._roll_call(situation)), self._network.xy
+
+    def _unserved(
+        self, round_: Round, situation: Situation, flights: Sequence[Flight]
+    ) -> dict[str, str]:
+        served = {order.id for flight in flights for order, _ in flight.deliveries}
+        if not (left := [order for order in situation.orders if order.id not in served]):
+            return {}
+        reasons = Reasons(self._network, round_.problem, round_.solo_wh)
+        unserved = {
+            order.id: WAITS
+            if order.id in round_.waiting
+            else reasons.explain(order, situation.now_s)
+            for order in left
+        }
+        for name in unserved.keys() & situation.pins.keys():
+            unserved[name] = f"it is pinned to {situation.pins[name]}, which cannot take it"
+        return unserved
 
     def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
         """The drones that are in service and can get home, if need be without delivering."""
@@ -191,21 +211,22 @@ class Planner:
         routes: Routes,
         budget: Budget,
         seed: int,
-    ) -> Schedule:
+    ) -> tuple[Schedule, Routes]:
         """Schedule the routes. Orders that delays make late are due sooner in another search."""
         problem = problem._replace(nodes=problem.nodes.copy())
-        schedules, repair = [], replace(budget.share(REPAIR_SHARE), report=None)
+        attempts, repair = [], replace(budget.share(REPAIR_SHARE), report=None)
         while True:
             hops = {
                 drone.id: read_hops(self._network, routes, d, situation.stands[drone.id])
                 for d, drone in enumerate(drones)
             }
-            schedules.append(Scheduler(self._tracks, situation).schedule(hops))
-            if not schedules[-1].late_s or len(schedules) > REPAIRS:
-                return max(schedules, key=lambda each: self._prizes(problem, each))
-            for order_id, late_s in schedules[-1].late_s.items():
+            schedule = Scheduler(self._tracks, situation).schedule(hops)
+            attempts.append((schedule, routes))
+            if not schedule.late_s or len(attempts) > REPAIRS:
+                return max(attempts, key=lambda each: self._prizes(problem, each[0]))
+            for order_id, late_s in schedule.late_s.items():
                 problem.nodes["due_s"][self._network.node_of[order_id]] -= late_s + LATE_MARGIN_S
-            suggested = [self._itinerary(problem, drone, schedules[-1].flights) for drone in drones]
+            suggested = [self._itinerary(problem, drone, schedule.flights) for drone in drones]
             start = self._start(problem, situation, drones, suggested)
             routes = solve(problem, solo_wh, start, repair, seed, WARM_HEAT)
 

@@ -30,6 +30,7 @@ KM_PER_DEG = 111.2
 GRAPH = Graph(
     Path("value.onnx"),  # none is shipped, as values hold only for the site that learned them
     {
+        # Trials draw rows below the number of states, and the most of those is all the memory.
         "tiles": Input(np.int64, ("states", TILINGS), indexes="states"),
         "features": Input(np.float32, ("states", FEATURES)),
     },

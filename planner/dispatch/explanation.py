@@ -1,4 +1,4 @@
-"""Why an order has its drone, or waits: the terms of each of its edges, in the plan as it stands."""
+"""Why an order has its drone, or waits: the terms of its edges, in the plan as it stands."""
 
 import math
 from collections.abc import Sequence

@@ -45,8 +45,7 @@ def worthwhile_moves(
     idle = IDLE(problem, routes)
     if not idle.any():
         return []
-    worths_wh = np.full((len(drones), problem.sites), -math.inf)
-    _appraise(problem, np.flatnonzero(idle), np.zeros(1, LABEL), worths_wh)
+    worths_wh = worths_by_site_wh(problem, np.flatnonzero(idle))
     here_wh = np.where(idle, worths_wh[np.arange(len(drones)), homes], math.inf)
     gains_wh = worths_wh - here_wh[:, None]
 
@@ -61,6 +60,13 @@ def worthwhile_moves(
     return sorted(moves, key=lambda move: -move[2])
 
 
+def worths_by_site_wh(problem: Problem, idle: Ints) -> Floats:
+    """As [drone, site]: if it stays at home, or flies straight to another hub."""
+    worths_wh = np.full((len(problem.drones), problem.sites), -math.inf)
+    _appraise(problem, idle, np.zeros(1, LABEL), worths_wh)
+    return worths_wh
+
+
 @inline
 def standing_wh(problem: Problem, drone: np.void) -> float:
     """What a drone is worth where it stands, or once it has landed there."""
@@ -72,7 +78,6 @@ def standing_wh(problem: Problem, drone: np.void) -> float:
 
 @kernel
 def _appraise(problem: Problem, idle: Ints, labels: Records, worths_wh: Floats) -> None:
-    """What each drone is worth, if it stays at home or flies straight to another hub."""
     label = labels[0]
     for d in idle:
         drone = problem.drones[d]

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from planner.dispatch.edges import edge_bench
+from planner.dispatch.edges import edge_bench, price_edges
 from planner.dispatch.explanation import Explanation, explain
 from planner.dispatch.matching import match
-from planner.dispatch.moves import Move, worthwhile_moves
+from planner.dispatch.moves import Move, worths_by_site_wh, worthwhile_moves
 from planner.dispatch.values import MOST_WORTH_WH, Values, with_horizon
 from planner.flight import Flight, Situation
 from planner.formulation import PIN_WH, formulate, wh_per_value
@@ -38,7 +38,9 @@ class Round:
         self.solo_wh = solo_costs(self.problem)
         self._waited_s = np.zeros(len(self.problem.nodes))
         for order in situation.orders:
-            opened_s = max(order.ready_s, order.not_before_s, heard_s[order.id])
+            opened_s = max(
+                order.ready_s, order.not_before_s, heard_s.get(order.id, situation.now_s)
+            )
             self._waited_s[network.node_of[order.id]] = situation.now_s - opened_s
         if values:
             sheet, nodes = values.sheet(network.airways, situation.now_s), self.problem.nodes
@@ -48,6 +50,7 @@ class Round:
             nodes["prize"][pinned & (nodes["prize"] > 0)] += MOST_WORTH_WH  # it is not to wait
             nodes["change_wh"][~pinned & (nodes["change_wh"] > 0)] += STEADINESS * self._order_wh
         self._bench = edge_bench(self.problem, self.solo_wh)
+        self.orders = [order.id for order in situation.orders]
         self.waiting: set[str] = set()  # by choice
         self.moves: list[Move] = []  # best first, of which one at most is to be made
 
@@ -72,9 +75,10 @@ class Round:
                 for d, hub, gain_wh in worthwhile_moves(self.problem, routes, own, self._order_wh)
             ]
 
-    def weighed(self, order_id: str) -> bool:
-        node = self._network.node_of.get(order_id)
-        return node is not None and bool(self.problem.nodes[node]["prize"])
+    def compile(self) -> None:
+        """What later rounds may need, and this one did not."""
+        price_edges(self.problem, self._routes, self._bench, np.zeros(0, np.int32))
+        worths_by_site_wh(self.problem, np.zeros(0, np.int64))
 
     def explain(self, order_id: str) -> Explanation:
         node, names = self._network.node_of[order_id], [drone.id for drone in self._drones]

@@ -1,0 +1,75 @@
+"""The station's side of dispatch: when a round is due, and acting on what it decided."""
+
+from fleet.desk import Desk
+from fleet.errors import FleetError, UnknownError
+from fleet.ledger import CLOSED
+from fleet.unit import Unit
+from fleet.view import Severity
+from planner.dispatch.adopted import values_for
+from planner.dispatch.explanation import Explanation
+from planner.dispatch.moves import Move, berth
+from planner.dispatch.round import Round
+from planner.errors import PlannerError
+from planner.operation import Pad
+
+REVIEW = "the values have changed with the time"
+
+
+class Rounds:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._trouble = desk, ""
+        self._weighed_in: dict[str, Round] = {}  # by order: the last round that had it
+        self.waiting = False  # whether any order does so by choice
+
+    def tick(self) -> None:
+        desk = self._desk
+        if desk.now_s >= desk.window.closes_s:
+            desk.replan("the orders changed" if desk.window.collecting else REVIEW)
+
+    def begin(self) -> None:
+        """Take what has been collected, and any values that have been adopted since the last."""
+        desk = self._desk
+        desk.window.close()
+        try:
+            desk.values, self._trouble = values_for(desk.operation.name), ""
+        except PlannerError as error:
+            if str(error) != self._trouble:
+                text = f"Dispatching without learned values: {error}"
+                desk.log("dispatch", text, severity=Severity.WARNING)
+            desk.values, self._trouble = None, str(error)
+
+    def follow(self, round_: Round) -> None:
+        """Once its plan is in force."""
+        desk, self.waiting = self._desk, bool(round_.waiting)
+        known = self._weighed_in | dict.fromkeys(round_.orders, round_)
+        self._weighed_in = {o: r for o, r in known.items() if desk.ledger[o].state not in CLOSED}
+        if desk.values:
+            desk.window.review(desk.now_s, self.waiting)
+        if not (desk.replan_cause or desk.closures):
+            next(filter(self._make, round_.moves), None)
+
+    def explain(self, order_id: str) -> Explanation:
+        if (entry := self._desk.ledger.get(order_id)) is None:
+            raise UnknownError(f"There is no order {order_id!r}.")
+        if entry.state in CLOSED or order_id not in self._weighed_in:
+            raise FleetError(f"{order_id} is {entry.state.value}, and no plan has it in hand.")
+        return self._weighed_in[order_id].explain(order_id)
+
+    def _make(self, move: Move) -> bool:
+        """Give the drone its new home, if it is still idle and a pad there is still free."""
+        desk, unit = self._desk, self._desk.units[move.drone]
+        taken = {pad for other in desk.units.values() for pad in _needed(other)}
+        pad = berth(desk.operation, unit.id, move.hub, taken)
+        if pad is None or unit.queue or unit.aboard or unit.flight or unit.pad != unit.drone.home:
+            return False
+        desk.rebase({unit.id: pad})
+        going = "goes back to" if pad == unit.drone.own_pad else "moves to"
+        why = f"where it is worth {move.gain:.2f} more" if move.gain > 0 else "for the night"
+        desk.log("dispatch", f"{unit.id} {going} {pad}, {why}", unit)
+        desk.replan(f"{unit.id} {going} {move.hub}")
+        return True
+
+
+def _needed(unit: Unit) -> set[Pad]:
+    """The pads that a drone holds, or is planned to land on."""
+    return unit.pads | {flight.destination for flight in unit.queue if flight.destination}

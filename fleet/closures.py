@@ -26,10 +26,11 @@ def check(surveyed: Operation, closure: Closure) -> None:
 
 
 def under(surveyed: Operation, closures: Collection[Closure], present: Operation) -> Operation:
-    """`present` gives the world, and the pads already lent, which stay so if they can."""
+    """`present` gives the world, the drones that have moved, and the pads already lent."""
     sites = {name: _site_under(site, closures) for name, site in surveyed.sites.items()}
     operation = replace(present, sites=sites)
-    return replace(operation, drones=_rehomed(surveyed.drones, operation))
+    moved = {name: drone for name, drone in present.drones.items() if drone.moved_from}
+    return replace(operation, drones=_rehomed({**surveyed.drones, **moved}, operation))
 
 
 def _site_under(site: Site, closures: Collection[Closure]) -> Site:
@@ -41,7 +42,7 @@ def _site_under(site: Site, closures: Collection[Closure]) -> Site:
 
 
 def _rehomed(drones: Mapping[str, Drone], operation: Operation) -> dict[str, Drone]:
-    homes = {drone.home for drone in drones.values()}
+    homes = {pad for drone in drones.values() for pad in (drone.home, drone.own_pad)}
     hubs = [site for site in operation.sites.values() if site.kind is SiteKind.HUB]
     pads = [Pad(site.id, n) for site in hubs for n in range(len(site.pads))]
     spare = [pad for pad in pads if pad not in homes and operation.is_open(pad)]

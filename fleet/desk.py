@@ -1,6 +1,6 @@
 """What the station's parts share: the clock, the drones, the orders and the log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from fleet.approvals import Approvals, Sortie, sorties_of
@@ -14,6 +14,9 @@ from fleet.store.tables import ApprovalRow
 from fleet.unit import Unit
 from fleet.view import Event, Severity
 from planner.airways import Airways
+from planner.dispatch.moves import rebased
+from planner.dispatch.values import Values
+from planner.dispatch.window import Window
 from planner.flight import Flight, KeepOut, Situation, Stand
 from planner.ground import charged_wh
 from planner.operation import Drone, Operation, Pad, SiteKind
@@ -61,6 +64,8 @@ class Desk:
         self.approvals = Approvals()
         self.pins: dict[str, str] = {}  # by order: the only drone that may take it
         self.replan_cause = ""  # set while the plan no longer fits the facts
+        self.window = Window()  # in which new orders are collected
+        self.values: Values | None = None  # as the last plan had them
 
     @property
     def operation(self) -> Operation:
@@ -96,6 +101,12 @@ class Desk:
 
     def replan(self, cause: str) -> None:
         self.replan_cause = self.replan_cause or cause
+
+    def rebase(self, homes: Mapping[str, Pad]) -> None:
+        """Give drones other home pads, which must be nobody else's."""
+        self.airways = self.airways.serving(rebased(self.operation, homes))
+        for name in homes:
+            self.units[name].drone = self.operation.drones[name]
 
     def ground(self, unit: Unit, defect: str) -> None:
         """Take a drone out of service, and have its work given to others."""

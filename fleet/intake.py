@@ -31,6 +31,9 @@ class Intake:
         changes = {"new": outcome.added, "amended": outcome.amended}
         if news := [f"{listed(names)} {what}" for what, names in changes.items() if names]:
             self._desk.log("orders", f"Orders: {'; '.join(news)}")
+        for name in outcome.added:
+            self._desk.window.add(self._desk.now_s, self._desk.ledger[name].order.urgent)
+        if outcome.amended:
             self._desk.replan("the orders changed")
 
     def cancel(self, order_id: str) -> None:

@@ -14,12 +14,14 @@ from threading import Event
 
 from fleet import succession
 from fleet.desk import Desk
+from fleet.rounds import REVIEW, Rounds
 from fleet.shift.loaded_first import plan_loaded
 from fleet.shift.loading import end_manifest
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from maps.errors import MapError
 from planner.airways import Airways
+from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation
 from planner.planning import Planner
@@ -63,12 +65,14 @@ class Replanner:
         self._failures, self._retry_s = 0, math.inf
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
         self._stranded: set[str] = set()
+        self.rounds = Rounds(desk)
         self.plan_ms: list[float] = []
         self.model_backend = self.model_why_not = ""
 
     @property
     def busy(self) -> bool:
-        return bool(self._job or self._desk.replan_cause or self._retry_s < math.inf)
+        asked = self._desk.replan_cause or self._desk.window.collecting
+        return bool(self._job or asked or self._retry_s < math.inf)
 
     @property
     def progress(self) -> float | None:
@@ -90,6 +94,8 @@ class Replanner:
                 desk.replan(f"{unit.id} is heard again")
         if desk.now_s >= self._retry_s:
             desk.replan("the last attempt failed")
+        if not self._job:
+            self.rounds.tick()
         if desk.replan_cause:
             succession.withdraw(desk)
             changing = (u.diversion and u.heard(desk.now_s) for u in desk.units.values())
@@ -118,7 +124,9 @@ class Replanner:
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
         leaving = succession.about_to_leave(desk) if launching else []
         budget = replace(self._budget_for(situation), stop=stop, report=reports.append)
-        inputs = desk.airways, situation, self._previous, leaving, budget
+        self.rounds.begin()
+        values = None if self._failures else desk.values
+        inputs = desk.airways, situation, self._previous, leaving, budget, values
         result = self._threads.submit(self._solve, *inputs)
         # Nothing flies before the first plan, which may have the search to compile.
         overrun_s = desk.now_s + budget.seconds + OVERRUN_S if self._considered else math.inf
@@ -128,11 +136,14 @@ class Replanner:
         desk.replan_cause, self._retry_s = "", math.inf
 
     def _budget_for(self, situation: Situation) -> Budget:
-        budget, new = self._budget, {order.id for order in situation.orders} - self._considered
-        if not self._considered or len(new) > MANY_ORDERS:
+        budget = self._budget
+        if not self._considered or self._is_backlog(situation):
             return budget
         seconds = min(budget.seconds, WARM_SECONDS)
         return replace(budget, seconds=seconds, iterations=min(budget.iterations, WARM_ITERATIONS))
+
+    def _is_backlog(self, situation: Situation) -> bool:
+        return len({order.id for order in situation.orders} - self._considered) > MANY_ORDERS
 
     def _solve(
         self,
@@ -141,6 +152,7 @@ class Replanner:
         previous: Sequence[Flight],
         leaving: Sequence[Flight],
         budget: Budget,
+        values: Values | None,
     ) -> _Outcome:
         began_s, seed = time.perf_counter(), self._seed + len(self.plan_ms) + self._failures
         planner = self._planner.following(airways, situation)
@@ -148,7 +160,10 @@ class Replanner:
         loaded, situation, stuck = plan_loaded(planner, situation)
         # The model may need a GPU that has failed, or an engine that takes minutes to build.
         modelled = not (self._failures or situation.airborne)
-        plan = planner.plan(situation, budget, seed, previous, modelled)
+        modelled &= not self.plan_ms or self._is_backlog(situation)
+        plan = planner.plan(situation, budget, seed, previous, modelled, values)
+        if plan.round and not self.plan_ms:
+            plan.round.compile()
         plan = replace(plan, flights=[*loaded, *plan.flights])
         return _Outcome(planner, kept, plan, 1000 * (time.perf_counter() - began_s), stuck)
 
@@ -172,7 +187,11 @@ class Replanner:
             desk.replan("events overtook the plan")
         served = sum(len(flight.deliveries) for flight in plan.flights)
         counts = f"{served} to deliver, {len(plan.unserved)} unserved"
-        desk.log("plan", f"{'Replanned' if self.plan_ms else 'Planned'} ({job.cause}): {counts}")
+        if job.cause != REVIEW:
+            verb = "Replanned" if self.plan_ms else "Planned"
+            desk.log("plan", f"{verb} ({job.cause}): {counts}")
+        if plan.round:
+            self.rounds.follow(plan.round)
         if not desk.replan_cause:
             self._report_stranded(job.situation)
         self.plan_ms.append(outcome.milliseconds)

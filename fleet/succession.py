@@ -11,12 +11,12 @@ from dataclasses import replace
 from fleet.desk import Desk
 from fleet.unit import Unit
 from fleet.view import OrderState
+from planner.dispatch.window import LEAVING_S
 from planner.flight import Flight, Plan, Situation
 from planner.ground import charged_wh
 from planner.operation import Operation, Pad, SiteKind
 from planner.validator import validate
 
-LEAVING_S = 90.0  # this close to take-off a flight is being loaded, and replans leave it alone
 STALE_S = 60.0  # a flight this late is planned afresh
 
 

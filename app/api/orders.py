@@ -59,8 +59,6 @@ def add(call: Call, order: NewOrder) -> Response:
     """Take an order. The same one again gives 200, and its id with other details gives 409."""
     with call.durably("add order", **order.cells) as control:
         entry, new = orders.add(control.desk, order.cells, call.source)
-        if new:
-            control.plan_after_rush()
         view = _view(call, control, entry)
     return reply(view, status.HTTP_201_CREATED if new else status.HTTP_200_OK)
 

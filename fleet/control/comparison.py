@@ -81,7 +81,7 @@ class Trial:
         if not (0 <= speed_ms <= STRONGEST_MS and 0 <= from_deg <= 360):
             raise InputError(f"Give a wind of 0 to {STRONGEST_MS:g} m/s, from 0 to 360 degrees.")
         self.cause = f"a wind of {speed_ms:g} m/s from {from_deg:g}°"
-        self.done, self.stop = 0.0, Event()
+        self.done, self.stop, self._values = 0.0, Event(), desk.values
         self.result: Future[Comparison] = Future()
         world = replace(desk.operation.world, wind=ConstantWind(speed_ms, from_deg))
         inputs = replace(desk.operation, world=world), desk.situation(desk.now_s)
@@ -101,7 +101,7 @@ class Trial:
         planner = Planner(operation, [*situation.orders, *carried], situation.now_s)
         seconds = usual_seconds(len(situation.orders))
         budget = Budget(seconds, chains=1, report=self._report, stop=self.stop)
-        return planner.plan(situation, budget, 0, previous, modelled=False)
+        return planner.plan(situation, budget, 0, previous, modelled=False, values=self._values)
 
     def _report(self, progress: Progress) -> None:
         self.done = progress.done

@@ -1,6 +1,5 @@
 """What an operator does to the plan: approvals, pins, exclusions and trials."""
 
-import math
 import secrets
 from collections.abc import Callable, Sequence
 
@@ -19,8 +18,6 @@ from fleet.station import Station
 from fleet.store.checkpoints import RECENT_EVENTS
 from fleet.view import OrderState, Progress, Severity
 
-LULL_S, LONGEST_RUSH_S = 0.5, 15.0
-
 
 class Control:
     def __init__(self, station: Station, site: Callable[[], LoadedSite]) -> None:
@@ -35,7 +32,6 @@ class Control:
         self._trial: Trial | None = None
         self._tried: Comparison | None = None
         self._hourly = {self.desk.now_s // 3600: 0}  # the ledger's revision as each hour began
-        self._rush_s = math.inf, math.inf  # when a rush of orders is over, and is planned anyway
         self._seen: object = None
         self._counted = -1, 0  # a revision, and the sorties that were unapproved at it
 
@@ -65,9 +61,6 @@ class Control:
             self._let_lapse()
         self._deadlines.tick()
         self._forget()
-        if desk.now_s >= min(self._rush_s):
-            self._rush_s = math.inf, math.inf
-            desk.replan("the orders changed")
         if self._trial and self._trial.result.done():
             self._finish(self._trial)
         work = [(len(unit.queue), unit.checked, unit.findings) for unit in desk.units.values()]
@@ -122,11 +115,6 @@ class Control:
             self.approve(list(planned), operator)
         else:
             raise FleetError("There are no flights to launch. Make a plan first.")
-
-    def plan_after_rush(self) -> None:
-        """For a new order. A plan made amid many would be out of date, and would slow the rest."""
-        now_s = self.desk.now_s
-        self._rush_s = now_s + LULL_S, min(self._rush_s[1], now_s + LONGEST_RUSH_S)
 
     def cancel_plan(self) -> None:
         if self._trial:

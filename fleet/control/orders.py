@@ -58,7 +58,7 @@ def find(desk: Desk, order_id: str, source: str) -> Entry:
 
 
 def add(desk: Desk, cells: Cells, source: str) -> tuple[Entry, bool]:
-    """The order's entry, and whether it is new. Planning it is left to the caller."""
+    """The order's entry, and whether it is new."""
     order, ledger = read_one(desk, cells, source), desk.ledger
     if known := ledger.find(order.key) or _same_from_elsewhere(desk, order):
         named = replace(order, source=known.order.source).named(known.order.id)
@@ -67,6 +67,7 @@ def add(desk: Desk, cells: Cells, source: str) -> tuple[Entry, bool]:
         return known, False
     _check_room(desk, 1)
     entry = ledger.add(order)
+    desk.window.add(desk.now_s, order.urgent)
     desk.log("orders", f"Orders: {entry.order.id} new, from {source}")
     return entry, True
 

@@ -142,6 +142,7 @@ def _goes_on(simulation: Simulation, mishaps: Mishaps, in_hours: bool) -> bool:
     if flying or station.replanner.busy or any(unit.flight for unit in units):
         return True
     waiting = any(unit.queue or not unit.heard(simulation.now_s) for unit in units)
+    waiting |= station.replanner.rounds.waiting
     return in_hours and (waiting or simulation.crew.busy or mishaps.passing)
 
 

@@ -18,6 +18,7 @@ from fleet.shift_view import Step
 from fleet.store.records import decision_of, event_of
 from fleet.store.tables import DecisionRow, EventRow
 from fleet.unit import Chore
+from planner.dispatch.moves import lendable
 from planner.operation import Pad
 from planner.order import Order
 
@@ -32,6 +33,7 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     yield "grants", [desk.approvals.standing, dict(desk.approvals.granted)]
     yield "pins", dict(desk.pins)
     yield "closures", [vars(closure) for closure in desk.closures]
+    yield "moves", {name: u.drone.home for name, u in desk.units.items() if u.drone.moved_from}
     yield "alerts", list(desk.alerts)
     yield "cancelling", sorted(desk.ledger.cancelling)
     yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
@@ -53,6 +55,8 @@ def restore(desk: Desk) -> list[Closure]:
     if desk.terms.manual:  # an unattended run may have had this store
         desk.approvals.standing = None
     desk.pins.update(saved("pins", {}))
+    homes = {name: Pad(*pad) for name, pad in saved("moves", {}).items() if name in desk.units}
+    desk.rebase({name: pad for name, pad in homes.items() if pad in lendable(desk.operation)})
     ledger.cancelling.update(saved("cancelling", ()))
     ledger.before_edit.update({each["id"]: Order(**each) for each in saved("before edit", ())})
     for unit in desk.units.values():

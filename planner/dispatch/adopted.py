@@ -13,6 +13,7 @@ from planner.dispatch.cerebellum import GRAPH, Cerebellum
 from planner.dispatch.table import Table
 from planner.dispatch.values import Values
 from planner.errors import PlannerError
+from planner.model.backend import default_backend, why_no_models
 from planner.model.graph import Graph
 
 INDEX, TABLE = "values.json", "table.npz"
@@ -25,7 +26,7 @@ def values_for(site_name: str) -> Values | None:
         return _read(index, index.stat().st_mtime_ns) if index.exists() else None
     except Exception as error:  # numpy and zipfile have many kinds for a damaged file
         remedy = "run roost train --model values again, or remove that folder"
-        raise PlannerError(f"{index.parent} cannot be read ({error!r}); {remedy}") from error
+        raise PlannerError(f"{index.parent} cannot be used ({error}); {remedy}") from error
 
 
 def adopt(site_name: str, values: Values) -> None:
@@ -59,6 +60,9 @@ def folder_of(site_name: str) -> Path:
 def _read(index: Path, _modified_ns: int) -> Values:
     order_value = float(json.loads(index.read_text())["order_value"])
     if (graph := GRAPH.at(index.parent)).path.exists():
+        if fault := why_no_models():
+            raise PlannerError(fault)
+        default_backend().load(graph)
         return Values(Cerebellum(graph), order_value)
     with np.load(index.with_name(TABLE)) as arrays:
         return Values(Table(arrays["cells"], arrays["worths"]), order_value)

@@ -14,7 +14,7 @@ import numpy as np
 
 from maps.arrays import Floats, Ints
 from maps.compiler import inline, kernel
-from planner.operation import Operation, Pad
+from planner.operation import Operation, Pad, SiteKind
 from planner.search.horizon import worth_wh
 from planner.search.problem import Problem, Records
 from planner.search.routes import LABEL, Routes
@@ -23,11 +23,6 @@ from planner.search.step import FLOWN, advance, battery_after_wh, land, open_fli
 LEAST_GAIN = 0.2  # of an order's value, to allow for the values' own errors
 DAY_IS_OVER = 0.1  # of an order's value: the most that a drone is then worth anywhere
 SOON_S = 120.0  # a drone that must charge for longer first is asked again later
-
-
-def IDLE(problem, routes):
-    drones = problem.drones
-    return (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
 
 
 class Move(NamedTuple):
@@ -42,7 +37,7 @@ def worthwhile_moves(
     """Drones, hubs and the Wh gained, best first. Make one at most, as each changes the rest."""
     drones, sites = problem.drones, problem.nodes[: problem.sites]
     homes, visiting = drones["home"], drones["origin"] != drones["home"]
-    idle = IDLE(problem, routes)
+    idle = (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
     if not idle.any():
         return []
     worths_wh = worths_by_site_wh(problem, np.flatnonzero(idle))
@@ -102,9 +97,15 @@ def berth(operation: Operation, name: str, hub: str, taken: Collection[Pad] = ()
     """The pad that a drone would have as its home at a hub: its own, or one that is nobody's."""
     drones, own = operation.drones.values(), operation.drones[name].own_pad
     kept = {*taken, *(drone.home for drone in drones)}
-    spare = set(operation.pads) - {drone.own_pad for drone in drones}
-    pads = [own] if own.site == hub else sorted(pad for pad in spare if pad.site == hub)
+    pads = [own] if own.site == hub else [pad for pad in lendable(operation) if pad.site == hub]
     return next((pad for pad in pads if pad not in kept and operation.is_open(pad)), None)
+
+
+def lendable(operation: Operation) -> list[Pad]:
+    """The pads at hubs that are no drone's own."""
+    owned = {drone.own_pad for drone in operation.drones.values()}
+    hubs = {site.id for site in operation.sites.values() if site.kind is SiteKind.HUB}
+    return [pad for pad in operation.pads if pad.site in hubs and pad not in owned]
 
 
 def rebased(operation: Operation, homes: Mapping[str, Pad]) -> Operation:

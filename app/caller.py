@@ -55,7 +55,7 @@ class Line:
     def __init__(self, station: Path | None) -> None:
         if (path := socket_of(station) if station else only_station()) is None:
             raise FleetError("no station is running; start one with roost station SITE")
-        self.path = path
+        self.path, self._name = path, station or path
 
     def ask(self, method: str, route: str, body: object = None, **query: object) -> Any:
         """`body` is sent as JSON, unless it is bytes."""
@@ -83,8 +83,11 @@ class Line:
                 if response.status >= http.client.BAD_REQUEST:
                     raise _refusal(response)
                 yield response
+            except TimeoutError:
+                late = f"no answer in {wait_s:g} s; the station may still do it"
+                raise FleetError(f"{self._name}: {late}") from None
             except (OSError, http.client.HTTPException):
-                raise FleetError(f"{self.path}: no station answers; is it running?") from None
+                raise FleetError(f"{self._name}: no station answers; is it running?") from None
 
 
 def _refusal(response: http.client.HTTPResponse) -> FleetError:

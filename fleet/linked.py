@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlmodel import select
+from sqlmodel import JSON, func, select
 
 from fleet.errors import FleetError
 from fleet.live import LiveStation
@@ -101,12 +101,12 @@ class LinkedStation(LiveStation):
     def _open(self, path: Path, operation: Operation) -> Store:
         projection = operation.world.projection
         store = Store(path, projection, durable=True)
-        for first in store.read(select(ChartRow).limit(1)):
-            lat, lon = first.chart["origin"]
+        first = select(func.json_extract(ChartRow.chart, "$.origin", "$.simulated", type_=JSON))
+        for (lat, lon), simulated in store.read(first.limit(1)):
             elsewhere = max(abs(lat - projection.lat), abs(lon - projection.lon)) > SAME_PLACE_DEG
-            if elsewhere or first.simulated != bool(self._simulation):
+            if elsewhere or simulated != bool(self._simulation):
                 store.close()
-                kind = "simulated" if first.simulated else "real"
+                kind = "simulated" if simulated else "real"
                 whose = "a site somewhere else" if elsewhere else f"{kind} flights"
                 raise FleetError(f"{path}: holds the records of {whose}; give another --store")
         return store

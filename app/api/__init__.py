@@ -15,16 +15,24 @@ from app.api.guard import Guard
 from app.tokens import Tokens
 from fleet.control.service import Service
 from fleet.errors import FleetError, InputError, NotInControlError, UnknownError, UnrecordedError
+from fleet.order_file import TIME_COLUMNS
 
 DESCRIPTION = """\
-Times are POSIX seconds, and positions are metres east and north of the chart's origin.
-Over TCP, send `Authorization: Bearer TOKEN`. A refusal's `detail` is a sentence for a person.
+Times ending in `_s` are POSIX seconds, and positions are metres east and north of the chart's
+origin. Over TCP, send `Authorization: Bearer TOKEN`. A refusal's `detail` is for a person.
 """
 _STATUS = {
     InputError: 422,
     NotInControlError: status.HTTP_403_FORBIDDEN,
     UnknownError: status.HTTP_404_NOT_FOUND,
     UnrecordedError: status.HTTP_503_SERVICE_UNAVAILABLE,
+}
+_NOT_AN_OBJECT = "send one JSON object, with Content-Type: application/json"
+_PROBLEMS = {
+    "json_invalid": _NOT_AN_OBJECT,
+    "model_attributes_type": _NOT_AN_OBJECT,
+    "missing": "is missing",
+    "extra_forbidden": "is not a field; /openapi.json lists them",
 }
 
 
@@ -51,4 +59,9 @@ async def _refusal(_: Request, error: FleetError) -> JSONResponse:
 async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
     fault = error.errors()[0]
     place = next((step for step in fault["loc"][1:] if isinstance(step, str)), fault["loc"][0])
-    return JSONResponse({"detail": f"{place!s:.60}: {fault['msg']}"}, _STATUS[InputError])
+    problem = _PROBLEMS.get(fault["type"], fault["msg"])
+    if place in TIME_COLUMNS:
+        problem = 'write it as text, like "2027-03-01T10:30+01:00"'
+    elif "constrained-str" in fault["loc"] and fault["type"] == "string_type":
+        problem = "give a number, or text"
+    return JSONResponse({"detail": f"{place!s:.60}: {problem}"}, _STATUS[InputError])

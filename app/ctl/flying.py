@@ -118,16 +118,21 @@ def acknowledge(
 ) -> Answer:
     """Acknowledge alerts, by their numbers."""
     _one_or_all(numbers, everything, "alerts")
-    numbers = numbers or [each["event"]["number"] for each in alerts(line)[0]["alerts"]]
-    line.ask("POST", "/acknowledge", {"alerts": numbers})
-    return {"acknowledged": numbers}, f"Acknowledged {len(numbers)}"
+    acknowledged: list[int] = []
+    # Only the gravest are listed at a time.
+    while batch := numbers or [each["event"]["number"] for each in alerts(line)[0]["alerts"]]:
+        line.ask("POST", "/acknowledge", {"alerts": batch})
+        acknowledged += batch
+        if numbers:
+            break
+    return {"acknowledged": acknowledged}, f"Acknowledged {len(acknowledged)}"
 
 
 @twin("events")
 def events(
-    line: Line, after: Annotated[str, typer.Option(metavar="ID", help="A last id.")] = "0-0"
+    line: Line, after: Annotated[str, typer.Option(metavar="ID", help="A last id, or 0-0.")] = "day"
 ) -> Answer:
-    """The recorded order and fleet events."""
+    """The order and fleet events, by default of the last 24 hours."""
     found, at = [], clock(line, "%d %b %H:%M:%S")
     for text in line.lines("/stream", after=after, follow="false"):
         field, _, value = text.partition(": ")

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import shapely
-from matplotlib.colors import LightSource
-from matplotlib.image import imsave
 from numpy.typing import ArrayLike
 
 from app.report.axis import round_step
@@ -30,7 +28,8 @@ class DayMap:
         origin = chart.origin if chart else day.flights[0].launch.track[0][1:3]
         self._projection = Projection(*origin)
         pads = [pad for site in chart.sites for pad in site.pads] if chart else []
-        points = np.vstack([np.reshape(pads, (-1, 2)), *map(self._track_xy, day.flights)])
+        self._tracks = {flight.launch.id: self._track_xy(flight) for flight in day.flights}
+        points = np.vstack([np.reshape(pads, (-1, 2)), *self._tracks.values()])
         self._centre = (points.min(axis=0) + points.max(axis=0)) / 2
         span_m = np.maximum(np.ptp(points, axis=0), LEAST_SPAN_M) * MARGIN
         self._px_per_m = float(min((self.width, self.height) / span_m))
@@ -45,8 +44,8 @@ class DayMap:
         return self.pixel(self._projection.to_xy(lat, lon))
 
     def track(self, flight: Flown) -> str:
-        line = shapely.LineString(self.pixel(self._track_xy(flight)))
-        return _path([shapely.get_coordinates(line.simplify(0.3))])
+        line = shapely.linestrings(self.pixel(self._tracks[flight.launch.id]))
+        return _path([shapely.get_coordinates(line.simplify(0.3, preserve_topology=False))])
 
     def zones(self) -> Iterable[tuple[ZoneView, str]]:
         """Those in view, with their outlines."""
@@ -72,7 +71,7 @@ class DayMap:
 
     def _track_xy(self, flight: Flown) -> Floats:
         """As measured, or else as sent."""
-        lat_lon = np.array(flight.measured)
+        lat_lon = flight.measured
         if len(lat_lon) < 2:
             sent = [
                 point[1:3]
@@ -89,6 +88,9 @@ def _path(lines: Iterable[Floats]) -> str:
 
 
 def _hillshade(chart: Chart, ground_m: Floats) -> str:
+    from matplotlib.colors import LightSource  # slow to import, and flat ground does without
+    from matplotlib.image import imsave
+
     west, south, east, north = chart.bounds
     rows, columns = ground_m.shape
     light = LightSource().hillshade(ground_m, 2, (east - west) / columns, (north - south) / rows)

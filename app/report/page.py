@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,8 +11,10 @@ from app.report.axis import clock_axis, from_zero
 from app.report.day_map import DayMap
 from app.report.summary import Summary
 from app.tables import counted
-from fleet.store.day import Day, Flown, Outcome
+from fleet.store.day import Day, Outcome
 from fleet.view import OrderState
+
+T = TypeVar("T")
 
 # Minutes before the due time, from each bound up to the next.
 _MARGINS = {"0-5": 0, "5-15": 5, "15-30": 15, "30-60": 30, "over 60": 60}
@@ -33,12 +36,15 @@ def page(day: Day, summary: Summary) -> str:
     templates.globals |= {"clock_axis": clock_axis, "from_zero": from_zero, "counted": counted}
     templates.filters["clock"] = day.clock
     flights = [flight for flight in day.flights if flight.outcome != "aborted"]
+    lanes = _by_drone((flight.launch.drone, flight) for flight in flights)
     return templates.get_template("page.html").render(
         day=day,
         summary=summary,
         flights=flights,
         map=DayMap(day) if day.chart or day.flights else None,
-        lanes=_lanes(flights),
+        lanes={name: lanes[name] for name in sorted(lanes, key=lambda name: _natural(name or ""))},
+        deliveries=_by_drone((each.drone, each) for each in day.orders if each.delivered_s),
+        incidents=_by_drone((each.event.drone, each) for each in day.incidents),
         times_s=[
             s for f in flights for s in (f.launch.start_s, f.last.end_s or f.last.track[-1][0])
         ],
@@ -47,11 +53,11 @@ def page(day: Day, summary: Summary) -> str:
     )
 
 
-def _lanes(flights: list[Flown]) -> dict[str, list[Flown]]:
-    lanes = defaultdict(list)
-    for flight in flights:
-        lanes[flight.launch.drone].append(flight)
-    return {name: lanes[name] for name in sorted(lanes, key=_natural)}
+def _by_drone(owned: Iterable[tuple[str | None, T]]) -> dict[str | None, list[T]]:
+    groups = defaultdict(list)
+    for drone, each in owned:
+        groups[drone].append(each)
+    return groups
 
 
 def _margins(orders: list[Outcome]) -> list[Bar]:

@@ -81,8 +81,9 @@ class Notices:
 
     def mark(self, chart: Chart) -> Chart:
         def marked(zone: ZoneView) -> ZoneView:
-            until_s = self._permits.get(zone.id)
-            return replace(zone, temporary=zone.id in self._zones, permit_until_s=until_s)
+            temporary, until_s = zone.id in self._zones, self._permits.get(zone.id)
+            marks = temporary or until_s is not None
+            return replace(zone, temporary=temporary, permit_until_s=until_s) if marks else zone
 
         return replace(chart, zones=list(map(marked, chart.zones)))
 

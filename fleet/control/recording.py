@@ -1,20 +1,23 @@
 """Read one day of a store for a replay. Tracks are read as they are needed, as there are many."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlmodel import Session, col, func, or_, select
+from pydantic import TypeAdapter
+from sqlmodel import Session, String, col, func, select, type_coerce, union
 
 from fleet.errors import InputError
 from fleet.ledger import CLOSED, Entry
 from fleet.recorder import PARKED_SAMPLE_S
+from fleet.store.day import TIMEZONE
 from fleet.store.records import entry_from
 from fleet.store.tables import ChartRow, FlightRow, OrderChangeRow, OrderRow, SampleRow
-from fleet.view import OrderState, Recording
+from fleet.view import Chart, OrderState, Recording
 from maps.arrays import Floats
 from maps.projection import Projection
 
@@ -34,12 +37,12 @@ class Line(NamedTuple):
 
 
 def span_of(session: Session, path: Path, day: date | None) -> Recording:
-    chart, whole = session.exec(select(ChartRow).limit(1)).first(), sampled(session, 0, 1e12)
-    if chart is None or whole is None:
+    timezone, whole = session.exec(select(TIMEZONE).limit(1)).first(), sampled(session, 0, 1e12)
+    if timezone is None or whole is None:
         raise InputError(f"{path}: holds no tracks to replay; roost report shows what it has")
     if day is None and whole.end_s - whole.start_s <= 24 * 3600:
         return whole
-    zone = ZoneInfo(chart.chart["timezone"])
+    zone = ZoneInfo(timezone)
     first, last = (datetime.fromtimestamp(s, zone).date() for s in (whole.start_s, whole.end_s))
     if first <= (day := day or last) <= last:
         midnight = datetime.combine(day, datetime.min.time(), zone)
@@ -57,6 +60,11 @@ def sampled(session: Session, start_s: float, end_s: float) -> Recording | None:
         for end in (func.min, func.max)
     )
     return None if first_s is None else Recording(first_s, last_s)
+
+
+def chart_of(session: Session, number: int) -> Chart:
+    text = select(type_coerce(ChartRow.chart, String)).where(ChartRow.id == number)
+    return replace(TypeAdapter(Chart).validate_json(session.exec(text).one()), revision=number)
 
 
 def samples_about(session: Session, now_s: float) -> dict[str, tuple[Any, Any]]:
@@ -87,10 +95,11 @@ def order_changes(session: Session, span: Recording) -> list[tuple[float, Entry]
     change, rows = OrderChangeRow, session.connection()
     still_open = select(OrderRow.id).where(col(OrderRow.state).not_in([s.value for s in CLOSED]))
     lately = col(change.time_s).between(span.start_s - WAITED_S, span.start_s)
-    lasts = select(func.max(change.number)).group_by(change.order_id)
-    lasts = lasts.where(or_(lately, col(change.order_id).in_(still_open)))
+    known = union(still_open, select(change.order_id).where(lately))
+    lasts = select(func.max(change.number)).where(col(change.order_id).in_(known))
+    lasts = lasts.where(change.time_s < span.start_s).group_by(change.order_id)
     standing = select(change).where(
-        col(change.number).in_(lasts.where(change.time_s < span.start_s)),
+        col(change.number).in_(lasts),
         col(change.state).not_in([state.value for state in CLOSED]),
     )
     that_day = select(change).where(col(change.time_s).between(span.start_s, span.end_s))

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 from sqlmodel import Session, col, select
 
 from fleet.charts import points
@@ -58,6 +57,7 @@ class Replay(Service):
         self.store_path, self._open, self._reading = path, ExitStack(), threading.Lock()
         self._session = session = self._open.enter_context(reading(path))
         self._span = span = recording.span_of(session, path, day)
+        self._chart = lru_cache(2)(partial(recording.chart_of, session))
         self._load(session, span)
         tracks_of = partial(recording.tracks_of, session, projection=self._projection)
         self._tracks_of = lru_cache(4 * len(self._drones))(tracks_of)
@@ -75,10 +75,8 @@ class Replay(Service):
         return Status(site.name, site.timezone, site.simulated, now.speed, False, flying)
 
     def chart(self) -> Chart:
-        number = self._chart_number(self._now_s)
         with self._reading:
-            row = self._session.get_one(ChartRow, number)
-        return replace(TypeAdapter(Chart).validate_python(row.chart), revision=number)
+            return self._chart(self._chart_number(self._now_s))
 
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
         now_s = self._now_s
@@ -160,13 +158,16 @@ class Replay(Service):
 
         charts = session.exec(select(ChartRow.id, ChartRow.time_s).order_by(col(ChartRow.id)))
         self._charts = [(number or 0, time_s) for number, time_s in charts]
-        chart = session.get_one(ChartRow, self._chart_number(span.end_s))
-        self._drones, self._projection = chart.drones, Projection(*chart.chart["origin"])
-        self._full_wh = {name: drone["battery_wh"] for name, drone in chart.drones.items()}
-        self._rules = Rules(**{f.name: chart.rules.get(f.name, f.default) for f in fields(Rules)})
-        self._events = [
-            *map(event_of, session.exec(select(EventRow).where(that_day(EventRow.time_s))))
-        ]
+        last = ChartRow.id == self._chart_number(span.end_s)
+        self._drones, rules = session.exec(
+            select(ChartRow.drones, ChartRow.rules).where(last)
+        ).one()
+        chart = self._chart(self._chart_number(span.start_s))
+        self._projection = Projection(*chart.origin)
+        self._full_wh = {name: drone["battery_wh"] for name, drone in self._drones.items()}
+        self._rules = Rules(**{f.name: rules.get(f.name, f.default) for f in fields(Rules)})
+        events = select(EventRow).where(that_day(EventRow.time_s)).order_by(col(EventRow.time_s))
+        self._events = [*map(event_of, session.exec(events))]
         decisions = session.exec(select(DecisionRow).where(that_day(DecisionRow.time_s)))
         self._decisions = {row.event: decision_of(row) for row in decisions}
         lately = col(WindRow.time_s).between(span.start_s - 3600, span.end_s)
@@ -174,11 +175,11 @@ class Replay(Service):
         self._flights = schedule.launched(session, span.start_s, span.end_s)
         self._changes = recording.order_changes(session, span)
         self._pads = {
-            name: Pad(site["id"], number)
+            name: Pad(site.id, number)
             for name, (row, _) in recording.samples_about(session, span.end_s).items()
             for xy in [self._projection.to_xy(row.lat, row.lon).tolist()]
-            for site in chart.chart["sites"]
-            for number, pad in enumerate(site["pads"])
+            for site in chart.sites
+            for number, pad in enumerate(site.pads)
             if math.dist(xy, pad) < ON_PAD_M
         }
 

@@ -11,7 +11,7 @@ from fleet.control.control import Control
 from fleet.decisions import Decision
 from fleet.desk import Desk
 from fleet.ledger import Entry
-from fleet.recorder import phase_of
+from fleet.recorder import landing_charge, phase_of
 from fleet.shift.custody import Links
 from fleet.unit import Unit
 from fleet.view import Alert, DroneView, Event, OrderView, Point, Severity, Snapshot
@@ -119,7 +119,7 @@ def _drone(control: Control, unit: Unit) -> DroneView:
         round(agl_m, 1) if math.isfinite(agl_m) else 0.0,
         telemetry.heading_deg if telemetry else 0.0,
         telemetry.charge if telemetry else None,
-        round(flying.battery_end_wh / unit.drone.aircraft.battery_wh, 3) if flying else None,
+        landing_charge(unit),
         round(desk.now_s - telemetry.heard_s, 1) if telemetry else None,
         [order.id for order in unit.aboard],
         next_stop,

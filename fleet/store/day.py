@@ -7,12 +7,15 @@ measured tracks or history of orders: its days are UTC's, and its orders are as 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from pydantic import TypeAdapter
-from sqlmodel import Session, col, func, or_, select
+from sqlmodel import Session, col, func, or_, select, text
+from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.errors import InputError
 from fleet.ledger import CLOSED
@@ -25,11 +28,12 @@ from fleet.store.tables import (
     FlightRow,
     OrderChangeRow,
     OrderRow,
-    SampleRow,
 )
 from fleet.view import Chart, OrderState, Severity
+from maps.arrays import Floats
 
 LONGEST_FLIGHT_S = 6 * 3600.0
+TIMEZONE = func.json_extract(ChartRow.chart, "$.timezone")  # without reading the rest of the map
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Flown:
     missions: list[FlightRow]  # the one launched, then each diversion
     approved_by: str
     battery_wh: float | None  # when full
-    measured: list[tuple[float, float]] = field(default_factory=list)  # latitude and longitude
+    measured: Floats = field(default_factory=lambda: np.empty((0, 2)))  # latitude and longitude
 
     @property
     def launch(self) -> FlightRow:
@@ -105,14 +109,13 @@ def read_day(path: Path, day: date | None) -> Day:
     with reading(path) as session:
         session.connection().exec_driver_sql("BEGIN")  # one instant, whatever a station writes
         first_s, last_s = _span(session, path)
-        latest = _chart(session, last_s)
-        zone = ZoneInfo(latest.chart["timezone"] if latest else "UTC")
+        zone = ZoneInfo(session.exec(_latest(TIMEZONE, last_s)).first() or "UTC")
         first, last = (datetime.fromtimestamp(s, zone).date() for s in (first_s, last_s))
         day = day or last
         start_s, end_s = (
             datetime.combine(day + timedelta(days), time(), zone).timestamp() for days in (0, 1)
         )
-        chart = _chart(session, end_s)
+        chart = session.exec(_latest(ChartRow, end_s)).first()
         found = Day(
             day,
             zone,
@@ -135,9 +138,9 @@ def _span(session: Session, path: Path) -> tuple[float, float]:
     raise InputError(f"{path}: holds no records yet; fly or simulate a day first")
 
 
-def _chart(session: Session, by_s: float) -> ChartRow | None:
-    charts = select(ChartRow).where(ChartRow.time_s <= by_s)
-    return session.exec(charts.order_by(col(ChartRow.id).desc()).limit(1)).first()
+def _latest(what: Any, by_s: float) -> SelectOfScalar[Any]:
+    charts = select(what).where(ChartRow.time_s <= by_s)
+    return charts.order_by(col(ChartRow.id).desc()).limit(1)
 
 
 def _flights(
@@ -165,12 +168,14 @@ def _flights(
 
 def _add_tracks(session: Session, flights: list[Flown]) -> None:
     by_row = {row.id: flight for flight in flights for row in flight.missions if row.id}
-    samples = select(SampleRow.flight_id, SampleRow.lat, SampleRow.lon).where(
-        col(SampleRow.flight_id).between(min(by_row, default=0), max(by_row, default=0))
-    )
-    for number, lat, lon in session.exec(samples.order_by(col(SampleRow.time_s))):
-        if number in by_row:
-            by_row[number].measured.append((lat, lon))
+    # Through the driver, straight into an array: a large day has a million.
+    query = "SELECT flight_id, lat, lon FROM samples WHERE flight_id BETWEEN ? AND ? ORDER BY 1, id"
+    cursor = session.connection().connection.cursor()
+    cursor.execute(query, (min(by_row, default=0), max(by_row, default=0)))
+    samples = np.fromiter(chain.from_iterable(iter(cursor.fetchone, None)), float).reshape(-1, 3)
+    for number, flight in by_row.items():
+        first, last = np.searchsorted(samples[:, 0], (number, number + 1))
+        flight.measured = np.vstack([flight.measured, samples[first:last, 1:]])
 
 
 def _orders(session: Session, start_s: float, end_s: float) -> list[Outcome]:
@@ -182,10 +187,14 @@ def _orders(session: Session, start_s: float, end_s: float) -> list[Outcome]:
     last_change = select(func.max(change.number)).where(
         change.order_id == OrderRow.id, change.time_s < end_s
     )
+    wanted = [col(OrderRow.id).in_(changed), due]
+    oldest = select(no_history).select_from(OrderRow).order_by(text("orders.rowid")).limit(1)
+    if session.exec(oldest).first():  # only then, as every order must be looked at
+        wanted.append(no_history)
     rows = (
         select(OrderRow, change, no_history)
         .outerjoin(change, col(change.number) == last_change.correlate(OrderRow).scalar_subquery())
-        .where(or_(col(OrderRow.id).in_(changed), due, no_history))
+        .where(or_(*wanted))
     )
     outcomes = []
     for order, last, unrecorded in session.exec(rows.order_by(col(OrderRow.id))):

@@ -71,8 +71,10 @@ class Store:
         self.flying: dict[str, int] = dict(  # the row of each drone's flight
             file.execute("SELECT drone, id FROM flights WHERE outcome IS NULL")
         )
-        lasts = file.execute("SELECT drone, sortie, max(id) FROM flights GROUP BY drone")
-        self.sorties: dict[str, str | None] = {drone: sortie for drone, sortie, _ in lasts}
+        lasts = "id IN (SELECT max(id) FROM flights GROUP BY drone)"
+        self.sorties: dict[str, str | None] = dict(
+            file.execute(f"SELECT drone, sortie FROM flights WHERE {lasts}")
+        )
         self.orders = StoredOrders(file)
         self._standing = {e.order.id: _standing(e) for e in self.orders.current(math.inf)}
         self.kept = {row.name: row.value for row in self.read(select(CheckpointRow))}

@@ -95,7 +95,7 @@ def test_orders_are_typed_as_in_a_file_and_only_changes_travel(station, client):
     assert after["a/1 ?"] == edited and after["o1"] is before["o1"]
     with pytest.raises(StationError, match="look swapped"):
         client.add_order(cells("b", lat=10.0, lon=50.0))
-    with pytest.raises(StationError, match="deu: Extra"):
+    with pytest.raises(StationError, match="deu: is not a field"):
         client.add_order(cells("b", deu="13:00"))
 
     file = "id,lat,lon,kg\no1,{},{},1\nn,50.001,10,1\nbad,50,10,heavy\n".format(
@@ -211,10 +211,14 @@ def test_a_shop_has_its_own_orders_once_each_and_resumes_its_stream(station, hol
     assert [shop.post("/orders", json=each).status_code for each in sent] == [201, 200, 409]
     with reading(station.store_path) as session:
         assert session.get_one(OrderRow, "7").source == "api:shop"
+    slips = {"data": cells("8")}, {"json": cells("8", due=1e9)}, {"json": cells("8", lat=True)}
+    for slip, remedy in zip(slips, ("application/json", "as text", "a number"), strict=True):
+        assert remedy in shop.post("/orders", **slip).json()["detail"]
     assert rival.delete("/order?id=7").status_code == 404
     assert rival.post("/orders", json=cells("7", 900)).json()["id"] == "7"
 
     past = stream(shop, "0-0")
+    assert stream(shop, "day") == past and stream(shop, "now") == []
     shop.delete("/order?id=7")
     news = stream(shop, past[-1][0])
     told = [(data["id"], data["state"]) for _, kind, data in past + news if kind == "order"]

@@ -22,6 +22,7 @@ from app.console.spans import Line, Span, fit, under, width_of, wrap
 
 Row = TypeVar("Row")
 WHEEL_ROWS = 3
+MANY_ROWS = 500  # from which a filter keeps each row's text until the row itself changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Table(Filtered, Generic[Row], can_focus=True):
         self._cursor = self._top = self._heading_y = 0
         self._gap = 1
         self._layout: list[tuple[Column[Row], int]] = []
-        self._texts: dict[str, tuple[Row, str]] = {}
+        self._texts: dict[str, tuple[object, str]] = {}
 
     def rows(self, picture: Picture) -> Sequence[Row]:
         raise NotImplementedError
@@ -120,6 +121,7 @@ class Table(Filtered, Generic[Row], can_focus=True):
 
     def set_filter(self, words: str) -> None:
         super().set_filter(words)
+        self._texts = self._texts if words else {}
         if picture := self.picture:
             self._rows = [row for row in self._arranged(picture) if self._matches(row, picture)]
             if self._place(picture) is None:
@@ -225,9 +227,9 @@ class Table(Filtered, Generic[Row], can_focus=True):
             return True
         key = self.key(row)
         known = self._texts.get(key)
-        if known is None or known[0] != row:
+        if known is None or known[0] != (row, picture.settings.units) or self._total < MANY_ROWS:
             texts = (column.text(row, picture) for column in self.COLUMNS if column.heading)
-            known = self._texts[key] = row, " ".join(texts)
+            known = self._texts[key] = (row, picture.settings.units), " ".join(texts)
         return self.passes(known[1])
 
     def _select(self, place: int) -> None:

@@ -27,7 +27,8 @@ _SURELY_LIGHTER, _SURELY_NOT = 0.9, 0.5
 
 
 class Outcome(Enum):
-    DELIVERED = "delivered"
+    LIGHTER = "lighter"
+    ANNOUNCED = "announced"
     KEPT = "kept"
     UNKNOWN = "unknown"
 
@@ -107,7 +108,7 @@ class Drop:
             if fall < _SURELY_NOT:
                 return Outcome.KEPT
             if fall > _SURELY_LIGHTER and self._seen_there:
-                return Outcome.DELIVERED
+                return Outcome.LIGHTER
         if self.released_s is not None and self._seen_there and (final or not before):
-            return Outcome.DELIVERED
+            return Outcome.ANNOUNCED
         return Outcome.UNKNOWN if final else None

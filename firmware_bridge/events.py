@@ -106,6 +106,7 @@ class Dropped:
     confirmed: bool
     kept: bool = False  # The parcel is still aboard.
     at_s: float = field(default=math.nan, compare=False)  # The release, or else this verdict.
+    weighed: bool = field(default=False, compare=False)  # It is lighter by the parcel.
 
 
 @dataclass(frozen=True)

@@ -209,5 +209,6 @@ class Flight:
 
     def _conclude(self, index: int, outcome: Outcome, at_s: float) -> None:
         self.drops, self._settled = self.drops + 1, index + 1
-        delivered, kept = outcome is Outcome.DELIVERED, outcome is Outcome.KEPT
-        self._emit(Dropped(self._sysid, index, delivered, kept, at_s))
+        weighed, kept = outcome is Outcome.LIGHTER, outcome is Outcome.KEPT
+        delivered = weighed or outcome is Outcome.ANNOUNCED
+        self._emit(Dropped(self._sysid, index, delivered, kept, at_s, weighed))

@@ -19,6 +19,7 @@ def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
         return order
     if event.confirmed:
         desk.ledger.move(order, OrderState.DELIVERED, unit.id, at_s)
+        unit.unweighed += [] if event.weighed else [order]
         late_min = (at_s - entry.asked.due_s) / 60
         late = f", {math.ceil(late_min)} min late" if late_min > 0 else ""
         severity = Severity.WARNING if late else Severity.INFO
@@ -38,6 +39,7 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
     unit.pad, unit.landed_s = desk.operation.pad_near(xy, ON_PAD_M), desk.now_s
     unit.flight, unit.diversion, unit.failsafe, unit.escapes = None, None, False, ()
     unit.aboard = [o for o in unit.aboard if desk.ledger[o.id].state is OrderState.ABOARD]
+    unweighed, unit.unweighed = unit.unweighed, []
     desk.store.end_flight(unit.id, "landed", desk.now_s, unit.battery_wh)
     if unit.pad is None:
         place = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"
@@ -46,6 +48,10 @@ def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
         for order in unit.aboard:
             reason = f"aboard {unit.id}, which is down at {place}"
             desk.ledger.move(order, OrderState.ABOARD, unit.id, reason=reason)
+        for order in unweighed:
+            reason = f"{unit.id} opened its gripper, but is down where no crew has looked at it"
+            desk.ledger.doubt_delivery(order, reason)
+            desk.log("delivery", f"{order.id} is in doubt: {reason}", unit, Severity.WARNING)
     else:
         desk.log("landing", f"{unit.id} landed on {unit.pad} with {telemetry.charge:.0%}", unit)
         _settle_doubts(desk, unit, crew)

@@ -20,10 +20,11 @@ from planner.airways import SLIP_S
 from planner.escapes import Escape
 from planner.flight import Flight
 from planner.operation import Operation, Pad
-from planner.validator import Rule, validate
+from planner.validator import Rule, encounters, validate
 
 UPLOAD_LEAD_S = 90.0
 RETRY_S = 3.0
+SLIPS_S = (-4.0, 7.0)  # it leaves when the radio lets it, and must be clear of others even so
 OVERDUE_S = 90.0  # a flight held this long has upset the rest of the plan
 PREFLIGHT_S = 180.0  # the oldest that a flight may arm on
 CHARGE_S = 30.0  # and the oldest reading of its battery
@@ -160,6 +161,9 @@ class Dispatcher:
         thirst = stand.thirst if (stand := situation.stands.get(unit.id)) else 1.0
         sure_wh = unit.battery_wh - max(0.0, thirst - 1) * planned.track.energy_wh
         violations = validate(desk.operation, situation, [planned.starting(desk.now_s, sure_wh)])
+        for slip_s in () if violations else SLIPS_S:
+            slipped = planned.starting(desk.now_s + slip_s, sure_wh)
+            violations += encounters(desk.operation.rules, situation, [slipped])
         if not violations:
             self._launch(unit, planned.starting(desk.now_s, unit.battery_wh))
             return

@@ -241,6 +241,10 @@ class Ledger:
         old = self[order.id]
         self._put(Entry(old.order, State.ABOARD, drone, given=old.given))
 
+    def doubt_delivery(self, order: Order, reason: str) -> None:
+        """Only the operator ends a doubt, so this cannot have it flown twice."""
+        self._put(replace(self[order.id], state=State.DOUBTFUL, reason=reason))
+
     def follow(self, plan: Plan) -> None:
         """Orders that have moved on or changed while the plan was being made are left alone."""
         for flight in plan.flights:

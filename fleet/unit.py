@@ -41,6 +41,7 @@ class Unit:
     pad: Pad | None  # where it stands; None in the air or in a field
     landed_s: float = -math.inf
     aboard: list[Order] = field(default_factory=list)
+    unweighed: list[Order] = field(default_factory=list)  # delivered, on its gripper's word alone
     queue: deque[Flight] = field(default_factory=deque)  # planned, not yet launched
     flight: Flight | None = None  # being flown, and shifted to match the telemetry
     lost: Flight | None = None  # as recorded before a restart, until the vehicle is found

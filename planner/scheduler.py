@@ -192,6 +192,8 @@ def _tours(drone: Drone, hops: Sequence[Hop]) -> Iterator[Tour]:
         if hop.destination == drone.home.site and hop.drops == len(hop.aboard):
             yield tour
             tour = []
+    if tour:  # it takes parcels back to its hub
+        yield tour
 
 
 def _without(hop: Hop, order_id: str) -> Hop:

@@ -150,6 +150,18 @@ def test_a_failed_release_brings_the_other_parcels_back(fly):
     assert "did not release" in day.unit.defect
 
 
+def test_a_parcel_too_light_to_weigh_is_in_doubt_if_its_drone_never_reaches_a_crew(fly):
+    orders = [order("heavy", 300, kg=2.0, due_min=3), order("light", 900, kg=0.1)]
+    day = fly(town(), orders)
+    day.until(lambda: len(day.unit.aboard) == 1)
+    day.simulation.inject(Fault.RELEASE, "d1")
+    day.until(lambda: not day.unit.aboard)
+    day.run(50)
+    day.simulation.inject(Fault.GPS, "d1")
+    day.land()
+    assert [entry.state.value for entry in day.desk.ledger] == ["delivered", "doubtful"]
+
+
 def test_a_parcel_whose_address_has_changed_is_not_dropped(fly):
     day = fly()
     day.run(20)

@@ -216,3 +216,11 @@ def test_a_seed_and_an_iteration_count_replay_exactly():
     assert [(f.drone, f.start_s, f.aboard) for f in first.flights] == [
         (f.drone, f.start_s, f.aboard) for f in second.flights
     ]
+
+
+def test_a_drone_takes_parcels_back_to_its_hub_though_it_has_nothing_else_to_do():
+    operation, recalled = town(sites=[site("mast", "charger", 3000)]), order("a", 5000)
+    stand = Stand(Pad("mast", 0), NOON, 800.0, (recalled,), returning=True)
+    situation = replace(morning(operation, [], NOON), stands={"d1": stand})
+    (flight,) = Planner(operation, [recalled], NOON).plan(situation, BUDGET, 0).flights
+    assert (flight.destination, flight.carried_on) == (Pad("depot", 0), (recalled,))

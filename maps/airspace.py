@@ -2,7 +2,8 @@
 
 Every straight segment of every path keeps the envelope along its whole length, against every
 zone that is active at any moment of the span. Where no such path is found there is none: the
-rules are never bent. The same pair always gets the same path, whatever else is asked with it.
+rules are never bent. A pair gets the same path whatever else is asked with it, but for a dead
+heat between two ways.
 """
 
 import math

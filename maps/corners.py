@@ -1,12 +1,14 @@
 """The corners that jut into open ground: the only places where a shortest way can bend."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from maps.arrays import Floats
+from maps.arrays import Floats, Ints
 from maps.compiler import kernel
-from maps.edges import rings_of
+from maps.edges import box_tree, rings_of
 
 X, Y, CORNER_X, CORNER_Y, BACK_X, BACK_Y, AHEAD_X, AHEAD_Y = range(8)
 """The columns of a node: where a way bends, the corner itself, and the vectors along its walls."""
@@ -16,18 +18,26 @@ _STAND_OFF_M = 0.02
 _ROUNDING_RAD = 1e-6
 
 
-def corner_nodes(open_ground: BaseGeometry) -> Floats:
-    found = [np.empty((0, 6))]
+class Corners(NamedTuple):
+    nodes: Floats
+    firsts: Ints  # of each ring's nodes, and then their count
+    boxes: Floats  # a tree of them, as in `Edges`, whose leaves are the rings
+
+
+def find_corners(open_ground: BaseGeometry) -> Corners:
+    found, boxes = [np.empty((0, 6))], []
     for ring in rings_of(shapely.remove_repeated_points(open_ground)):
         corner = ring[:-1]
         back, ahead = np.roll(corner, 1, axis=0) - corner, ring[1:] - corner
         turns_right = back[:, 0] * ahead[:, 1] > back[:, 1] * ahead[:, 0]
         found.append(np.hstack([corner, back, ahead])[turns_right])
+        boxes.append([*ring.min(axis=0), *ring.max(axis=0)])
     corners = np.vstack(found)
     # The sum of the walls' normals points into the open, however slight the corner.
     heading = _unit(corners[:, 4:]) - _unit(corners[:, 2:4])
     outward = _unit(heading[:, ::-1] * (-1, 1))
-    return np.hstack([corners[:, :2] + _STAND_OFF_M * outward, corners])
+    nodes = np.hstack([corners[:, :2] + _STAND_OFF_M * outward, corners])
+    return Corners(nodes, np.cumsum(list(map(len, found))), box_tree(np.reshape(boxes, (-1, 4))))
 
 
 def end_nodes(xy: Floats) -> Floats:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats, Ints
@@ -32,7 +33,8 @@ def rings_of(area: BaseGeometry) -> list[Floats]:
     """Closed rings that run with the area on their left, ordered so that neighbours are close."""
     polygons = shapely.get_parts(shapely.get_parts(shapely.orient_polygons(area)))
     rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
-    return sorted(rings, key=lambda ring: (ring[0, 1] // 10_000, ring[0, 0]))
+    starts = np.reshape([ring[0] for ring in rings], (-1, 2))
+    return [rings[i] for i in KDTree(starts, leafsize=1).indices]
 
 
 def index_edges(areas: Sequence[BaseGeometry]) -> Edges:
@@ -42,16 +44,20 @@ def index_edges(areas: Sequence[BaseGeometry]) -> Edges:
     ]
     ends = np.vstack([np.empty((0, 4)), *by_area])
     owners = np.repeat(np.arange(len(areas)), [len(each) for each in by_area])
-    level = 1 << len(ends).bit_length()
+    lows, highs = np.minimum(ends[:, :2], ends[:, 2:]), np.maximum(ends[:, :2], ends[:, 2:])
+    return Edges(ends, owners, box_tree(np.hstack([lows, highs])))
+
+
+def box_tree(leaves: Floats) -> Floats:
+    level = 1 << len(leaves).bit_length()
     boxes = np.full((2 * level, 4), np.nan)
-    boxes[level : level + len(ends), :2] = np.minimum(ends[:, :2], ends[:, 2:])
-    boxes[level : level + len(ends), 2:] = np.maximum(ends[:, :2], ends[:, 2:])
+    boxes[level : level + len(leaves)] = leaves
     while level > 1:
         left, right = boxes[level : 2 * level : 2], boxes[level + 1 : 2 * level : 2]
         boxes[level // 2 : level, :2] = np.fmin(left[:, :2], right[:, :2])
         boxes[level // 2 : level, 2:] = np.fmax(left[:, 2:], right[:, 2:])
         level //= 2
-    return Edges(ends, owners, boxes)
+    return boxes
 
 
 @kernel

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from maps.arrays import Floats, Ints
 from maps.bends import with_fewer_bends
-from maps.corners import corner_nodes
+from maps.corners import find_corners
 from maps.edges import index_edges
 from maps.paths import Paths
 from maps.visibility import VisibilityGraph
@@ -22,7 +22,7 @@ class Roadmap:
         self._regions = shapely.get_parts(open_ground)
         shapely.prepare(self._regions)
         self._walls = index_edges([open_ground])
-        self._graph = VisibilityGraph(self._walls, corner_nodes(open_ground))
+        self._graph = VisibilityGraph(self._walls, find_corners(open_ground))
 
     def region(self, xy: Floats) -> Ints:
         """Which connected piece of open ground holds each point; -1 for none."""
@@ -57,8 +57,13 @@ class Roadmap:
         """The length of each pair's way, and the corners on it."""
         regions = self.region(gates)[pairs]
         asked = np.flatnonzero((regions[:, 0] == regions[:, 1]) & (regions[:, 0] >= 0))
-        asked = asked[np.argsort(pairs[asked, 1], kind="stable")]
-        found_m, bends = self._graph.search(gates, pairs[asked], traced)
+        # A search grows from one end of a pair, and serves every pair that shares that end.
+        shared = np.bincount(pairs[asked].ravel())[pairs[asked]]
+        backwards = shared[:, 0] > 2 * shared[:, 1]
+        turned = np.where(backwards[:, None], pairs[asked, ::-1], pairs[asked])
+        order = np.argsort(turned[:, 1], kind="stable")
+        found_m, bends = self._graph.search(gates, turned[order], traced)
+        asked, bends = asked[order], bends.take(np.arange(len(order)), backwards[order])
         lengths_m = np.full(len(pairs), np.inf)
         lengths_m[asked] = found_m
         return lengths_m, Paths.none(len(pairs), columns=2).replacing(asked, bends)

@@ -2,8 +2,8 @@
 
 A shortest way bends only at corners that jut into the open, and only along lines that graze
 them. One Dijkstra search grows from each destination, and is resumed for every origin that
-shares it. Corners are reached in the same order however far it has run, so a pair's way never
-depends on what else was asked.
+shares it. Corners are reached in the same order however far it has run, so a pair's way does
+not depend on how many others share its destination.
 """
 
 import math
@@ -13,10 +13,11 @@ import numpy as np
 
 from maps.arrays import Floats, Ints
 from maps.compiler import kernel
-from maps.corners import CORNER_X, CORNER_Y, end_nodes, grazes, wraps
+from maps.corners import Corners, end_nodes, wraps
 from maps.edges import Edges, distance, is_clear, point
 from maps.heap import clear, least, pop, push
 from maps.paths import Paths, ranges
+from maps.sight import Sight, look_round, sight_among
 
 _UNEXPLORED = -1
 _SETTLED_AT_ONCE = 64  # between looks at whether the origin has been reached
@@ -24,8 +25,8 @@ _FIRST_ROOM = 1 << 18  # for new links, and for bends
 
 
 class _Graph(NamedTuple):
-    walls: Edges
-    nodes: Floats  # the corners, and after them the ends of the ways that are wanted
+    sight: Sight
+    nodes: Floats
     corners: int
     spans: Ints  # (nodes, 2): where each node's links start and stop
     links: Ints  # how much of this array is in use, and then the corners linked to
@@ -38,24 +39,25 @@ class _Tree(NamedTuple):
 
 
 class VisibilityGraph:
-    def __init__(self, walls: Edges, corners: Floats) -> None:
+    def __init__(self, walls: Edges, corners: Corners) -> None:
         self._walls, self._corners = walls, corners
         # Spans and links. They are replaced together and never changed, so threads can share them.
-        self._explored = np.full((len(corners), 2), _UNEXPLORED), np.ones(1, np.int64)
+        self._explored = np.full((len(corners.nodes), 2), _UNEXPLORED), np.ones(1, np.int64)
 
     def search(self, ends: Floats, pairs: Ints, traced: bool) -> tuple[Floats, Paths]:
         """The length of the way for each pair of indices into `ends`, and its bends if `traced`.
 
         It is infinite where there is no way. Pairs that share a destination should be adjacent.
         """
-        nodes, corners = np.vstack([self._corners, end_nodes(ends)]), len(self._corners)
+        nodes, corners = np.vstack([self._corners.nodes, end_nodes(ends)]), len(self._corners.nodes)
+        sight = sight_among(self._walls, self._corners, nodes)
         lengths_m, offsets = np.empty(len(pairs)), np.zeros(len(pairs) + 1, np.int64)
         spans, links = self._explored
         spans = np.vstack([spans, np.full((len(ends), 2), _UNEXPLORED)])
         bends, done, room = np.empty(0, np.int64), 0, _FIRST_ROOM
         while done < len(pairs):
             links, bends = _with_room(links, room), _with_room(bends, room)
-            graph = _Graph(self._walls, nodes, corners, spans, links)
+            graph = _Graph(sight, nodes, corners, spans, links)
             frontier = np.empty((len(links), 2))
             tree = _Tree(np.empty(len(nodes)), np.empty(len(nodes), np.int64), frontier)
             done = _search(graph, tree, corners + pairs, done, traced, lengths_m, bends, offsets)
@@ -96,7 +98,7 @@ def _search(
         origin, destination = pairs[i, 0], pairs[i, 1]
         start, goal = point(graph.nodes, origin), point(graph.nodes, destination)
         lengths_m[i], corner = distance(start, goal), destination
-        if not is_clear(graph.walls, start, goal):
+        if not is_clear(graph.sight.walls, start, goal):
             if root != destination:
                 root = destination
                 _plant(tree, root)
@@ -170,18 +172,11 @@ def _settle(graph: _Graph, tree: _Tree) -> bool:
 @kernel
 def _explore(graph: _Graph, node: int) -> bool:
     """Link a node to the corners in its sight, unless that is done. False if short of room."""
-    walls, nodes, corners, spans, links = graph
+    sight, _, corners, spans, links = graph
     if spans[node, 0] != _UNEXPLORED:
         return True
-    used = links[0]
-    if used + corners >= len(links):
+    if links[0] + corners >= len(links):
         return False
-    for corner in range(corners):
-        dx = nodes[corner, CORNER_X] - nodes[node, CORNER_X]
-        dy = nodes[corner, CORNER_Y] - nodes[node, CORNER_Y]
-        grazes_both = grazes(nodes, node, dx, dy) and grazes(nodes, corner, dx, dy)
-        if grazes_both and is_clear(walls, point(nodes, node), point(nodes, corner)):
-            links[used] = corner
-            used += 1
+    used = look_round(sight, node, links, links[0])
     spans[node, 0], spans[node, 1], links[0] = links[0], used, used
     return True

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 import shapely
 
+from maps.corners import end_nodes, find_corners, grazes
+from maps.edges import index_edges, is_clear
 from maps.path_book import PathBook
+from maps.sight import look_round, sight_among
 from maps.zones import GROUND, UNLIMITED, Limit, Reference, Zone
 from tests.maps.brute_force import small_case_m
 from tests.maps.builders import BOUNDS, airspace_of, random_shape, terrain_of
@@ -94,3 +97,23 @@ def test_a_search_that_runs_short_of_room_finds_the_same_paths(monkeypatch):
     roomy = airspace_of(*zones).paths(origins, destinations)
     monkeypatch.setattr("maps.visibility._FIRST_ROOM", 1)
     assert np.array_equal(airspace_of(*zones).paths(origins, destinations).points, roomy.points)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_looking_round_misses_no_corner_that_testing_them_all_finds(seed):
+    rng = np.random.default_rng(seed)
+    dots = shapely.buffer(shapely.points(rng.uniform(-2900, 2900, (150, 2))), 110, quad_segs=2)
+    ground = shapely.box(-3000, -3000, 3000, 3000) - shapely.union_all([*dots, random_shape(rng)])
+    walls, corners = index_edges([ground]), find_corners(ground)
+    nodes = np.vstack([corners.nodes, end_nodes(rng.uniform(-2900, 2900, (20, 2)))])
+    sight, links = sight_among(walls, corners, nodes), np.zeros(len(nodes), np.int64)
+    for node in [*rng.choice(len(corners.nodes), 40), *range(len(corners.nodes), len(nodes))]:
+        steps = corners.nodes[:, 2:4] - nodes[node, 2:4]
+        expected = [
+            corner
+            for corner, (dx, dy) in enumerate(steps.tolist())
+            if grazes(nodes, node, dx, dy)
+            and grazes(nodes, corner, dx, dy)
+            and is_clear(walls, tuple(nodes[node, :2]), tuple(nodes[corner, :2]))
+        ]
+        assert sorted(links[: look_round(sight, node, links, 0)]) == expected

@@ -19,6 +19,7 @@ RALLY_HEIGHT_M = 60.0
 _STORE_BYTES, _POLYGON_BYTES, _VERTEX_BYTES = 555, 2, 8
 _MOST_RALLY_POINTS = 10  # What the smallest boards hold.
 _BEYOND_RANGE_M = 200_000.0
+_LEAST_ITEMS = 3  # ArduCopter wipes a fence of fewer when it replaces a longer one.
 _CLEARANCE_M = 5.0  # An aircraft may stray so far from its route.
 _VERTEX = mavlink.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_EXCLUSION
 _OVERFLOWS = (mavlink.MAV_MISSION_NO_SPACE, mavlink.MAV_MISSION_ERROR)
@@ -71,7 +72,7 @@ def load_fences(
         items = [item for polygon in kept for item in _vertices(polygon)]
         if firmware.needs_a_fence and not items:
             command = mavlink.MAV_CMD_NAV_FENCE_CIRCLE_INCLUSION
-            items = [Item.at(command, near.lat, near.lon, param1=_BEYOND_RANGE_M)]
+            items = [Item.at(command, near.lat, near.lon, param1=_BEYOND_RANGE_M)] * _LEAST_ITEMS
         try:
             yield from upload(dialogue, dict(enumerate(items)), Kind.FENCE)
             return kept

@@ -78,6 +78,7 @@ class _Shelf:
     """One list as ArduCopter keeps a fence: replaced at once, by a whole upload."""
 
     request_again_s, give_up_s = 1.0, 8.0
+    wipes = 3  # A fence of fewer items is lost if it replaces a longer one.
     request = mavlink.MAVLink_mission_request_message
     frames: ClassVar[dict[int, int]] = {}  # Those that it reads back under another name.
 
@@ -157,6 +158,8 @@ class _Shelf:
         elif self._kind is Kind.FENCE and _fence_bytes(upload.staged) > _FENCE_BYTES:
             self._end(mavlink.MAV_MISSION_ERROR)
         else:
+            if self._kind is Kind.FENCE and len(upload.staged) < self.wipes <= len(self.items):
+                upload.staged.clear()
             self._commit(upload)
             self._end(mavlink.MAV_MISSION_ACCEPTED)
 
@@ -222,6 +225,7 @@ class _LiveShelf(_Shelf):
 
 class _Px4Shelf(_Shelf):
     request_again_s, give_up_s = 0.25, 5.0
+    wipes = 0
     request = mavlink.MAVLink_mission_request_int_message
     frames = INT_FRAMES
     _next_seq: int | None = None  # Of the download under way.

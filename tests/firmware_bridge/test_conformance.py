@@ -287,6 +287,14 @@ def test_a_failsafe_never_joins_a_half_written_diversion(rig):
     assert rig.offset() == at(100, 200)
 
 
+@everywhere
+def test_a_flight_with_no_fences_replaces_one_that_had_some(rig):
+    rig.load(PLAN)
+    rig.launch((over(0, 0), *landing(120, 100)))
+    rig.expect(Landed)
+    assert rig.offset() == at(120, 100)
+
+
 @on_arducopter
 def test_a_plain_return_goes_round_the_fence(rig):
     route = (over(0, 0), over(300, 0), over(300, 200), over(150, 200), *landing(-200, 200))

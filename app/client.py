@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import TypeAdapter
 
-from app.caller import operator_name, signature
+from app.caller import signature
 from fleet.decisions import Closure, Command
 from fleet.plan_view import Changes, Imported, Preflight, Profile, Schedule, TemporaryZone
 from fleet.shift_view import (
@@ -48,7 +48,6 @@ class StationClient:
         )
         self._orders: dict[str, OrderView] = {}
         self._cursor = ""
-        self.operator = operator_name()
 
     @classmethod
     def at(cls, socket_path: Path) -> "StationClient":
@@ -194,7 +193,6 @@ class StationClient:
 
     def act_as(self, operator: str) -> None:
         """The name that goes on record from now on, and that may hold control."""
-        self.operator = operator
         self._http.headers.update(signature(operator))
 
     async def board(self) -> Board:

@@ -100,6 +100,11 @@ class DutyView:
     tasks: int = 0  # open or late
     late: int = 0
 
+    def allows(self, name: str, or_crew: bool = False) -> bool:
+        """While no shift is open, anybody may prepare one."""
+        allowed = [self.operator, *(self.crew if or_crew else ())]
+        return not self.operator or any(same_name(name, each) for each in allowed)
+
 
 @dataclass(frozen=True)
 class WeatherHour:
@@ -150,3 +155,7 @@ class Reconciliation:
     closed_s: float
     operator: str
     parcels: list[Parcel]
+
+
+def same_name(one: str, other: str) -> bool:
+    return one.casefold().split() == other.casefold().split()

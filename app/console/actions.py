@@ -12,12 +12,24 @@ from app.console import order_actions as orders
 from app.console import parcel_actions as parcels
 from app.console import plan_actions as plans
 from app.console import screen_actions as screen
-from app.console.context import Action, Context, control, own_clock, replay, simulation
+from app.console import shift_actions as shift
+from app.console.context import (
+    Action,
+    Context,
+    control,
+    crew,
+    own_clock,
+    replay,
+    simulation,
+    writable,
+)
 from app.console.manual import open_help, open_palette
 from app.console.views import VIEWS, SortieView
 from fleet.decisions import Command
 
 _command = partial(Action, needs=(control,))
+_ON_DUTY = control, shift.shift_open
+_BY_HAND = parcels.by_hand, crew
 
 
 def _order_aircraft(keys: str, command: Command, about: str) -> Action:
@@ -32,8 +44,8 @@ GROUPS: dict[str, list[Action]] = {
         _command("l", "Launch", "approve every planned sortie", flights.approve_all),
         Action("v", "Approve", "approve the selected sortie alone", flights.approve_one,
                (control, flights.not_launched), on=("sortie",)),
-        _command("h", "Hold launches", "hold further launches; flights go on",
-                 flights.hold_launches),
+        Action("h,f4", "Hold launches", "stop all launches; flights go on",
+               flights.hold_launches, (writable,), anywhere=True),
         _order_aircraft("H,f5", Command.HOLD, "hover in place: one drone or all"),
         _order_aircraft("U,f6", Command.RESUME, "go on after a hold: one drone or all"),
         _order_aircraft("R,f7", Command.RETURN, "fly home: one drone or all"),
@@ -59,6 +71,24 @@ GROUPS: dict[str, list[Action]] = {
                parcels.settle, (control, parcels.unsettled), on=("order",)),
         _command("I", "Import", "import a file of orders", orders.import_file),
     ],
+    "Shift": [
+        Action("T", "Take control", "open a shift, or take control of it", shift.take_control,
+               (writable,)),
+        Action("G", "Hand over", "give control to somebody else", shift.hand_over, _ON_DUTY),
+        Action("W", "Crew", "say who else may confirm tasks", shift.name_crew, _ON_DUTY),
+        Action("N", "Note", "leave a note for this shift and the next", shift.add_note, (crew,)),
+        Action("X", "Close shift", "close the shift, and account for every parcel",
+               shift.close_shift, _ON_DUTY),
+        Action("d", "Done", "confirm the selected task", parcels.confirm_task,
+               (*_BY_HAND, parcels.task_open), on=("task",)),
+        Action("x", "Unload", "say that the selected loaded parcel has come off", parcels.unload,
+               (*_BY_HAND, parcels.loaded), on=("task",)),
+        Action("B,f2", "Scan", "load and unload by barcode", parcels.scan, _BY_HAND),
+        _command("D", "Drop point", "confirm a drop point, as at the selected order",
+                 shift.confirm_point),
+        _command("x", "Withdraw", "withdraw the selected drop point", shift.withdraw_point,
+                 on=("point",)),
+    ],
     "Planning": [
         _command("P", "Stop planning", "cancel the plan being made", plans.stop_planning),
         _command("w", "Try wind", "see what another wind would change", plans.try_wind),
@@ -66,6 +96,7 @@ GROUPS: dict[str, list[Action]] = {
                plans.swap_comparison),
         Action("E", "Export", "write the plan as GeoJSON or KML", plans.export),
         _command("Z", "New zone", "add a temporary no-fly zone", plans.add_zone),
+        _command("M", "Mast", "add a mast or a crane, as a zone with a height", plans.add_obstacle),
         _command("e", "Permit", "record a permit for the selected zone", plans.add_permit,
                  on=("zone",)),
         _command("x", "Remove", "remove the selected zone, or its permit",

@@ -28,10 +28,13 @@ from app.console.frame import Frame
 from app.console.manual import elsewhere
 from app.console.pane import Pane, at_once
 from app.console.picture import Picture, Settings
+from app.console.scanner import Bursts, Scanner
 from app.console.spans import Line, Span, plain
 from app.console.views import VIEWS, MapView, View
 from app.console.wording import IMPERIAL, METRIC
+from fleet.view import Severity
 
+BELL_S = 5.0  # between rings, while an alarm is unacknowledged
 TYPE_AHEAD_S = 0.5  # how long the next key waits for the dialog that this one may open
 
 THEME = Theme(
@@ -87,6 +90,8 @@ class Console(App[None]):
         self._blocks = Blocks()
         self._frame = Frame()
         self._told = "", 0.0
+        self._rung = 0, 0.0  # for which alarm the bell last rang, and when
+        self._bursts = Bursts()
         self._wants = Wants(frozenset(), None)
 
     @property
@@ -105,6 +110,7 @@ class Console(App[None]):
         self.screen.set_focus(self.view.pane)
         self.run_worker(self.feed.run(lambda: self._wants, self.redraw))
         self.set_interval(POLL_S, self._watch_silence)
+        self.set_interval(POLL_S, self._ring)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *([self._blocks] if self.settings.blocks else [])]
@@ -145,8 +151,14 @@ class Console(App[None]):
     async def on_event(self, event: events.Event) -> None:
         """Text is typed here, where keys are acted on, so that the two keep their order."""
         typed = event.character if isinstance(event, events.Key) and event.is_printable else None
-        if typed and self.is_running and isinstance(box := self.focused, TextBox):
+        if not (typed and self.is_running) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        stray = self._bursts.is_stray(event.time, isinstance(self.screen, Scanner))
+        if isinstance(box := self.focused, TextBox):
             box.replace(typed, *box.selection)
+        elif stray:
+            self.refuse("That was too quick for keys, and was ignored. To scan, press B first.")
         else:
             await super().on_event(event)
 
@@ -206,6 +218,16 @@ class Console(App[None]):
     def _watch_silence(self) -> None:
         if self._trouble():
             self.redraw()
+
+    def _ring(self) -> None:
+        snapshot = self.feed.picture.snapshot if self.feed.picture else None
+        if not (snapshot and snapshot.alerts) or snapshot.replay:
+            return
+        gravest, (number, rung_s) = snapshot.alerts[0].event, self._rung
+        due = gravest.number > number or monotonic() - rung_s >= BELL_S
+        if gravest.severity is Severity.ALARM and due:
+            self._rung = gravest.number, monotonic()
+            self.bell()
 
     def _trouble(self) -> Line | None:
         """Why the screen cannot be trusted, if it cannot."""

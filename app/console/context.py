@@ -103,11 +103,22 @@ class Action:
         return ""
 
 
-def control(context: Context) -> None:
+def writable(context: Context) -> None:
     if context.picture.snapshot.replay:
         raise RefusalError("This is a replay, so nothing can be changed.")
     if context.picture.settings.read_only:
         raise RefusalError("This console is read-only.")
+
+
+def control(context: Context, or_crew: bool = False) -> None:
+    writable(context)
+    duty = context.picture.snapshot.duty
+    if not duty.allows(context.picture.settings.operator, or_crew):
+        raise RefusalError(f"{duty.operator} holds control. Press T to take it.")
+
+
+def crew(context: Context) -> None:
+    control(context, or_crew=True)
 
 
 def simulation(context: Context) -> None:

@@ -35,7 +35,7 @@ class EventsPane(Filtered, can_focus=True):
     def aside(self, picture: Picture) -> Line:
         """The sources. Those in trouble come first, as the line may be cut short."""
         sources = sorted(picture.snapshot.sources, key=lambda s: (not s.stale, not s.trouble))
-        return [span for source in sources for span in (Span(" "), _source(source), Span(" "))]
+        return [span for source in sources for span in (Span(" "), source_age(source), Span(" "))]
 
     def draw(self, picture: Picture, width: int, height: int) -> list[Line]:
         lines: list[Line] = []
@@ -76,7 +76,7 @@ class EventsPane(Filtered, can_focus=True):
         return not self.filter or self.passes(f"{event.severity.value} {sentence(event, picture)}")
 
 
-def _source(source: SourceView) -> Span:
+def source_age(source: SourceView) -> Span:
     if problem := source.trouble or source.stale:
         # A long folder would push the reason off the line.
         problem = problem[max(problem.find(source.name), 0) :]

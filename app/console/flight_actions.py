@@ -5,7 +5,7 @@ from functools import partial
 
 from app.console import legend
 from app.console.context import Context, RefusalError
-from app.console.dialogs import Choice, Notice, Picker
+from app.console.dialogs import Choice, Field, Form, Notice, Picker
 from app.console.fleet_table import describe_drone
 from app.console.picture import Picture
 from app.console.plan_panes import describe_sortie, findings, verdict
@@ -76,11 +76,13 @@ async def approve_all(context: Context) -> None:
     sorties = [sortie for sortie in schedule.sorties if sortie.state in waiting]
     if not sorties:
         raise RefusalError("There is nothing to launch. Press p to plan.")
-    if picture.chart.simulated:
+    if picture.chart.simulated and not picture.snapshot.duty.manual:
         terms = "Flights then leave as they fall due, until you press h to hold."
         request = context.client.launch
     else:
-        terms = "Each leaves when it falls due. One that a new plan changes needs approval again."
+        terms = (
+            "Each leaves when it falls due. One that changes or waits long needs approval again."
+        )
         request = partial(context.client.approve, [sortie.id for sortie in sorties])
     if await _ask_approval(context, sorties, terms):
         await context.send(request)
@@ -117,7 +119,8 @@ async def _ask_approval(context: Context, sorties: Sequence[SortieView], terms: 
     work = f" to fly {count(len(sorties), 'sortie')} with {load}. "
     text = [[Span("This clears "), Span(", ".join(drones), "bold"), Span(work + terms)], []]
     text += _preflight_lines(picture, drones)
-    text += [[], *(describe_sortie(sortie, picture) for sortie in sorties[:1] if len(sorties) == 1)]
+    each_named = len(sorties) == 1 or picture.snapshot.duty.manual
+    text += [[], *(describe_sortie(sortie, picture) for sortie in sorties if each_named)]
     notice = Notice(
         f"Launch {picture.kind} aircraft?",
         text if text[-1] else text[:-1],
@@ -166,7 +169,15 @@ async def sign_off(context: Context) -> None:
         raise RefusalError(f"{drone.id} is in service.")
     why = f"{drone.id} is out of service: {context.picture.wording.prose(drone.defect)}."
     title = f"Sign off {context.picture.kind} {drone.id}?"
-    if await context.confirm(title, "sign off", why, "Sign it off only once it has been checked."):
+    care = "Sign it off only once it has been checked."
+
+    async def submit(typed: dict[str, str]) -> None:
+        await context.send(partial(context.client.sign_off, drone.id, typed["note"]))
+
+    if context.picture.snapshot.duty.manual:
+        fields = [Field("note", "Note", hint="what was found and done")]
+        await context.ask(Form(title, fields, submit, f"{why} {care}"))
+    elif await context.confirm(title, "sign off", why, care):
         await context.send(partial(context.client.sign_off, drone.id))
 
 

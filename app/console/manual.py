@@ -18,6 +18,8 @@ HOMES = {
     "sortie": "Plan (4)",
     "zone": "Sites (7)",
     "place": "Sites (7)",
+    "point": "Sites (7)",
+    "task": "Shift (9)",
 }
 
 

@@ -73,6 +73,10 @@ class OrderTable(Table[OrderView]):
             facts.append(f"due {clock(row.due_s)}")
         if row.pinned:
             facts.append(f"pinned to {row.pinned}")
+        if row.replaces:
+            facts.append(f"replaces {row.replaces}")
+        if row.replaced_by:
+            facts.append(f"replaced by {row.replaced_by}")
         return legend.summary(row.id, facts)
 
     def sortie_id(self, picture: Picture) -> str | None:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
 
+from app.caller import operator_name
 from app.console import legend
 from app.console.wording import Units, Wording
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
+from fleet.shift_view import Board, ConfirmedPoint, Task
 from fleet.view import Chart, DroneView, Event, Snapshot
 
 
@@ -14,6 +16,7 @@ class Settings:
     units: Units
     blocks: bool  # draw for a bare console
     read_only: bool
+    operator: str = field(default_factory=operator_name)
 
 
 @dataclass
@@ -34,6 +37,9 @@ class Picture:
     changes: Changes = field(default_factory=lambda: Changes(None, None))
     preflight: list[Preflight] = field(default_factory=list)
     profile: Profile | None = None
+    board: Board | None = None
+    tasks: list[Task] = field(default_factory=list)
+    drop_points: list[ConfirmedPoint] = field(default_factory=list)
 
     @property
     def version(self) -> object:
@@ -44,6 +50,10 @@ class Picture:
     @property
     def wording(self) -> Wording:
         return Wording(ZoneInfo(self.chart.timezone), self.settings.units)
+
+    @property
+    def in_control(self) -> bool:
+        return self.snapshot.duty.allows(self.settings.operator)
 
     @property
     def kind(self) -> str:

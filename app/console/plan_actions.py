@@ -96,6 +96,32 @@ async def add_zone(context: Context) -> None:
     await context.ask(Form("Temporary zone", fields, submit, note))
 
 
+async def add_obstacle(context: Context) -> None:
+    height = context.picture.settings.units.height
+    fields = [
+        *await fields_at_crosshair(context),
+        Field("height", "Height", "", f"{height.name}, from its foot to its top"),
+        Field("radius", "Radius", "", f"{height.name}, with its jib or guy wires"),
+        Field("days", "Days", "", "empty: until it is removed"),
+        Field("name", "Name", "crane"),
+    ]
+
+    async def submit(typed: dict[str, str]) -> None:
+        zone = TemporaryZone(
+            number(typed["lat"], "The latitude", -90, 90),
+            number(typed["lon"], "The longitude", -180, 180),
+            number(typed["radius"], "The radius", 1) * height.si,
+            number(typed["days"], "The days", 0) * 24 * 60 if typed["days"] else None,
+            typed["name"],
+            height_m=number(typed["height"], "The height", 1) * height.si,
+        )
+        added = await context.send(partial(context.client.add_zone, zone))
+        context.say(f"{zone.name or 'It'} is zone {added} from now.")
+
+    note = "Flights pass over it or round it, with the usual margins."
+    await context.ask(Form("Mast or crane", fields, submit, note))
+
+
 async def add_permit(context: Context) -> None:
     zone = context.row(ZoneTable)
 

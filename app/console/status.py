@@ -22,6 +22,7 @@ from app.console.wording import count
 from fleet.view import OrderState, Phase, Recording, Snapshot
 
 WIDE = 130  # columns, from which a screen has the roomier layout
+ROOMY_TABS = 92
 STARTING = [
     Span("Starting the station… The very first start compiles for up to a minute.", legend.AMBER)
 ]
@@ -43,6 +44,10 @@ def headline(picture: Picture, width: int) -> Line:
         parts[2] = [Span(f"{day:%a %F}")]
     elif picture.settings.read_only:
         parts.insert(1, [badge("READ-ONLY", legend.GREY)])
+    elif not picture.in_control:
+        parts.insert(1, [badge("WATCHING", legend.GREY)])
+    if snapshot.duty.operator:
+        parts.insert(-1, [Span(f"{snapshot.duty.operator} in control")])
     delivered = [order.state for order in snapshot.orders].count(OrderState.DELIVERED)
     facts = [
         f"{len(picture.airborne)} in the air",
@@ -61,15 +66,15 @@ def _launches(snapshot: Snapshot) -> Span:
 
 
 def tabs(names: Sequence[str], current: str, picture: Picture | None, width: int) -> Line:
-    line = []
+    line, gap = [], " " * (width >= ROOMY_TABS)
     for number, name in enumerate(names, 1):
         alerts = len(picture.snapshot.alerts) if picture and name == "Alerts" else 0
         words, key = f"{name} ({alerts})" if alerts else name, str(number)
         if name == current:
-            line.append(Span(f"▸{key} {words} ", legend.inverse(legend.CYAN), key))
+            line.append(Span(f"▸{key} {words}{gap}", legend.inverse(legend.CYAN), key))
         else:
             ink = f"bold {legend.AMBER}" if alerts else ""
-            line += [Span(f" {key} ", legend.CYAN, key), Span(f"{words} ", ink, key)]
+            line += [Span(f" {key} ", legend.CYAN, key), Span(words + gap, ink, key)]
     return fit(line, width)
 
 
@@ -83,7 +88,7 @@ def banner(picture: Picture, width: int) -> list[Line]:
     words = Span(
         f" {picture.wording.clock(event.time_s)} {sentence(event, picture)}", mark.colour, "8"
     )
-    watching = picture.settings.read_only or picture.snapshot.replay
+    watching = picture.settings.read_only or picture.snapshot.replay or not picture.in_control
     keys = {"a": "ack", "8": f"see all {len(alerts)}" if len(alerts) > 1 else "why"}
     hints = [[Span(" "), *legend.key_hint(*hint), Span(" ")] for hint in keys.items()][
         bool(watching) :
@@ -103,6 +108,8 @@ def next_step(picture: Picture, width: int) -> Line:
         return [badge("NO LAUNCHES", legend.RED), Span(f" {reason}")]
     if not snapshot.speed and not picture.settings.read_only:
         return _press("space", "to go on: the simulation is paused.")
+    if not picture.settings.read_only and (step := _shift_step(picture)):
+        return step
     if snapshot.planning or snapshot.progress:
         return _progress(snapshot)
     if picture.settings.read_only:
@@ -114,6 +121,28 @@ def next_step(picture: Picture, width: int) -> Line:
     if snapshot.unapproved:
         return _press("4", f"to review {count(snapshot.unapproved, 'unapproved sortie')}.")
     return _routine_step(picture)
+
+
+def _shift_step(picture: Picture) -> Line:
+    duty, name = picture.snapshot.duty, picture.settings.operator
+    if duty.offered:
+        return _press("T", f"to take control as {duty.offered}: {duty.operator} is handing over.")
+    if not duty.allows(name, or_crew=True):
+        return _press(
+            "T", f"to take control from {duty.operator}. Until then this console watches."
+        )
+    if not duty.manual:
+        return []
+    if not duty.operator:
+        return _press("T", "to open a shift. Nothing launches until then.")
+    if duty.no_go:
+        return [badge("NO-GO", legend.RED, "9"), Span(f" {picture.wording.prose(duty.no_go)}")]
+    if duty.tasks and not any(each.phase is Phase.HOLDING for each in picture.snapshot.drones):
+        late = f", {duty.late} of them late" if duty.late else ""
+        return _press(
+            "9", f"for the crew's {count(duty.tasks, 'task')}{late}, or B to scan parcels."
+        )
+    return []
 
 
 def _routine_step(picture: Picture) -> Line:

@@ -18,8 +18,11 @@ from app.console.pane import Pane
 from app.console.picture import Picture
 from app.console.plan_panes import ChangeTable, PreflightPane, SortieTable
 from app.console.profile_pane import ProfileInset, ProfilePane
+from app.console.shift_panes import BoardPane, PointTable, TaskTable
 from app.console.site_tables import PlaceTable, ZoneTable
 from app.console.timeline import DroneLanes, PadLanes, Window
+
+_LIVE_ONLY = {"board", "tasks", "drop_points"}
 
 
 class View(Container):
@@ -53,6 +56,8 @@ class View(Container):
 
     def wants(self, picture: Picture) -> Wants:
         details = frozenset(detail for pane in self.panes for detail in pane.WANTS)
+        if picture.snapshot.replay:
+            details -= _LIVE_ONLY
         return Wants(details, self.pane.sortie_id(picture))
 
 
@@ -76,7 +81,7 @@ class FleetView(View):
 
 class OrdersView(View):
     NAME, ABOUT = "Orders", "every order's state and times, or why it is unserved"
-    KEYS, FIRST = "n slash s I p", OrderTable
+    KEYS, FIRST = "n D slash s I p", OrderTable
 
     def compose(self) -> ComposeResult:
         yield Horizontal(OrderTable(), MapPane().add_class("if-wide"))
@@ -111,11 +116,11 @@ class TimelineView(View):
 
 
 class SitesView(View):
-    NAME, ABOUT = "Sites", "sites, pads and chargers to close; zones and permits"
-    KEYS, FIRST = "Z tab slash i", PlaceTable
+    NAME, ABOUT = "Sites", "sites, pads and chargers to close; zones, permits and drop points"
+    KEYS, FIRST = "Z D M tab slash i", PlaceTable
 
     def compose(self) -> ComposeResult:
-        tables = Vertical(PlaceTable(), ZoneTable())
+        tables = Vertical(PlaceTable(), ZoneTable(), PointTable())
         yield Horizontal(tables, MapPane().add_class("if-wide"))
 
 
@@ -129,4 +134,16 @@ class AlertsView(View):
         yield EventsPane()
 
 
-VIEWS = (MapView, FleetView, OrdersView, PlanView, SortieView, TimelineView, SitesView, AlertsView)
+class ShiftView(View):
+    NAME, ABOUT = "Shift", "go or no-go, weather, notes, and the crew's tasks and manifests"
+    KEYS, FIRST = "B l h T G N X W tab slash", TaskTable
+
+    def compose(self) -> ComposeResult:
+        yield BoardPane()
+        yield TaskTable()
+
+
+VIEWS = (
+    *(MapView, FleetView, OrdersView, PlanView, SortieView),
+    *(TimelineView, SitesView, AlertsView, ShiftView),
+)

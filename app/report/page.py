@@ -49,6 +49,7 @@ def page(day: Day, summary: Summary) -> str:
             s for f in flights for s in (f.launch.start_s, f.last.end_s or f.last.track[-1][0])
         ],
         margins=_margins(day.orders),
+        handlers=_handlers(day),
         undelivered=_undelivered(day.orders),
     )
 
@@ -77,6 +78,18 @@ def _undelivered(orders: list[Outcome]) -> dict[tuple[str, str], list[str]]:
         if each.state is not OrderState.DELIVERED:
             groups[each.state.value, each.reason].append(each.order.id)
     return dict(sorted(groups.items()))
+
+
+def _handlers(day: Day) -> dict[str, list[str]]:
+    """What was done to each parcel by hand, and by whom."""
+    steps = defaultdict(list)
+    for row in day.custody:
+        if row.step in ("loaded", "unloaded"):
+            place = f"on {row.drone}, slot {row.slot}" if row.slot else f"from {row.drone}"
+            steps[row.order_id].append(
+                f"{day.clock(row.time_s)} {row.operator} {row.step} it {place}"
+            )
+    return steps
 
 
 def _natural(name: str) -> str:

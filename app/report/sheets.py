@@ -13,6 +13,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def sheets(day: Day) -> dict[str, str]:
     tables = {"flights": _flights, "orders": _orders, "incidents": _incidents}
+    if day.shift_log or day.custody:
+        tables |= {"shift": _shift, "custody": _custody, "reconciliation": _reconciliation}
     return {name: _csv(rows(day)) for name, rows in tables.items()}
 
 
@@ -47,6 +49,27 @@ def _incidents(day: Day) -> Rows:
     for event, decision in day.incidents:
         answer = decision.answer if decision else None
         yield _iso(day, event.time_s), event.severity, event.kind, event.drone, event.text, answer
+
+
+def _shift(day: Day) -> Rows:
+    yield "time", "operator", "step", "text"
+    for row in day.shift_log:
+        yield _iso(day, row.time_s), row.operator, row.step, row.text
+
+
+def _custody(day: Day) -> Rows:
+    yield "time", "order", "step", "operator", "drone", "slot", "note", "replacement"
+    for row in day.custody:
+        details = row.drone, row.slot, row.note, row.replacement
+        yield _iso(day, row.time_s), row.order_id, row.step, row.operator, *details
+
+
+def _reconciliation(day: Day) -> Rows:
+    columns = "order", "state", "where", "replacement"
+    yield "closed", "operator", *columns
+    for row in day.closes:
+        for parcel in row.details["parcels"]:
+            yield _iso(day, row.time_s), row.operator, *(parcel[name] for name in columns)
 
 
 def _iso(day: Day, time_s: float | None) -> str | None:

@@ -12,7 +12,7 @@ from sqlmodel import col, select
 from fleet.desk import Desk
 from fleet.errors import FleetError, InputError, NotInControlError
 from fleet.shift.words import one_line
-from fleet.shift_view import Note
+from fleet.shift_view import DutyView, Note, same_name
 from fleet.store.tables import ShiftRow
 from fleet.view import Severity
 
@@ -40,9 +40,7 @@ class Duty:
         return [note for note in reversed(self._notes[-MOST_NOTES:]) if note.time_s > since_s]
 
     def require_control(self, name: str, or_crew: bool = False) -> None:
-        """While no shift is open, anybody may prepare one."""
-        allowed = [self.operator, *(self.crew if or_crew else ())]
-        if self.operator and not any(_same(name, each) for each in allowed):
+        if not DutyView(operator=self.operator, crew=self.crew).allows(name, or_crew):
             crew = ", or be named as crew" * or_crew
             raise NotInControlError(f"{self.operator} holds control. Take it over first{crew}.")
 
@@ -63,15 +61,15 @@ class Duty:
         to = one_line(to, "A name", 64)
         if note.strip():
             self.note(name, note)
-        self.offered = "" if _same(to, name) else to
+        self.offered = "" if same_name(to, name) else to
         text = f"offers control to {to}" if self.offered else "keeps control"
         self._record("offer", name, f"{name} {text}")
 
     def take(self, name: str, force: bool) -> None:
         self.require_open()
-        if _same(name, holder := self.operator):
+        if same_name(name, holder := self.operator):
             return
-        if not ((offered := _same(name, self.offered)) or force):
+        if not ((offered := same_name(name, self.offered)) or force):
             raise NotInControlError(f"{holder} holds control, and has not offered it to {name}.")
         self.operator, self.offered = name, ""
         text = f"{name} took control from {holder}{'' if offered else ', with no handover'}"
@@ -104,7 +102,3 @@ class Duty:
     def _write(self, step: str, name: str, text: str, details: dict[str, Any]) -> None:
         fields = {"operator": name, "step": step, "text": text, "details": details}
         self._desk.store.add(ShiftRow, time_s=self._desk.now_s, **fields)
-
-
-def _same(one: str, other: str) -> bool:
-    return one.casefold().split() == other.casefold().split()

@@ -5,11 +5,12 @@ measured tracks or history of orders: its days are UTC's, and its orders are as 
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,17 +24,21 @@ from fleet.store.database import reading
 from fleet.store.tables import (
     ApprovalRow,
     ChartRow,
+    CustodyRow,
     DecisionRow,
     EventRow,
     FlightRow,
     OrderChangeRow,
     OrderRow,
+    ShiftRow,
 )
 from fleet.view import Chart, OrderState, Severity
 from maps.arrays import Floats
 
 LONGEST_FLIGHT_S = 6 * 3600.0
 TIMEZONE = func.json_extract(ChartRow.chart, "$.timezone")  # without reading the rest of the map
+
+Row = TypeVar("Row", ShiftRow, CustodyRow)
 
 
 @dataclass
@@ -99,6 +104,19 @@ class Day:
     flights: list[Flown]
     orders: list[Outcome]
     incidents: list[Incident]
+    shift_log: Sequence[ShiftRow] = ()
+    custody: Sequence[CustodyRow] = ()
+
+    @property
+    def closes(self) -> list[ShiftRow]:
+        """Each with its `parcels` among the details."""
+        return [row for row in self.shift_log if row.step == "close"]
+
+    @property
+    def left_open(self) -> bool:
+        """Whether the day's last shift has yet to be closed."""
+        ends = [row.step for row in self.shift_log if row.step in ("open", "close")]
+        return ends[-1:] == ["open"]
 
     def clock(self, time_s: float, pattern: str = "%H:%M") -> str:
         return datetime.fromtimestamp(time_s, self.timezone).strftime(pattern)
@@ -123,8 +141,10 @@ def read_day(path: Path, day: date | None) -> Day:
             _flights(session, start_s, end_s, chart.drones if chart else {}),
             _orders(session, start_s, end_s),
             _incidents(session, start_s, end_s),
+            _between(session, ShiftRow, start_s, end_s),
+            _between(session, CustodyRow, start_s, end_s),
         )
-    if not (found.flights or found.orders or found.incidents or day == last):
+    if not (found.flights or found.orders or found.incidents or found.shift_log or day == last):
         raise InputError(f"{path}: has nothing for {day}; give a --day from {first} to {last}")
     return found
 
@@ -143,13 +163,15 @@ def _latest(what: Any, by_s: float) -> SelectOfScalar[Any]:
     return charts.order_by(col(ChartRow.id).desc()).limit(1)
 
 
+def _between(session: Session, table: type[Row], start_s: float, end_s: float) -> Sequence[Row]:
+    rows = select(table).where(table.time_s >= start_s, table.time_s < end_s)
+    return session.exec(rows.order_by(col(table.id))).all()
+
+
 def _flights(
     session: Session, start_s: float, end_s: float, drones: dict[str, dict[str, Any]]
 ) -> list[Flown]:
-    approvals = select(ApprovalRow.sortie, ApprovalRow.operator).where(
-        col(ApprovalRow.time_s).between(start_s - 24 * 3600, end_s)
-    )
-    approved: dict[str | None, str] = dict(session.exec(approvals).all())
+    approver = _approvers(session, start_s - 24 * 3600, end_s)
     rows = select(FlightRow).where(
         col(FlightRow.start_s).between(start_s, end_s + LONGEST_FLIGHT_S)
     )
@@ -158,12 +180,26 @@ def _flights(
         own = by_drone[row.drone]
         if row.origin:
             battery_wh = drones.get(row.drone, {}).get("battery_wh")
-            own.append(Flown([row], approved.get(row.sortie, ""), battery_wh))
+            own.append(Flown([row], approver(row), battery_wh))
         elif own:
             own[-1].missions.append(row)
     flights = [each for own in by_drone.values() for each in own if each.launch.start_s < end_s]
     _add_tracks(session, flights)
     return sorted(flights, key=lambda flight: flight.launch.start_s)
+
+
+def _approvers(session: Session, start_s: float, end_s: float) -> Callable[[FlightRow], str]:
+    """Who last approved a flight's sortie before it left."""
+    approvals = select(ApprovalRow).where(col(ApprovalRow.time_s).between(start_s, end_s))
+    by_sortie = defaultdict(list)
+    for each in session.exec(approvals.order_by(col(ApprovalRow.id).desc())):
+        by_sortie[each.sortie].append(each)
+
+    def approver(flight: FlightRow) -> str:
+        own = by_sortie[(flight.sortie or "").rsplit("#", 1)[0]]
+        return next((each.operator for each in own if each.time_s <= flight.start_s), "")
+
+    return approver
 
 
 def _add_tracks(session: Session, flights: list[Flown]) -> None:

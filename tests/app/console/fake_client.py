@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from app.client import NoAnswerError, StationClient, StationError
 from fleet.plan_view import Changes, Imported, Preflight, Schedule
+from fleet.shift_view import Board
 from fleet.view import (
     Alert,
     Chart,
@@ -61,11 +62,14 @@ class FakeClient:
         self.answers = {
             "add_order": order("new1"),
             "add_zone": "T1",
+            "board": Board(True, [], [], [], [], {}, [], []),
             "changes": Changes(None, None),
+            "drop_points": [],
             "command": ["d1"],
             "import_orders": Imported(),
             "locate": (47.1, 8.2),
             "preflight": [Preflight(each.id, True, []) for each in drones],
+            "tasks": [],
         }
         self.told = []
         self.reachable = True
@@ -77,7 +81,7 @@ class FakeClient:
         async def call(*arguments):
             signature.bind(self, *arguments)
             self._reach()
-            if name not in ("changes", "locate", "preflight"):
+            if name not in ("board", "changes", "drop_points", "locate", "preflight", "tasks"):
                 if self.refusal:
                     raise StationError(self.refusal)
                 self.told.append((name, *arguments))

@@ -44,7 +44,7 @@ GROUPS: dict[str, list[Action]] = {
         _command("l", "Launch", "approve every planned sortie", flights.approve_all),
         Action("v", "Approve", "approve the selected sortie alone", flights.approve_one,
                (control, flights.not_launched), on=("sortie",)),
-        Action("h,f4", "Hold launches", "stop all launches; flights go on",
+        Action("h,f4", "Hold launches", "hold further launches; flights go on",
                flights.hold_launches, (writable,), anywhere=True),
         _order_aircraft("H,f5", Command.HOLD, "hover in place: one drone or all"),
         _order_aircraft("U,f6", Command.RESUME, "go on after a hold: one drone or all"),

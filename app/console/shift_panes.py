@@ -198,7 +198,7 @@ class TaskTable(Table[Task]):
 class PointTable(Table[ConfirmedPoint]):
     SUBJECT = "point"
     WANTS = ("drop_points",)
-    EMPTY = "None is confirmed. Press D to confirm one: on an order, it starts at the address."
+    EMPTY = "None yet. Press D to confirm one, here or on an order."
     COLUMNS = (
         Column("Drop point", 12, lambda each, _: each.point.name, most=24),
         Column("Method", 6, lambda each, _: each.point.method.value),

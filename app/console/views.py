@@ -116,7 +116,7 @@ class TimelineView(View):
 
 
 class SitesView(View):
-    NAME, ABOUT = "Sites", "sites, pads and chargers to close; zones, permits and drop points"
+    NAME, ABOUT = "Sites", "sites, pads and chargers; zones, permits and drop points"
     KEYS, FIRST = "Z D M tab slash i", PlaceTable
 
     def compose(self) -> ComposeResult:
@@ -135,7 +135,7 @@ class AlertsView(View):
 
 
 class ShiftView(View):
-    NAME, ABOUT = "Shift", "go or no-go, weather, notes, and the crew's tasks and manifests"
+    NAME, ABOUT = "Shift", "go or no-go, weather, notes; the crew's tasks and manifests"
     KEYS, FIRST = "B l h T G N X W tab slash", TaskTable
 
     def compose(self) -> ComposeResult:

@@ -6,6 +6,7 @@ longer go the manifest ends before it, and whatever is aboard beyond that must c
 """
 
 import re
+from collections.abc import Iterator
 
 from fleet.desk import Crew, Desk
 from fleet.errors import FleetError, UnknownError
@@ -109,17 +110,10 @@ class Loading:
         return desk.ledger.recalled(order) or self._points.objection(order, planned_s)
 
     def _read(self, code: str, parcels: list[Order]) -> Order | None:
-        """Labels bear the sender's own id, and a recovered parcel that of its first order."""
         code = code.strip()
-
-        def labels(order: Order) -> list[str]:
-            first = self._desk.ledger.get(self._links.replaces.get(order.id, order.id))
-            reused = first and first.state is OrderState.RECOVERED
-            return [order.id, order.key[1], *(labels(first.order) if first and reused else ())]
-
         exact = [order for order in parcels if order.id == code]
         typed = {code.casefold(), _SYMBOLOGY.sub("", code).casefold()}  # Caps Lock may be on
-        alike = [o for o in parcels if not typed.isdisjoint(map(str.casefold, labels(o)))]
+        alike = [o for o in parcels if not typed.isdisjoint(map(str.casefold, self._labels(o)))]
         # Another order of that very name must not pass for one of these.
         if not exact and (other := self._desk.ledger.get(code)) and other.state in AT_HUB:
             alike = [order for order in alike if order.key[1] == code]
@@ -127,6 +121,13 @@ class Loading:
             names = " and ".join(order.id for order in alike)
             raise FleetError(f"{names} have the same label; confirm each by key.")
         return next(iter(exact or alike), None)
+
+    def _labels(self, order: Order) -> Iterator[str]:
+        """A parcel bears its sender's own id. One that was recovered still bears its first."""
+        yield from (order.id, order.key[1])
+        if name := self._links.replaces.get(order.id):
+            first = self._desk.ledger[name]
+            yield from self._labels(first.order) if first.state is OrderState.RECOVERED else ()
 
     def _whose(self, unit: Unit, code: str) -> str:
         desk = self._desk

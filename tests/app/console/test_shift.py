@@ -210,7 +210,7 @@ async def swap_late_and_deliver(me, station, returned):
     """d2 gets its pack. d1 does not, and the plan gives its work to d2."""
     first, second = sorted(station.tasks(Step.SWAP), key=lambda task: task.drone)
     await me.confirm(second)
-    await me.wait(lambda desk: desk.now_s > first.due_s + 200)
+    await me.wait(lambda desk: not desk.units["d1"].queue and desk.now_s > first.due_s)
     assert any("swap the pack of d1" in alert.text for alert in station.desk.alerts.values())
     assert station.desk.ledger[returned].drone == "d2"
     for task in station.tasks(Step.LOAD):

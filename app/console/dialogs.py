@@ -8,8 +8,9 @@ from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widgets import Input
 
 from app.client import StationError
@@ -65,6 +66,13 @@ class Dialog(ModalScreen[T | None]):
     def on_mount(self) -> None:
         for box in self.query(TextBox)[:1]:
             box.take_keys()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The screen beneath, as it is. Textual would tint and filter it, at twice the cost."""
+        stack = self.app.screen_stack
+        beneath = stack[stack.index(self) - 1]._compositor.render_strips() if self in stack else []
+        lines = (beneath[y] if y < len(beneath) else Strip([]) for y in crop.line_range)
+        return [line.crop_extend(*crop.column_span, None) for line in lines]
 
 
 def paragraph(lines: list[Line], height: int | None = None) -> Sheet:

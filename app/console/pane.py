@@ -7,6 +7,7 @@ from typing import ClassVar
 from textual import events, on
 from textual.binding import Binding
 from textual.color import TRANSPARENT
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
@@ -49,7 +50,11 @@ class Sheet(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # With no border or padding to add, Textual's own line cache would only cost time.
-        width, filters = self.size.width, self.get_line_filters()
+        # Nor has any ink here an ANSI colour to convert.
+        filters = [
+            each for each in self.get_line_filters() if not isinstance(each, ANSIToTruecolor)
+        ]
+        width = self.size.width
         if (width, filters) != self._strips_for:
             self._strips, self._strips_for = {}, (width, filters)
         for y in crop.line_range:

@@ -37,6 +37,7 @@ class Scenario:
     link_loss: float = 0.0
     autopilot: Path | None = None  # a SITL binary to fly instead of the built-in copters
     tlog: bool = False  # record the link beside the store
+    troubled_s: float = math.inf  # random faults are drawn for no longer than this
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ def _fly(simulation: Simulation, scenario: Scenario) -> None:
         while station.replanner.busy:
             simulation.advance()
         ends_s = [simulation.now_s, *(unit.queue[-1].end_s for unit in units if unit.queue)]
-        mishaps.spoil_day(min(scenario.launch_for_s, max(ends_s) - scenario.start_s))
+        planned_s = max(ends_s) - scenario.start_s
+        mishaps.spoil_day(min(scenario.launch_for_s, scenario.troubled_s, planned_s))
     while _goes_on(simulation, mishaps, simulation.now_s < closes_s):
         if simulation.now_s > closes_s + LAST_LANDING_S:
             raise FleetError("The run never ended: a flight or a plan is still unfinished.")

@@ -12,5 +12,7 @@ def verdict(chosen: str | None, urgent: bool, learned: bool) -> list[str]:
         lines.append("No values are learned, so only the cost tells the drones apart.")
     if urgent:
         lines.append("It is urgent, so it goes first whatever its weight.")
-    lines.append(f"{chosen} has it, in the best plan for all the orders." if chosen else "It waits.")
+    lines.append(
+        f"{chosen} has it, in the best plan for all the orders." if chosen else "It waits."
+    )
     return lines

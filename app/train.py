@@ -1,4 +1,4 @@
-"""`roost train`: make a route model, or fine-tune a site's on its own history."""
+"""`roost train`: make a route model, or learn from a site's own history."""
 
 import os
 import sys
@@ -21,6 +21,7 @@ SHOWN_EVERY = 250  # labels, where output is no terminal
 class Model(str, Enum):
     ROUTE = "route"
     TWO_OPT = "two-opt"
+    VALUES = "values"
 
 
 def _count(least: int, meaning: str) -> Any:
@@ -37,14 +38,14 @@ def train(
         typer.Option(
             "--from-history",
             metavar="SITE",
-            help="Fine-tune on the orders that this site's station has stored.",
+            help="Learn from the orders that this site's station has stored.",
         ),
     ] = None,
     store: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Take the history from this store instead.")
     ] = None,
     model: Annotated[Model, typer.Option(help="Which to train.")] = Model.ROUTE,
-    days: Annotated[int | None, _count(1, "Made-up days to imitate.")] = None,
+    days: Annotated[int | None, _count(1, "Made-up days to imitate, or to practise on.")] = None,
     epochs: Annotated[int | None, _count(1, "Of imitation.")] = None,
     rounds: Annotated[int | None, _count(0, "Of REINFORCE.")] = None,
     baseline: Annotated[Baseline, typer.Option(help="The route model's.")] = Baseline.SHARED,
@@ -55,8 +56,15 @@ def train(
         raise InputError("training needs PyTorch; install Roost with its train extra")
     if store and not history:
         raise InputError("--store needs --from-history SITE, for the fleet and the map")
-    if history and model is not Model.ROUTE:
-        raise InputError("only the route model learns from a history; leave out --model")
+    if history and model is Model.TWO_OPT:
+        raise InputError("the 2-opt policy does not learn from a history; leave out --model")
+    if model is Model.VALUES:
+        if not history:
+            raise InputError("values are a site's own; add --from-history SITE")
+        if epochs is not None or rounds is not None:
+            raise InputError("values take only --days; leave out --epochs and --rounds")
+        _learn_values(history, store, folder, days, seed)
+        return
     from planner.training import route, two_opt
 
     trainer = route if model is Model.ROUTE else two_opt
@@ -90,6 +98,29 @@ def _fine_tune(site: Path, store: Path | None, folder: Path | None, recipe: Reci
         _say(f"That is a clear win, so {operation.name} plans with the new model from now on.")
     else:
         _say("That is no clear win, so the model in use stays.")
+
+
+def _learn_values(
+    site: Path, store: Path | None, folder: Path | None, days: int | None, seed: int
+) -> None:
+    from fleet.site_file import load_site
+    from fleet.store.past_days import midnight_before, practice_days
+    from fleet.store.places import find_store, site_key
+    from planner.training.values import DAYS, learn_from_history
+
+    operation = load_site(site, time.time()).operation
+    midnight_s = midnight_before(operation, time.time()).timestamp()
+    history = practice_days(find_store(store or site), operation, midnight_s)
+    folder = folder or _cached(f"{site_key(site)}-values")
+    verdict = learn_from_history(operation, history, midnight_s, folder, days or DAYS, seed, _show)
+    _say(
+        f"Learned from {verdict.learned_days} days. On the {verdict.held_out_days} held out, the"
+        f" {verdict.form} delivers {verdict.change:+.1%} in value against the dispatch in use."
+    )
+    if verdict.adopted:
+        _say(f"That is a clear win, so {operation.name} dispatches by it from its next plan.")
+    else:
+        _say("That is no clear win, so dispatch stays as it is.")
 
 
 def _cached(name: str) -> Path:

@@ -6,7 +6,6 @@ from fleet.ledger import CLOSED
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.dispatch.adopted import values_for
-from planner.dispatch.explanation import Explanation
 from planner.dispatch.moves import Move, berth
 from planner.dispatch.round import Round
 from planner.errors import PlannerError
@@ -48,12 +47,12 @@ class Rounds:
         if not (desk.replan_cause or desk.closures):
             next(filter(self._make, round_.moves), None)
 
-    def explain(self, order_id: str) -> Explanation:
+    def that_weighed(self, order_id: str) -> Round:
         if (entry := self._desk.ledger.get(order_id)) is None:
             raise UnknownError(f"There is no order {order_id!r}.")
         if entry.state in CLOSED or order_id not in self._weighed_in:
             raise FleetError(f"{order_id} is {entry.state.value}, and no plan has it in hand.")
-        return self._weighed_in[order_id].explain(order_id)
+        return self._weighed_in[order_id]
 
     def _make(self, move: Move) -> bool:
         """Give the drone its new home, if it is still idle and a pad there is still free."""

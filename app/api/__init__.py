@@ -10,7 +10,7 @@ from fastapi import FastAPI, Request, status
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from app.api import flying, orders, planning, shift, views
+from app.api import dispatch, flying, orders, planning, shift, views
 from app.api.guard import Guard
 from app.tokens import Tokens
 from fleet.control.service import Service
@@ -46,7 +46,7 @@ def create_api(station: Service, tokens: Tokens | None = None) -> FastAPI:
         exception_handlers={FleetError: _refusal, RequestValidationError: _malformed},
     )
     api.state.station, api.state.closing = station, False
-    for module in (views, orders, planning, flying, shift):
+    for module in (views, dispatch, orders, planning, flying, shift):
         api.include_router(module.router)
     api.add_middleware(Guard, tokens=tokens)
     return api

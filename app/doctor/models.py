@@ -5,6 +5,7 @@ from pathlib import Path
 
 from app.doctor.finding import Finding, Verdict
 from app.progress import Say
+from planner.dispatch.adopted import networks
 from planner.model.backend import OnnxRuntime, why_no_models
 from planner.model.graph import Graph
 from planner.model.shipped import installed
@@ -34,7 +35,7 @@ def check(say: Say) -> Iterator[Finding]:
     if gpu:
         found = f"TensorRT {gpu.trt.__version__} on {gpu.name} ({gpu.capability})."
         yield Finding("back end", Verdict.OK, found)
-    for graph in installed():
+    for graph in [*installed(), *networks()]:
         say(f"Trying the {graph.name} graph. Building an engine can take minutes")
         yield _try(graph, gpu)
 

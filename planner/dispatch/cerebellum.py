@@ -8,6 +8,7 @@ import math
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import h3
 import numpy as np
@@ -37,6 +38,7 @@ GRAPH = Graph(
     ("worth",),
     {"states": Span(1, 1024, MEMORY)},
 )
+_RUNNING = Lock()  # an engine has one set of buffers, and both plans and the API ask
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Cerebellum:
     def __call__(self, states: Records) -> Floats:
         run, most = default_backend().load(self.graph), self.graph.axes["states"].most
         batches = (states[first : first + most] for first in range(0, len(states), most))
-        return np.concatenate([run(encoded(batch))[0] for batch in batches]).astype(float)
+        with _RUNNING:
+            return np.concatenate([run(encoded(batch))[0] for batch in batches]).astype(float)
 
 
 def encoded(states: Records) -> dict[str, Array]:

@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from maps.arrays import Floats, Ints
 from planner.dispatch.edges import price_edges, take
@@ -30,6 +29,8 @@ Rule = Callable[[Floats, Records], Pairs]  # from the weights and the edges
 
 def best_pairs(weights: Floats, _edges: Records | None = None) -> Pairs:
     """The matching of greatest weight, in which any row or column may be left out."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and first plans need none
+
     rows, columns = linear_sum_assignment(np.maximum(weights, 0), maximize=True)
     gains = weights[rows, columns] > 0
     return rows[gains], columns[gains]

@@ -6,7 +6,7 @@ import numpy as np
 
 from planner.dispatch.edges import edge_bench, price_edges
 from planner.dispatch.explanation import Explanation, explain
-from planner.dispatch.matching import match
+from planner.dispatch.matching import best_pairs, match
 from planner.dispatch.moves import Move, worths_by_site_wh, worthwhile_moves
 from planner.dispatch.values import MOST_WORTH_WH, Values, with_horizon
 from planner.flight import Flight, Situation
@@ -78,9 +78,11 @@ class Round:
     def compile(self) -> None:
         """What later rounds may need, and this one did not."""
         price_edges(self.problem, self._routes, self._bench, np.zeros(0, np.int32))
+        best_pairs(np.ones((1, 1)))
         worths_by_site_wh(self.problem, np.zeros(0, np.int64))
 
     def explain(self, order_id: str) -> Explanation:
+        """From any thread, once the round is concluded."""
         node, names = self._network.node_of[order_id], [drone.id for drone in self._drones]
-        order, priced = self._network.order_at(node), (self.problem, self._routes, self._bench)
-        return explain(*priced, order, node, names, self._wh_per_value)
+        bench, order = edge_bench(self.problem, self.solo_wh), self._network.order_at(node)
+        return explain(self.problem, self._routes, bench, order, node, names, self._wh_per_value)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maps.arrays import Floats
+from maps.arrays import Floats, Ints
 from planner.airways import SITE_COLUMN_M, Airways
 from planner.operation import Operation
 from planner.search.horizon import HORIZON_SLOT_S
@@ -15,6 +15,9 @@ from planner.search.problem import Problem, Records
 
 DAY_S = 24 * 3600.0
 DISCOUNT_S = 2 * 3600.0  # over which value falls by a factor of e
+# Of what a drone delivers, the share that others would not have. With all of it, orders are turned
+# away to spare drones that then stand idle.
+MARGINAL_SHARE = 0.5
 LEVELS = 5  # of charge in a horizon, from empty to full
 OVERRUN_S = 3600.0  # a flight may land this long after the last take-off
 MOST_WORTH_WH = 1e8  # so that no horizon outweighs an urgent order
@@ -45,6 +48,10 @@ class Values:
     estimate: Estimator
     order_value: float  # the mean of those that it learned from
 
+    def worth(self, states: Records) -> Floats:
+        """What the fleet would lose without a drone in each state."""
+        return MARGINAL_SHARE * self.estimate(states).clip(0)
+
     def sheet(self, airways: Airways, now_s: float, weekday: int | None = None) -> Floats:
         """As [site, slot, level], for as long as the airways last. By default, on their dates."""
         operation, edges_s = airways.operation, airways.band_edges_s
@@ -53,7 +60,7 @@ class Values:
         asked = states(operation, xy, times_s, np.linspace(0, 1, LEVELS), now_s)
         if weekday is not None:
             asked["weekday"] = (asked["weekday"] - asked["weekday"].flat[0] + weekday) % 7
-        worths = self.estimate(asked.ravel()).reshape(asked.shape).clip(0)
+        worths = self.worth(asked.ravel()).reshape(asked.shape)
         return np.maximum.accumulate(worths, axis=2)  # charge is never a burden
 
 
@@ -76,7 +83,7 @@ def with_horizon(problem: Problem, sheet: Floats, wh_per_value: float) -> Proble
     return problem._replace(horizon=horizon, terms=problem.terms._replace(discount_s=DISCOUNT_S))
 
 
-def places_of(states: Records) -> tuple[list[tuple[float, float]], np.ndarray]:
+def places_of(states: Records) -> tuple[list[tuple[float, float]], Ints]:
     """The distinct latitudes and longitudes, and which of them each state has."""
     distinct, which = np.unique(states["lat"] + 1j * states["lon"], return_inverse=True)
     return [(each.real, each.imag) for each in distinct.tolist()], which

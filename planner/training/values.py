@@ -1,0 +1,107 @@
+"""Learn dispatch values from days of practice, and adopt a site's only if they win.
+
+Values are those of the policy that earned them. So each round practises with the last round's
+table, and both forms are then fitted to all that followed the first, which had no values.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from maps.arrays import Floats
+from planner.dispatch.adopted import adopt, values_for
+from planner.dispatch.practice import Day, Ground, Policy, practise
+from planner.dispatch.resampling import addresses, resampled, usual_winds
+from planner.dispatch.table import learn_table
+from planner.dispatch.values import Values
+from planner.errors import PlannerError
+from planner.operation import Operation
+from planner.training.evaluation import wins
+from planner.training.history import FEWEST_DAYS, HELD_OUT_SHARE
+from planner.training.learner import Report
+from planner.training.value_network import learn_network
+
+DAYS = 60  # of practice
+ROUND_ENDS = (0.1, 0.3, 0.6, 1.0)  # as shares of those
+EXPLORATION = 0.3
+CHOOSING_SHARE = 0.2  # as many days again, on which the better form is chosen
+
+Draw = Callable[[np.random.Generator], Day]
+
+
+class Verdict(NamedTuple):
+    learned_days: int
+    held_out_days: int
+    form: str
+    change: float  # in the value delivered on the held-out days, as a share
+    adopted: bool
+
+
+def learn(
+    ground: Ground, draw: Draw, days: int, folder: Path, dice: np.random.Generator, report: Report
+) -> dict[str, Values]:
+    """The table and the network, which is written to the folder."""
+    values, rounds, order_values, done = None, [], [], 0
+    for share in ROUND_ENDS:
+        logs = []
+        while done < round(share * days) or not logs:
+            day, done = draw(dice), done + 1
+            policy = Policy(values, exploration=EXPLORATION)
+            logs.append(practise(ground, day, policy, done).transitions)
+            order_values += [order.value for order in day.orders]
+            report("practise", min(done, days), days, {})
+        rounds.append(np.concatenate(logs))
+        transitions = np.concatenate(rounds[1:] or rounds)
+        values = table = Values(learn_table(transitions), float(np.mean(order_values)) or 1.0)
+    network = learn_network(transitions, folder, int(dice.integers(2**31)))
+    return {"table": table, "network": Values(network, table.order_value)}
+
+
+def delivered(ground: Ground, days: Sequence[Day], policy: Policy) -> Floats:
+    """The value delivered on time on each day."""
+    return np.array([practise(ground, day, policy, seed).value for seed, day in enumerate(days)])
+
+
+def learn_from_history(
+    operation: Operation,
+    history: Sequence[Day],
+    midnight_s: float,
+    folder: Path,
+    days: int,
+    seed: int,
+    report: Report,
+) -> Verdict:
+    """The `history` is in its order. Its last days are held out, and are tried as they were."""
+    if len(history) < FEWEST_DAYS:
+        raise PlannerError(
+            f"the history has {len(history)} days with orders, and learning values needs"
+            f" {FEWEST_DAYS}: try again once the station has run for longer"
+        )
+    split, dice = round(len(history) * (1 - HELD_OUT_SHARE)), np.random.default_rng(seed)
+    lessons, held_out, winds = history[:split], history[split:], usual_winds(operation)
+
+    def draw(dice: np.random.Generator) -> Day:
+        return resampled(lessons[dice.integers(split)], winds[dice.integers(len(winds))], dice)
+
+    ground = Ground(operation, addresses(lessons, dice), midnight_s)
+    forms = learn(ground, draw, days, folder, dice, report)
+    trials = [draw(dice) for _ in range(1 + int(CHOOSING_SHARE * days))]
+    form = max(forms, key=lambda name: delivered(ground, trials, Policy(forms[name])).sum())
+
+    ground = Ground(operation, addresses(held_out, dice), midnight_s)
+    after, before = (
+        delivered(ground, held_out, Policy(each)) for each in (forms[form], _in_use(operation))
+    )
+    if adopted := wins(-after, -before):
+        adopt(operation.name, forms[form])
+    change = float(after.sum() / before.sum() - 1) if before.any() else 0.0
+    return Verdict(split, len(held_out), form, change, adopted)
+
+
+def _in_use(operation: Operation) -> Values | None:
+    try:
+        return values_for(operation.name)
+    except PlannerError:  # the station does without them too
+        return None

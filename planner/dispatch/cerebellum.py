@@ -25,7 +25,8 @@ TILINGS = len(RESOLUTIONS) * LAYERS
 MEMORY = 4096  # rows of embedding, into which the hexagons are hashed
 HARMONICS = 6  # of the day
 WIND_MS = 10.0  # reads as 1
-FEATURES = 2 * HARMONICS + 1 + 3 + 7
+CONTEXT = 3 + 7  # the last features: wind and weekday
+FEATURES = 2 * HARMONICS + 1 + CONTEXT
 KM_PER_DEG = 111.2
 
 GRAPH = Graph(

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from planner.dispatch.cerebellum import FEATURES, GRAPH, MEMORY, Cerebellum, encoded
+from planner.dispatch.cerebellum import CONTEXT, FEATURES, GRAPH, MEMORY, Cerebellum, encoded
 from planner.dispatch.values import DISCOUNT_S
 from planner.search.problem import Records
 from planner.training.export import export
@@ -19,7 +19,8 @@ from planner.training.export import export
 EMBEDDING, WIDTH = 16, 64
 STEPS, BATCH, RENEW_EVERY = 4000, 512, 25
 LEARNING_RATE = 5e-3
-LIPSCHITZ_PRICE = 1e-6
+LIPSCHITZ_PRICE = 1e-5
+CONTEXT_PRICE = 1e-4  # a wind and a weekday may name one day, whose luck is not to be learned
 
 
 class ValueNetwork(nn.Module):
@@ -43,6 +44,9 @@ class ValueNetwork(nn.Module):
         weights = (p for p in self.layers.parameters() if p.ndim == 2)
         return torch.stack([weight.abs().sum(dim=0).max() for weight in weights]).prod()
 
+    def context_reliance(self) -> Tensor:
+        return next(self.layers.parameters())[:, -CONTEXT:].square().sum()
+
 
 def fit(transitions: Records, seed: int, steps: int = STEPS) -> ValueNetwork:
     torch.set_num_threads(1)
@@ -65,7 +69,8 @@ def fit(transitions: Records, seed: int, steps: int = STEPS) -> ValueNetwork:
             aims = values[rows] + discounts[rows] * target(*(each[rows] for each in reached))
         errors = (network(*(each[rows] for each in left)) - aims) / network.scale
         optimiser.zero_grad()
-        (errors.square().mean() + LIPSCHITZ_PRICE * network.lipschitz()).backward()
+        penalty = LIPSCHITZ_PRICE * network.lipschitz() + CONTEXT_PRICE * network.context_reliance()
+        (errors.square().mean() + penalty).backward()
         optimiser.step()
         schedule.step()
     return network

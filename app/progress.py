@@ -18,9 +18,12 @@ def working(doing: str) -> Iterator[Say]:
         return
     from rich.console import Console
 
-    with Console(stderr=True).status(
-        f"{doing} (the first run also compiles, for a minute or two)"
-    ) as line:
+    from maps.compiler import compiling
+
+    def tell(count: int) -> None:
+        line.update(f"{doing}: compiling, which only the first run does ({count} functions done)")
+
+    with Console(stderr=True).status(doing) as line, compiling(tell):
         yield line.update
 
 

@@ -7,12 +7,13 @@ After an upgrade it would run the old callee, so such code is thrown away here f
 import hashlib
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -49,6 +50,24 @@ def spliced(function: Function) -> Function:
     an entry point and a large callee are what make compiling slow.
     """
     return cast(Function, numba.njit(inline="always")(function))
+
+
+def compiling(tell: Callable[[int], object]) -> AbstractContextManager[object]:
+    """Meanwhile, `tell` hears the count of those done whenever a function begins to compile."""
+    return cast(
+        AbstractContextManager[object], event.install_listener("numba:compile", _Tally(tell))
+    )
+
+
+class _Tally(event.Listener):  # type: ignore[misc]
+    def __init__(self, tell: Callable[[int], object]) -> None:
+        self._tell, self._count = tell, 0
+
+    def on_start(self, _: object) -> None:
+        self._tell(self._count)
+
+    def on_end(self, _: object) -> None:
+        self._count += 1
 
 
 def _jit(function: Function, **options: Any) -> Function:

@@ -23,6 +23,7 @@ from planner.order import Order
 from planner.pipeline import solve_afresh
 from planner.reasons import Reasons
 from planner.scheduler import Schedule, Scheduler
+from planner.search import head_start
 from planner.search.budget import Budget
 from planner.search.problem import NOBODY, Problem
 from planner.search.routes import Routes
@@ -64,6 +65,7 @@ class Planner:
     """Plans and replans one day's orders. The legs are priced once, when it is made."""
 
     def __init__(self, operation: Operation, orders: Sequence[Order], start_s: float) -> None:
+        head_start.begin()
         self.airways = Airways(operation, start_s, _end_s(orders, start_s))
         self._network = Network(self.airways, orders)
         self._tracks = TrackBook(self.airways)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Floats
+from planner.search import head_start
 from planner.search.anneal import FILL, IMPROVE, PRESS, Chain, anneal, total_cost
 from planner.search.budget import Budget, Progress
 from planner.search.changes import copy_routes
@@ -44,6 +45,7 @@ def solve(
     search = _Search(problem, solo_wh, budget, seed)
     if not len(search.orders):
         return start
+    head_start.wait()
     search.begin(start)
     search.report(0.0)
     scale_wh, cooling_from, mode = search.typical_leg_wh(), 0.0, IMPROVE

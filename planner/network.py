@@ -25,6 +25,7 @@ from planner.outlook import ROUGH, Extremes
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
+POINTS_AT_ONCE = 100_000  # of paths being priced, each of which takes some 30 numbers meanwhile
 METRES_PER_SECOND_APART = 0.4  # how orders far apart in time count as far apart in place
 PAD_DETOUR_S = 4.0  # a path from another pad can meet other terrain
 PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be upwind
@@ -64,7 +65,10 @@ class Network:
             stale = np.flatnonzero(~self._inherit(earlier, pairs))
         book = PathBook(*self.xy[pairs[stale].T])
         for airspace in self.obstructions:
-            self._price(airspace, pairs, stale, book.paths(airspace))
+            paths = book.paths(airspace)
+            shares = 1 + len(paths.points) // POINTS_AT_ONCE
+            for some in np.array_split(np.arange(len(stale)), shares):
+                self._price(airspace, pairs, stale[some], paths.take(some))
             self._reach_m[1 + stale] = np.maximum(self._reach_m[1 + stale], book.reach_m)
 
     def order_at(self, node: int) -> Order:

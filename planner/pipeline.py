@@ -1,5 +1,6 @@
 """From a problem to routes: the route model builds, and the 2-opt policy and search improve."""
 
+import math
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,7 @@ from planner.two_opt.sorties import improve
 # search the same start on any machine.
 ROLLOUT_S_PER_ORDER, STEP_S, STEP_S_PER_ORDER = 7e-5, 5e-4, 2e-6
 ITERATION_S = 5e-5
+MOST_TWO_OPT_ORDERS = 1500  # it lays out every pair, which beyond this outlasts its share
 HEAT = 0.6  # of the search's usual: hot enough to move orders between teams, and keep the rest
 
 
@@ -62,7 +64,9 @@ def solve_afresh(
     orders = max(1, int((solo_wh.min(axis=(0, 1), initial=CLOSED) < CLOSED).sum()))
     seconds = budget.seconds or budget.iterations * ITERATION_S
     rollouts = min(int(shares.model * seconds / (orders * ROLLOUT_S_PER_ORDER)), MOST_ROLLOUTS)
-    steps = int(shares.two_opt * seconds / (STEP_S + orders * STEP_S_PER_ORDER))
+    # Rounded up, so that the first plan of any day compiles what a later one may need.
+    steps = math.ceil(shares.two_opt * seconds / (STEP_S + orders * STEP_S_PER_ORDER))
+    steps *= orders <= MOST_TWO_OPT_ORDERS
     improver = walking.Exported(default_backend())
 
     began_s = time.perf_counter()

@@ -26,22 +26,27 @@ class Traffic:
         self._above_m = rules.vertical_separation_m + ALTITUDE_ALLOWANCE_M
         self._fastest_ms = float(fastest_ms)
         self._most_airborne = rules.most_airborne
-        self._flights: list[tuple[float, float, Flight]] = []
+        self._flights: list[Flight] = []
+        self._lows, self._highs = np.empty((2, 0, 3))  # of each one's time, east and north
         nowhere = np.empty((0, 3))
         _too_close(nowhere, nowhere, 0.0, 0.0, 0.0, 0.0)  # compile now, not in a later replan
 
     def add(self, flight: Flight) -> None:
         slack_s = TIMING_ALLOWANCE_S + 2 * TIMING_DRIFT * flight.track.duration_s
-        self._flights.append((flight.start_s - slack_s, flight.end_s + slack_s, flight))
+        xy = flight.track.points[:, :2]
+        self._flights.append(flight)
+        self._lows = np.vstack([self._lows, [flight.start_s - slack_s, *xy.min(axis=0)]])
+        self._highs = np.vstack([self._highs, [flight.end_s + slack_s, *xy.max(axis=0)]])
 
     def first_gap_s(self, drone: str, track: Track, earliest_s: float) -> float:
-        takeoff_s, clear = earliest_s, False
+        takeoff_s, clear, xy = earliest_s, False, track.points[:, :2]
+        low, high = xy.min(axis=0) - self._apart_m, xy.max(axis=0) + self._apart_m
         while not clear:
             clear, end_s = True, takeoff_s + track.duration_s * (1 + TIMING_DRIFT)
-            for from_s, until_s, other in self._flights:
-                if until_s > takeoff_s and from_s < end_s and other.drone.id != drone:
-                    while self._conflict(track, takeoff_s, other):
-                        takeoff_s, clear = takeoff_s + RETRY_S, False
+            near = (self._highs > [takeoff_s, *low]) & (self._lows < [end_s, *high])
+            for other in map(self._flights.__getitem__, np.flatnonzero(near.all(axis=1)).tolist()):
+                while other.drone.id != drone and self._conflict(track, takeoff_s, other):
+                    takeoff_s, clear = takeoff_s + RETRY_S, False
             if (room_s := self._room_from_s(drone, takeoff_s, track.duration_s)) > takeoff_s:
                 takeoff_s, clear = room_s, False
         return takeoff_s
@@ -49,7 +54,7 @@ class Traffic:
     def _room_from_s(self, drone: str, takeoff_s: float, duration_s: float) -> float:
         """`takeoff_s` if the sky has room for the whole flight, or else when it next might."""
         if self._most_airborne is not None:
-            others = [each for *_, each in self._flights if each.drone.id != drone]
+            others = [each for each in self._flights if each.drone.id != drone]
             spans_s = [(f.start_s, f.end_s + TIMING_ALLOWANCE_S) for f in others]
             spans_s = [(a, b) for a, b in spans_s if b > takeoff_s and a < takeoff_s + duration_s]
             for moment_s in sorted(max(from_s, takeoff_s) for from_s, _ in spans_s):

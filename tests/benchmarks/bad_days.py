@@ -109,7 +109,9 @@ def main():
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     start_s, seed, runs = arguments.time.timestamp(), arguments.seed, arguments.runs
-    scenario = Scenario(start_s, seed, 3600 * arguments.hours, random_faults=True, troubled_s=SHORT_S)
+    scenario = Scenario(
+        start_s, seed, 3600 * arguments.hours, random_faults=True, troubled_s=SHORT_S
+    )
     if arguments.baseline:
         scenarios = [replace(scenario, seed=each) for each in range(seed, seed + runs)]
         compare(arguments.site, scenarios, min(runs, len(os.sched_getaffinity(0))))

@@ -23,6 +23,7 @@ from fleet.shift_view import (
     Task,
 )
 from fleet.view import Chart, OrderView, Point, Snapshot
+from planner.dispatch.views import Explanation, ValueMap
 
 TIMEOUT_S = 10.0
 
@@ -90,6 +91,13 @@ class StationClient:
 
     async def preflight(self) -> list[Preflight]:
         return await self._ask(list[Preflight], "GET", "/preflight")
+
+    async def explain(self, order: str) -> Explanation:
+        return await self._ask(Explanation, "GET", "/explain", params={"order": order})
+
+    async def values(self) -> ValueMap:
+        """Of a drone that is full."""
+        return await self._ask(ValueMap, "GET", "/values")
 
     async def export(self, form: str) -> str:
         """The flights in the air and those planned, as "geojson" or "kml"."""

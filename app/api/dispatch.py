@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from app.api.calls import Call, reply
-from planner.dispatch.explanation import Explanation
-from planner.dispatch.value_map import ValueMap, value_map
+from planner.dispatch.value_map import value_map
+from planner.dispatch.views import Explanation, ValueMap
 
 router = APIRouter(tags=["looking"])
 

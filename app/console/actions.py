@@ -7,6 +7,7 @@ To add one, write a function of a `Context` and give it a row. Rows may share a 
 from functools import partial
 
 from app.console import clock_actions as clock
+from app.console import dispatch_actions as dispatch
 from app.console import flight_actions as flights
 from app.console import order_actions as orders
 from app.console import parcel_actions as parcels
@@ -67,6 +68,8 @@ GROUPS: dict[str, list[Action]] = {
         _command("e", "Edit", "edit the selected order", orders.edit, on=("order",)),
         _command("x", "Cancel", "cancel the selected order", orders.cancel, on=("order",)),
         _command("d", "Pin", "pin the selected order to a drone", orders.pin, on=("order",)),
+        Action("Y", "Why", "explain the selected order's drone, term by term", dispatch.explain,
+               on=("order",)),
         Action("t", "Settle", "say what became of the selected parcel, or replace it",
                parcels.settle, (control, parcels.unsettled), on=("order",)),
         _command("I", "Import", "import a file of orders", orders.import_file),
@@ -121,6 +124,8 @@ GROUPS: dict[str, list[Action]] = {
         Action("o", "Zoom out", "zoom it out", partial(screen.zoom, -1)),
         Action("0", "Show all", "show the whole map or timeline", screen.frame_all),
         Action("F", "Follow", "keep the selected drone in view on the map", screen.follow),
+        Action("V", "Values", "shade the map by what a drone is worth, or by height",
+               dispatch.swap_values),
         Action("u", "Units", "swap metric and imperial", screen.swap_units),
         Action("b", "Blocks", "swap braille for blocks, for a bare console", screen.swap_blocks),
         Action("colon,ctrl+p", "Menu", "the command palette: find any action, drone or order",

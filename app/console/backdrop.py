@@ -1,4 +1,4 @@
-"""The part of the map that changes only with the viewport: shaded terrain and zones."""
+"""The part of the map that changes only with the viewport: zones, and shaded terrain or values."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,21 @@ from app.console.canvas import Canvas, Cell, Floats
 from app.console.viewport import Viewport
 from app.console.wording import Wording
 from fleet.view import Chart, ZoneView
+from planner.dispatch.views import ValueMap
 
-_LOWLAND, _HIGHLAND, _UNKNOWN = Color(16, 24, 30), Color(72, 78, 66), Color.parse(legend.PAPER)
 _BANDS = 8
-_SHADES = [*(_LOWLAND.blend(_HIGHLAND, band / (_BANDS - 1)) for band in range(_BANDS)), _UNKNOWN]
-_OPEN_PAPER = np.array([f"on {shade.hex}" for shade in _SHADES], object)
-_ZONE_PAPER = np.array([f"on {s.blend(Color(200, 60, 60), 0.14).hex}" for s in _SHADES], object)
+
+
+def _papers(low: Color, high: Color) -> NDArray[np.object_]:
+    """In the open and under a zone, for each band and then for what is unknown."""
+    shades = [low.blend(high, band / (_BANDS - 1)) for band in range(_BANDS)]
+    shades.append(Color.parse(legend.PAPER))
+    zoned = [shade.blend(Color(200, 60, 60), 0.14) for shade in shades]
+    return np.array([[f"on {shade.hex}" for shade in each] for each in (shades, zoned)], object)
+
+
+_PAPER = _papers(Color(16, 24, 30), Color(72, 78, 66))
+_WORTH_PAPER = _papers(Color(28, 22, 52), Color(30, 96, 104))
 _STIPPLE = np.array([*"   ░░░▒▒ "], object)  # where there are too few colours to shade with
 _ZONE_INK = "#c9706b"
 _SPECK_DOTS = 1.5  # a smaller zone is one dot
@@ -61,18 +70,29 @@ class Land:
 class Backdrop:
     """Its `captions` are left unwritten, so that traffic has first claim on the space."""
 
-    def __init__(self, land: Land, viewport: Viewport, wording: Wording, *, blocks: bool) -> None:
+    def __init__(
+        self,
+        land: Land,
+        viewport: Viewport,
+        wording: Wording,
+        values: ValueMap | None,
+        *,
+        blocks: bool,
+    ) -> None:
         self.viewport = viewport
         self.canvas = Canvas(viewport.columns, viewport.rows)
         self.captions: list[Caption] = []
         self._wording = wording
         centres = viewport.cell_centres()
         closed = self._draw_zones(land, centres)
-        bands = self._height_bands(land.ground_m(centres))
+        if values:
+            bands, (open_paper, zone_paper) = self._worth_bands(values, centres), _WORTH_PAPER
+        else:
+            bands, (open_paper, zone_paper) = self._height_bands(land.ground_m(centres)), _PAPER
         if blocks:
             self.canvas.stipple(_STIPPLE[bands], legend.RULE)
         else:
-            self.canvas.paper = np.where(closed, _ZONE_PAPER[bands], _OPEN_PAPER[bands])
+            self.canvas.paper = np.where(closed, zone_paper[bands], open_paper[bands])
 
     def _draw_zones(self, land: Land, centres: Floats) -> NDArray[np.bool_]:
         """Gives the cells that they cover."""
@@ -98,6 +118,19 @@ class Backdrop:
         self.captions.append(Caption(middle, zone.name, _ZONE_INK))
         if len(rows) >= 4 * len(zone.limits):
             self.captions.append(Caption(middle, self._wording.prose(zone.limits), _ZONE_INK))
+
+    def _worth_bands(self, values: ValueMap, centres: Floats) -> Ints:
+        """Each cell takes the shade of the hexagon that it is in, and the best has a caption."""
+        places = np.array([each.position for each in values.hexagons])
+        worths = np.array([each.worth for each in values.hexagons])
+        (best,) = self.viewport.to_cells(places[worths.argmax()])
+        self.captions.append(Caption(best, f"worth {worths.max():.1f}", legend.WHITE))
+        index = shapely.STRtree(shapely.points(places))
+        cell, hexagon = index.query_nearest(shapely.points(centres.reshape(-1, 2)), values.radius_m)
+        shares = (worths - worths.min()) / (np.ptp(worths) or 1)
+        bands = np.full(centres.shape[:2], _BANDS, np.intp)
+        bands.flat[cell] = np.round(shares[hexagon] * (_BANDS - 1))
+        return bands
 
     def _height_bands(self, ground_m: Floats) -> Ints:
         """Shades span the heights in view, and a caption on the summit gives their scale."""

@@ -45,6 +45,9 @@ class MapPane(Zoomable, can_focus=True):
         return self._chosen or (self._backdrop.viewport if self._backdrop else None)
 
     def title(self, picture: Picture) -> str:
+        if layer := picture.value_layer:
+            worths = [each.worth for each in layer.hexagons]
+            return f"Map · a full drone is worth {min(worths):.1f} to {max(worths):.1f} (lightest)"
         if self.following:
             return f"Map · following {self.drone_id(picture)}"
         if self._chosen is None or not picture.chart.sites:
@@ -87,9 +90,9 @@ class MapPane(Zoomable, can_focus=True):
         if MapPane._land is None or MapPane._land.chart is not picture.chart:
             MapPane._land = Land(picture.chart)
         viewport, blocks = self._wanted(picture, width, height), picture.settings.blocks
-        inputs = MapPane._land, viewport, picture.wording, blocks
+        inputs = MapPane._land, viewport, picture.wording, picture.value_layer, blocks
         if self._backdrop is None or inputs != self._backdrop_of:
-            self._backdrop = Backdrop(MapPane._land, viewport, picture.wording, blocks=blocks)
+            self._backdrop = Backdrop(*inputs[:-1], blocks=blocks)
             self._backdrop_of = inputs
         return Traffic(self._backdrop, picture, self.spotlight(picture)).draw().lines()
 

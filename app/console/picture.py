@@ -9,6 +9,7 @@ from app.console.wording import Units, Wording
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.shift_view import Board, ConfirmedPoint, Task
 from fleet.view import Chart, DroneView, Event, Snapshot
+from planner.dispatch.views import ValueMap
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Settings:
     units: Units
     blocks: bool  # draw for a bare console
     read_only: bool
+    values: bool = False  # shade maps by them, and not by height
     operator: str = field(default_factory=operator_name)
 
 
@@ -40,12 +42,19 @@ class Picture:
     board: Board | None = None
     tasks: list[Task] = field(default_factory=list)
     drop_points: list[ConfirmedPoint] = field(default_factory=list)
+    values: ValueMap | None = None
 
     @property
     def version(self) -> object:
         """Changes with everything but the selection."""
-        looks = self.settings.units, self.settings.blocks
+        looks = self.settings.units, self.settings.blocks, self.settings.values
         return self.revision, self.stale, self.trial_shown, looks
+
+    @property
+    def value_layer(self) -> ValueMap | None:
+        return (
+            self.values if self.settings.values and self.values and self.values.hexagons else None
+        )
 
     @property
     def wording(self) -> Wording:

@@ -56,6 +56,8 @@ class View(Container):
 
     def wants(self, picture: Picture) -> Wants:
         details = frozenset(detail for pane in self.panes for detail in pane.WANTS)
+        if picture.settings.values and any(isinstance(pane, MapPane) for pane in self.panes):
+            details |= {"values"}
         if picture.snapshot.replay:
             details -= _LIVE_ONLY
         return Wants(details, self.pane.sortie_id(picture))

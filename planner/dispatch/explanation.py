@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
 
 from planner.dispatch.edges import price_edges
 from planner.dispatch.moves import standing_wh
+from planner.dispatch.views import Edge, Explanation
 from planner.order import Order
 from planner.search.changes import keep_scratch
 from planner.search.day import fly_day
@@ -18,29 +18,6 @@ from planner.search.recreate import write_place
 from planner.search.routes import Routes
 from planner.search.ruin import _close_gaps
 from planner.search.workbench import Workbench
-
-
-@dataclass(frozen=True)
-class Edge:
-    """`weight` is `value - cost + ends - leaves`, in the unit of orders' values."""
-
-    drone: str
-    chosen: bool
-    takeoff_s: float
-    value: float
-    cost_wh: float  # energy, and the site's prices for waiting and for changing a plan
-    cost: float  # the same
-    ends: float  # what the drone is worth if it takes the order, discounted to now
-    leaves: float  # and if it does not
-    weight: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    order: str
-    urgent: bool
-    learned: bool  # if not, no state is worth anything
-    edges: list[Edge]  # the chosen one first, then by weight. Waiting weighs nothing
 
 
 def explain(

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from planner.dispatch.edges import edge_bench, price_edges
-from planner.dispatch.explanation import Explanation, explain
+from planner.dispatch.explanation import explain
 from planner.dispatch.matching import best_pairs, match
 from planner.dispatch.moves import Move, worths_by_site_wh, worthwhile_moves
 from planner.dispatch.values import MOST_WORTH_WH, Values, with_horizon
+from planner.dispatch.views import Explanation
 from planner.flight import Flight, Situation
 from planner.formulation import PIN_WH, formulate, wh_per_value
 from planner.network import Network

@@ -1,31 +1,15 @@
 """What a drone would be worth in each hexagon round the hubs."""
 
-from dataclasses import dataclass
-
 import h3
 import numpy as np
 
 from planner.dispatch.table import RESOLUTION, Table
 from planner.dispatch.values import Values, states
+from planner.dispatch.views import Hexagon, ValueMap
 from planner.operation import Operation, SiteKind
 
 RINGS = 5  # of hexagons round each hub
 STEP_S = 300.0  # so that a console redraws it no oftener
-
-
-@dataclass(frozen=True)
-class Hexagon:
-    cell: str  # its H3 index
-    position: tuple[float, float]  # of its centre
-    worth: float
-
-
-@dataclass(frozen=True)
-class ValueMap:
-    time_s: float
-    charge: float
-    radius_m: float  # to a hexagon's furthest corner
-    hexagons: list[Hexagon]  # none without learned values; of a table, only those that it has seen
 
 
 def value_map(operation: Operation, values: Values | None, now_s: float, charge: float) -> ValueMap:

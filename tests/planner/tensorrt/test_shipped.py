@@ -8,6 +8,7 @@ pytest.importorskip("onnx")
 
 import onnx
 
+from planner.dispatch import cerebellum
 from planner.model.backend import OnnxRuntime
 from planner.model.shipped import SHIPPED, WEIGHTS
 from planner.tensorrt.engines import build
@@ -40,8 +41,23 @@ AXES_INPUT = {"CumSum": 1, "Pad": 3, "Slice": 3, "Squeeze": 1, "Unsqueeze": 1} |
 }
 
 
-@pytest.fixture(params=SHIPPED, ids=lambda graph: graph.name)
+@pytest.fixture(scope="module")
+def value_graph(tmp_path_factory):
+    """Each site learns its own, so here is one as training would write it."""
+    torch = pytest.importorskip("torch")
+    from planner.training.export import export
+    from planner.training.value_network import ValueNetwork
+
+    torch.manual_seed(0)
+    network = ValueNetwork(scale=10.0)
+    torch.nn.init.normal_(network.memory.weight, std=0.2)
+    return export(network, cerebellum.GRAPH, tmp_path_factory.mktemp("value"))
+
+
+@pytest.fixture(params=[*SHIPPED, cerebellum.GRAPH], ids=lambda graph: graph.name)
 def graph(request):
+    if request.param is cerebellum.GRAPH:
+        return request.getfixturevalue("value_graph")
     if not request.param.half_path.exists():
         pytest.skip("no half-precision file, which the check of the wheel reports")
     return request.param

@@ -20,7 +20,7 @@ EMBEDDING, WIDTH = 16, 64
 STEPS, BATCH, RENEW_EVERY = 4000, 512, 25
 LEARNING_RATE = 5e-3
 LIPSCHITZ_PRICE = 1e-5
-CONTEXT_PRICE = 1e-4  # a wind and a weekday may name one day, whose luck is not to be learned
+CONTEXT_PRICE = 3e-4  # a wind and a weekday may name one day, whose luck is not to be learned
 
 
 class ValueNetwork(nn.Module):

@@ -27,7 +27,7 @@ TOURS = {  # each screen's name, its keys, and words that show once it has all i
     (160, 50): [
         ("map", "1", "▸d1"),
         ("plan", "4", "measured"),
-        ("help", "question_mark", "Moving about"),
+        ("help", "question_mark", "Simulation and replay"),
     ],
 }
 

@@ -55,7 +55,9 @@ def solve(
     shares = np.linspace(0, 1, EPOCHS * COOLING_STEPS + 1)[1:]
     with ThreadPoolExecutor(budget.chains) as pool:
         for number, epoch in enumerate(np.split(shares, EPOCHS), 1):
-            if epoch[0] < PRESSING_SHARE and search.served < len(search.orders):
+            # Given a horizon, an order may be unserved because it is not worth serving.
+            missing = search.served < len(search.orders) and not len(problem.horizon)
+            if epoch[0] < PRESSING_SHARE and missing:
                 mode, cooling_from = PRESS, epoch[0] / 2  # keep heat in hand for afterwards
             elif mode == PRESS:
                 mode = IMPROVE

@@ -7,6 +7,7 @@ nothing is held back for separation. A day takes a fraction of a second.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -70,13 +71,18 @@ class Ground:
     def __init__(self, operation: Operation, addresses: Sequence[Order], midnight_s: float) -> None:
         self.operation, self.midnight_s, self._addresses = operation, midnight_s, addresses
         self._networks: dict[ConstantWind, Network] = {}
+        self._pricing = Lock()
 
     def network(self, day: Day) -> Network:
-        if day.wind not in self._networks:
-            operation = replace(self.operation, world=replace(self.operation.world, wind=day.wind))
-            airways = Airways(operation, self.midnight_s, self.midnight_s + DAY_S + HOMECOMING_S)
-            self._networks[day.wind] = Network(airways, self._addresses, None, len(self._addresses))
+        with self._pricing:
+            if day.wind not in self._networks:
+                self._networks[day.wind] = self._priced(day.wind)
         return self._networks[day.wind].standing_in(day.orders)
+
+    def _priced(self, wind: ConstantWind) -> Network:
+        operation = replace(self.operation, world=replace(self.operation.world, wind=wind))
+        airways = Airways(operation, self.midnight_s, self.midnight_s + DAY_S + HOMECOMING_S)
+        return Network(airways, self._addresses, None, len(self._addresses))
 
 
 def practise(ground: Ground, day: Day, policy: Policy, seed: int = 0) -> Outcome:

@@ -5,6 +5,9 @@ table, and both forms are then fitted to all that followed the first, which had 
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +15,7 @@ import numpy as np
 
 from maps.arrays import Floats
 from planner.dispatch.adopted import adopt, values_for
-from planner.dispatch.practice import Day, Ground, Policy, practise
+from planner.dispatch.practice import Day, Ground, Outcome, Policy, practise
 from planner.dispatch.resampling import addresses, resampled, usual_winds
 from planner.dispatch.table import learn_table
 from planner.dispatch.values import Values
@@ -23,8 +26,9 @@ from planner.training.history import FEWEST_DAYS, HELD_OUT_SHARE
 from planner.training.learner import Report
 from planner.training.value_network import learn_network
 
-DAYS = 60  # of practice
+DAYS = 40  # of practice
 ROUND_ENDS = (0.1, 0.3, 0.6, 1.0)  # as shares of those
+THREADS = 2  # about half of a day is compiled code, which lets another run
 EXPLORATION = 0.3
 CHOOSING_SHARE = 0.2  # as many days again, on which the better form is chosen
 
@@ -45,14 +49,12 @@ def learn(
     """The table and the network, which is written to the folder."""
     values, rounds, order_values, done = None, [], [], 0
     for share in ROUND_ENDS:
-        logs = []
-        while done < round(share * days) or not logs:
-            day, done = draw(dice), done + 1
-            policy = Policy(values, exploration=EXPLORATION)
-            logs.append(practise(ground, day, policy, done).transitions)
-            order_values += [order.value for order in day.orders]
-            report("practise", min(done, days), days, {})
-        rounds.append(np.concatenate(logs))
+        drawn = [draw(dice) for _ in range(max(1, round(share * days) - done))]
+        outcomes = _practised(ground, drawn, Policy(values, exploration=EXPLORATION), done)
+        rounds.append(np.concatenate([each.transitions for each in outcomes]))
+        order_values += [order.value for day in drawn for order in day.orders]
+        done += len(drawn)
+        report("practise", min(done, days), days, {})
         transitions = np.concatenate(rounds[1:] or rounds)
         values = table = Values(learn_table(transitions), float(np.mean(order_values)) or 1.0)
     network = learn_network(transitions, folder, int(dice.integers(2**31)))
@@ -61,7 +63,12 @@ def learn(
 
 def delivered(ground: Ground, days: Sequence[Day], policy: Policy) -> Floats:
     """The value delivered on time on each day."""
-    return np.array([practise(ground, day, policy, seed).value for seed, day in enumerate(days)])
+    return np.array([each.value for each in _practised(ground, days, policy)])
+
+
+def _practised(ground: Ground, days: Sequence[Day], policy: Policy, seed: int = 0) -> list[Outcome]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(partial(practise, ground), days, repeat(policy), count(seed)))
 
 
 def learn_from_history(

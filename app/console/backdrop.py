@@ -125,7 +125,7 @@ class Backdrop:
         worths = np.array([each.worth for each in values.hexagons])
         (best,) = self.viewport.to_cells(places[worths.argmax()])
         self.captions.append(Caption(best, f"worth {worths.max():.1f}", legend.WHITE))
-        index = shapely.STRtree(shapely.points(places))
+        index = shapely.STRtree(np.atleast_1d(shapely.points(places)))
         cell, hexagon = index.query_nearest(shapely.points(centres.reshape(-1, 2)), values.radius_m)
         shares = (worths - worths.min()) / (np.ptp(worths) or 1)
         bands = np.full(centres.shape[:2], _BANDS, np.intp)

@@ -46,7 +46,7 @@ def match(
     nodes = problem.nodes
     open_ = np.flatnonzero((nodes["prize"] > 0) & (bench.tickets["solo_wh"] < CLOSED))
     _feed_the_hungriest(nodes, open_, waited_s)
-    orders = open_[routes.drone_of[open_] == NOBODY].astype(np.int32)
+    orders: Stops = open_[routes.drone_of[open_] == NOBODY].astype(np.int32)
     edges = price_edges(problem, routes, bench, orders)
     if not len(orders):
         return orders
@@ -55,7 +55,7 @@ def match(
     weights = nodes["prize"][orders, None] - edges["added_wh"]
     for row, d in zip(*rule(weights, edges), strict=True):
         take(problem, routes, orders[row], edges[row, d])
-    return orders[np.isfinite(weights).any(axis=1)]
+    return np.compress(np.isfinite(weights).any(axis=1), orders)
 
 
 def _feed_the_hungriest(nodes: Records, open_: Ints, waited_s: Floats) -> None:

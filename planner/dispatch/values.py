@@ -50,7 +50,7 @@ class Values:
 
     def worth(self, states: Records) -> Floats:
         """What the fleet would lose without a drone in each state."""
-        return MARGINAL_SHARE * self.estimate(states).clip(0)
+        return np.maximum(MARGINAL_SHARE * self.estimate(states), 0)
 
     def sheet(self, airways: Airways, now_s: float, weekday: int | None = None) -> Floats:
         """As [site, slot, level], for as long as the airways last. By default, on their dates."""

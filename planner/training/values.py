@@ -90,7 +90,8 @@ def learn_from_history(
     lessons, held_out, winds = history[:split], history[split:], usual_winds(operation)
 
     def draw(dice: np.random.Generator) -> Day:
-        return resampled(lessons[dice.integers(split)], winds[dice.integers(len(winds))], dice)
+        day, wind = dice.integers((split, len(winds))).tolist()
+        return resampled(lessons[day], winds[wind], dice)
 
     ground = Ground(operation, addresses(lessons, dice), midnight_s)
     forms = learn(ground, draw, days, folder, dice, report)

@@ -170,9 +170,9 @@ def time_ctl(watch, line):
     commands = (
         f"status; sorties; profile {sortie}; changes; preflight; alerts; events; orders list; "
         "export plan.kml; approve --all; hold-launches; hold --all; acknowledge --all; "
-        f"explain {first}; orders edit {first} value=2; orders cancel {second}; orders unpin {first}; "
-        "orders import orders.csv; shift show; tasks; manifest hub0; point list; values; "
-        "include d3; permit add Z0 --minutes 5"
+        f"explain {first}; orders edit {first} value=2; orders cancel {second}; "
+        f"orders unpin {first}; orders import orders.csv; shift show; tasks; manifest hub0; "
+        "point list; values; include d3; permit add Z0 --minutes 5"
     )
     for command in commands.split("; "):
         name = " ".join(

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from firmware_bridge.appending import append
 from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import ATTEMPTS, FRESH_S, PATIENCE_S, Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
@@ -24,7 +25,7 @@ from firmware_bridge.mission import Item, Section
 from firmware_bridge.return_path import BLANK, MARKER
 from firmware_bridge.route import Action, Escape, Release, Route, Waypoint
 from firmware_bridge.telemetry import Status
-from firmware_bridge.transfer import append, upload
+from firmware_bridge.transfer import upload
 
 # A report that comes sooner than this after a command may have crossed it on the way.
 _ROUND_TRIP_S = 1.0

@@ -13,7 +13,7 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from enum import IntEnum
 
 from firmware_bridge.codec import Message, enum_name, mavlink
-from firmware_bridge.dialogue import RETRY_S, Dialogue, Exchange
+from firmware_bridge.dialogue import Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import HOME, Item
 
@@ -22,11 +22,10 @@ _TRANSFERS = 8
 
 # ArduPilot takes the item it awaits whether or not its request has been heard, shrugs off any
 # other, and serves items in any order. So several can be on their way. PX4 gets one at a time.
-_WINDOW = 6
-_PACES = 5  # Of a trickle, to each wait for an answer.
+WINDOW = 6
 
 # ArduCopter asks in the legacy form, but takes the integer item as the answer.
-_ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
+ITEM_REQUESTS = ("MISSION_REQUEST", "MISSION_REQUEST_INT")
 
 # What a repeated message provokes while the transfer carries on.
 _ECHOES = (mavlink.MAV_MISSION_INVALID_SEQUENCE, mavlink.MAV_MISSION_DENIED)
@@ -57,7 +56,7 @@ def upload(
 
     Never for ArduPilot's mission in flight, where items take effect as they arrive.
     """
-    transfer = _Transfer(dialogue, kind, {0: HOME, **items})
+    transfer = Transfer(dialogue, kind, {0: HOME, **items})
     count = max(items, default=-1) + 1
     opening = mavlink.MAVLink_mission_count_message(*dialogue.target, count, kind)
     result = yield from transfer.write(opening, 0, count - 1)
@@ -72,40 +71,25 @@ def upload(
         raise
 
 
-def append(dialogue: Dialogue, items: Mapping[int, Item]) -> Exchange[None]:
-    """Write items behind ArduPilot's mission, leaving it untouched, and read them back."""
-    transfer = _Transfer(dialogue, Kind.MISSION, items)
-    if rest := (yield from transfer.rush()):
-        yield from transfer.trickle(rest)
-    # Any surplus lies behind the landing, where an abandoned append left it.
-    _, stored = yield from transfer.read(items)
-    if wrong := {
-        s: item for s, item in items.items() if not (s in stored and item.matches(stored[s]))
-    }:
-        for seq in wrong:
-            yield from transfer.write(_partial(dialogue, seq), seq, seq)
-        yield from transfer.verify(wrong, max(wrong) + 1)
-
-
 def still_holds(
     dialogue: Dialogue, items: Mapping[int, Item], samples: Iterable[int]
 ) -> Exchange[bool]:
     """A quick look at a mission uploaded earlier: its length and, on ArduPilot, a few items."""
     seqs = [] if dialogue.px4 else list(samples)
-    count, stored = yield from _Transfer(dialogue, Kind.MISSION, {}).read(seqs)
+    count, stored = yield from Transfer(dialogue, Kind.MISSION, {}).read(seqs)
     return count == max(items) + 1 and all(items[seq].matches(stored[seq]) for seq in seqs)
 
 
 def download(dialogue: Dialogue, kind: Kind = Kind.MISSION) -> Exchange[list[Item]]:
     """Every item aboard, ArduPilot's home slot included."""
-    count, stored = yield from _Transfer(dialogue, kind, {}).read(None)
+    count, stored = yield from Transfer(dialogue, kind, {}).read(None)
     return [stored[seq] for seq in range(count)]
 
 
-class _Transfer:
+class Transfer:
     def __init__(self, dialogue: Dialogue, kind: Kind, items: Mapping[int, Item]) -> None:
         self._dialogue, self._kind, self._items = dialogue, kind, items
-        self._window = 1 if dialogue.px4 else _WINDOW
+        self._window = 1 if dialogue.px4 else WINDOW
         self._sent_s: dict[int, float] = {}
 
     def write(self, opening: Message, first: int, last: int) -> Exchange[int]:
@@ -115,54 +99,6 @@ class _Transfer:
             if result is not None:
                 return result
         raise RequestError("the vehicle keeps breaking off the transfer")
-
-    def rush(self) -> Exchange[list[int]]:
-        """Send each item right behind its own partial write. Returns those left when that fails."""
-        dialogue, seqs = self._dialogue, list(self._items)
-
-        def accepts(message: Message) -> bool:
-            kind = self._hear(message, fed=seqs)
-            return kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ACCEPTED
-
-        for start in range(0, len(seqs), _WINDOW):
-            batch = seqs[start : start + _WINDOW]
-            for seq in batch:
-                dialogue.send(_partial(dialogue, seq))
-                self._send([seq])
-            for _ in batch:
-                if not (yield from dialogue.wait(accepts, max(dialogue.retry_s, RETRY_S))):
-                    return seqs[start:]
-        return []
-
-    def trickle(self, seqs: list[int]) -> Exchange[None]:
-        """The same for a link that loses or reorders: each message twice, and clear of the next.
-
-        A request shows how far the vehicle has come. When none follows, it goes back to there.
-        """
-        dialogue = self._dialogue
-        script = [each for seq in seqs for each in (_partial(dialogue, seq), self._message(seq))]
-        heard = sent = 0  # Of the script.
-        progress_s = lively_s = dialogue.now_s
-        sent_s = -math.inf
-        while heard < len(script) - 1 and dialogue.now_s - progress_s < dialogue.patience_s:
-            message, pace_s = (yield), dialogue.retry_s / _PACES
-            kind = self._hear(message, fed=seqs[heard // 2 :])
-            if message and kind in _ITEM_REQUESTS and message.seq in seqs:
-                if (opened := 2 * seqs.index(message.seq) + 1) > heard:
-                    heard, progress_s, lively_s = opened, dialogue.now_s, dialogue.now_s
-                    if sent <= heard:  # The link is quicker than the pace.
-                        sent = heard + 2
-                        for each in script[heard:sent] * 2:
-                            dialogue.send(each)
-            elif message and kind == "MISSION_ACK" and message.type == mavlink.MAV_MISSION_ACCEPTED:
-                lively_s = dialogue.now_s
-            elif message is None and dialogue.now_s - sent_s >= pace_s:
-                if sent > heard + 1 and dialogue.now_s - lively_s > dialogue.retry_s + 2 * pace_s:
-                    sent, lively_s = heard, dialogue.now_s
-                sent, sent_s = max(sent, heard) + 1, dialogue.now_s
-                for each in script[sent - 1 : sent] * 2:
-                    dialogue.send(each)
-        self._send(seqs[-1:])
 
     def verify(self, items: Mapping[int, Item], end: int) -> Exchange[int]:
         """Compare items with those aboard, and return how many the vehicle holds in all."""
@@ -202,7 +138,7 @@ class _Transfer:
             if kind == "MISSION_ACK" and last < first:
                 return message.type not in _ECHOES
             # Any other ending before the first request is left over from the transfer before.
-            return kind in _ITEM_REQUESTS and first <= message.seq <= last
+            return kind in ITEM_REQUESTS and first <= message.seq <= last
 
         reply = yield from dialogue.ask(opening, opens)
         if last < first:
@@ -223,7 +159,7 @@ class _Transfer:
                 self._send(range(awaited, batch.stop))
             message = yield
             kind = self._hear(message, fed=range(first, last + 1))
-            if message and kind in _ITEM_REQUESTS and first <= message.seq <= last:
+            if message and kind in ITEM_REQUESTS and first <= message.seq <= last:
                 if message.seq > awaited == batch.start:
                     dialogue.answered(batch_s, self._sent_s[awaited])
                 # A lower request is a stray unless progress has stopped: then it began again.
@@ -281,7 +217,7 @@ class _Transfer:
         if getattr(message, "mission_type", None) != self._kind or message is None:
             return None
         kind: str = message.get_type()
-        if kind in _ITEM_REQUESTS:
+        if kind in ITEM_REQUESTS:
             if message.seq in self._items and message.seq not in fed and self._is_due(message.seq):
                 self._send([message.seq])
         elif kind == "MISSION_ACK" and self._items and _refuses(message.type):
@@ -298,11 +234,6 @@ class _Transfer:
 
     def _message(self, seq: int) -> Message:
         return self._items[seq].to_message(self._dialogue.target, seq, self._kind)
-
-
-def _partial(dialogue: Dialogue, seq: int) -> Message:
-    """Opens a write of one item, which is as much as one can lengthen a mission by."""
-    return mavlink.MAVLink_mission_write_partial_list_message(*dialogue.target, seq, seq)
 
 
 def _refuses(result: int) -> bool:

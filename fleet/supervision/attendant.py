@@ -8,14 +8,14 @@ from fleet.decisions import Answer, Trigger
 from fleet.desk import Desk
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
-from fleet.supervision.health import FAULTY_S
+from fleet.supervision.health import BLIND, FAULTY_S
 from fleet.supervision.watch import Watch
 from fleet.unit import Unit
 from fleet.view import Severity
 
 LOOK_S = 1.5  # at the most, should its battery not be reported
 PARKED_LOOK_S = 1.0
-BOOTING_S = 90.0  # sensors start and a fix is found. Preflight keeps it down meanwhile.
+BOOTING_S = 30.0  # for its sensors to start. Preflight keeps it down meanwhile.
 OVERDUE_S = 300.0  # a silent drone is missing this long after it should have landed
 
 
@@ -25,7 +25,7 @@ class Attendant:
         self._gauge, self._voltmeter = Gauge(), Voltmeter()
         self._watch: Watch | None = None
         self._seen: tuple[float, bool, tuple[str, ...]] = (math.nan, False, ())
-        self._looked_s = self._booted_s = -math.inf
+        self._looked_s, self._booted_s = -math.inf, math.inf
         self._faulty = Debounce(FAULTY_S)
         self._silent, self._reboots = False, 0
 
@@ -80,9 +80,11 @@ class Attendant:
         return heard
 
     def _look_on_the_ground(self, telemetry: Telemetry, fresh: bool) -> None:
-        booted = self._desk.now_s > self._booted_s + BOOTING_S
-        if self._faulty.holds(booted and bool(telemetry.faults), self._desk.now_s):
-            self._desk.ground(self._unit, ", ".join(telemetry.faults))
+        """A position that is not yet known is left to preflight, which waits for it."""
+        now_s, faults = self._desk.now_s, [each for each in telemetry.faults if each not in BLIND]
+        self._booted_s = min(self._booted_s, now_s)
+        if self._faulty.holds(bool(faults) and now_s > self._booted_s + BOOTING_S, now_s):
+            self._desk.ground(self._unit, ", ".join(faults))
         if fresh and telemetry.on_ground:
             self._voltmeter.rest(telemetry)
             if concern := self._gauge.read(telemetry.charge, None):

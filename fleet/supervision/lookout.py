@@ -22,6 +22,7 @@ from planner.validator import Rule, Violation, encounters, validate
 
 UPON_IT_S = 3.0  # a zone this near is one that it is in
 URGENT_S = 60.0  # an upload may not be done by then
+SILENCE_S = 60.0  # that could follow, in which it would fly on
 LANDING_S = 45.0
 AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
 
@@ -50,7 +51,7 @@ def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
         if breach.rule is Rule.ZONE:
             inside = (ahead_s := breach.from_s - now_s) < UPON_IT_S
             cause = f"{'it is in or beside' if inside else 'its route meets'} zone {breach.other}"
-            urgent = inside or (not held and ahead_s < URGENT_S)
+            urgent = inside or (not held and ahead_s < URGENT_S + SILENCE_S)
             figures = {"zone_in_s": ahead_s, "zone_left_in_s": breach.until_s - now_s}
             yield Concern(Trigger.ZONE, cause, figures, pressing=urgent, urgent=urgent)
         elif breach.rule is Rule.PAD:

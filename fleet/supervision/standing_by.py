@@ -22,6 +22,7 @@ from planner.diversion.refuge import ROOMY, STEP_MS
 from planner.validator import Rule
 
 ARRIVED_M, STOPPED_MS = 6.0, 3.0
+SAME_M = 15.0
 LATE_S = 20.0  # after it should have got there, it is taken to have come as far as it will
 PATIENCE_S = {Trigger.SEPARATION: 25.0, Trigger.TRAFFIC: 120.0}  # before it seeks a way round
 CHECK_S = 2.0
@@ -59,6 +60,12 @@ def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
     if watch.unit.diversion or watch.unit.vehicle.held:  # so it is not flying on as was judged
         return True
     return place.in_zone_s < figures.get("zone_left_in_s", math.inf)
+
+
+def is_bound_for(standby: Standby, place: Refuge) -> bool:
+    """To be told again would only make it stop and start."""
+    ends = [*standby.steps[-1:], *place.steps[-1:]]
+    return len(ends) == 2 and math.dist(*ends) < SAME_M and len(standby.steps) == len(place.steps)
 
 
 def begin(watch: Watch, concerns: Sequence[Concern], place: Refuge) -> None:

@@ -254,6 +254,8 @@ class Supervisor:
         place = standing_by.find(watch)
         if place is None or not any(standing_by.helps(watch, place, each) for each in urgent):
             return False
+        if watch.standby and standing_by.is_bound_for(watch.standby, place):
+            return False
         self._time()
         standing_by.begin(watch, urgent, place)
         return True

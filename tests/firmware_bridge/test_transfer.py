@@ -2,11 +2,12 @@ import random
 
 import pytest
 
+from firmware_bridge.appending import append
 from firmware_bridge.codec import Codec, mavlink
 from firmware_bridge.errors import RequestError
 from firmware_bridge.mission import Item
 from firmware_bridge.sim.air import Air, BadLink
-from firmware_bridge.transfer import Kind, RefusedError, append, download, upload
+from firmware_bridge.transfer import Kind, RefusedError, download, upload
 from tests.benchmarks.uploads import Bench, trial, waypoints
 
 

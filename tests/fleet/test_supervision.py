@@ -236,8 +236,10 @@ def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_u
     day.station.command(Command.HOLD, "d1")
     day.run(10)
     day.change(zones=Zones([zone("fire", 300, -400, 700, 400)]))
+    day.run(6)
+    day.station.close_place(Closure("depot", charger=True))  # which has it looked at again
     day.until(lambda: day.unit.diversion or not day.unit.vehicle.held)
-    assert day.xy[0] > 750
+    assert day.xy[0] > 750 and day.answers.count((Trigger.ZONE, Answer.HOLD)) == 1
 
 
 def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
@@ -287,15 +289,16 @@ def test_a_falling_drone_is_grounded_and_is_not_said_to_carry_on(fly):
     assert day.unit.defect.startswith("it was seen falling") and not day.answers
 
 
-def test_a_parked_drone_is_given_time_to_find_its_position_after_a_reboot(fly):
+def test_a_parked_drone_is_given_time_to_start_its_sensors_after_a_reboot(fly):
     day = fly(None, [order("a", 200)], (Fault.REBOOT, 10))
     day.land()
     day.until(lambda: day.unit.vehicle.telemetry.reboots)
     day.copter.inject(Fault.GPS)
-    day.run(40)
-    assert day.unit.vehicle.telemetry.faults and not day.unit.defect
-    day.run(60)
-    assert day.unit.defect == "GPS lost"
+    day.copter.inject(Fault.SENSOR)
+    day.run(25)
+    assert len(day.unit.vehicle.telemetry.faults) == 2 and not day.unit.defect
+    day.run(15)
+    assert day.unit.defect == "compass failed"
 
 
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):

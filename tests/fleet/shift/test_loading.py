@@ -1,0 +1,141 @@
+"""Manifests, approvals and the crew's tasks."""
+
+from dataclasses import replace
+
+import pytest
+
+from firmware_bridge.sim.faults import Fault
+from fleet.errors import FleetError
+from fleet.shift_view import DropPoint, Fate, Step
+from tests.fleet.shift.rehearsal import TERMS
+from tests.town import COURIER, NOON, order, site, town
+
+PAIR = [order("a", 300), order("b", 300, 200)]
+
+
+def names(parcels):
+    return [each.id for each in parcels]
+
+
+def test_no_replan_touches_a_load_that_has_begun_even_across_a_restart(rehearse):
+    day = rehearse(PAIR)
+    unit, (first, second) = day.carrier("a"), day.open_tasks()
+    day.do(second)
+    day.control.approve_all("Anna")
+    day.station.intake.take_orders([replace(PAIR[0], id="rush", urgent=True)])
+    day.replan()
+    assert day.desk.situation(NOON).pins == {"a": unit.id, "b": unit.id}
+    day.restart()
+    day.wait(130)
+    unit = day.desk.units[unit.id]
+    assert names(unit.queue[0].aboard) == [first.order, second.order] and not unit.flight
+    assert f"load {first.order} on {unit.id}, slot 1" in day.alerts
+    with pytest.raises(FleetError, match="goes in slot 1"):
+        day.shift.loading.load(unit, first.order, 2, "Anna")
+    with pytest.raises(FleetError, match="Wrong parcel: rush"):
+        day.shift.loading.scan(unit, "rush", "Anna")
+
+    assert day.shift.loading.scan(unit, f"]C0{first.order.upper()}\r", "Anna").to_load == []
+    handled_s = day.desk.now_s
+    day.until(lambda: unit.flight, 60)
+    assert unit.flight.start_s >= handled_s + TERMS.stand_clear_s
+
+
+def test_parcels_behind_a_cancelled_one_must_come_off_before_they_fly(rehearse):
+    day = rehearse(PAIR, town(1))
+    first, second = day.open_tasks()
+    day.do(second)
+    day.station.intake.cancel(first.order)
+    day.replan()
+    assert [(t.step, t.order) for t in day.open_tasks()] == [(Step.UNLOAD, second.order)]
+    assert day.state(second.order) == "aboard" and "Unload" in day.alerts
+    day.shift.loading.scan(day.desk.units["d1"], second.order, "Anna")
+    day.replan()
+    assert [(t.step, t.order, t.slot) for t in day.open_tasks()] == [(Step.LOAD, second.order, 1)]
+
+
+def test_an_approval_grows_old_and_the_operator_is_warned_before_the_order_is_late(rehearse):
+    day = rehearse([order("a", 300, due_min=8)], town(1), replace(TERMS, approval_s=60))
+    day.control.approve_all("Anna")
+    day.wait(62)
+    assert "has grown old" in day.alerts and "will be late" not in day.alerts
+    day.do(*day.open_tasks())
+    day.until(lambda: "a (due 12:08) will be late unless d1 leaves by 12:0" in day.alerts)
+    assert day.desk.now_s < NOON + 180
+    day.until(lambda: "will be about 1 min late" in day.alerts)
+    assert day.desk.now_s < NOON + 8 * 60 and not day.desk.store.flying
+
+
+def test_one_approval_covers_the_relaunch_once_the_drone_is_plugged_in(rehearse, monkeypatch):
+    small = replace(COURIER, battery_wh=220.0)
+    day = rehearse([order("far", 2600)], town(1, [site("mast", "charger", 1800)], aircraft=small))
+    unit = day.send_off("far")
+    day.until(lambda: unit.pad)
+    charge, leaves_s = unit.battery_wh, unit.queue[0].start_s
+    day.wait(150)
+    assert (unit.pad.site, unit.battery_wh, unit.flight) == ("mast", charge, None)
+    assert "Late at mast: plug in d1" in day.alerts and unit.queue[0].start_s > leaves_s + 60
+    loads, load = [], unit.vehicle.load
+    monkeypatch.setattr(unit.vehicle, "load", lambda plan: (loads.append(plan), load(plan)))
+    day.do(*day.open_tasks())
+    day.until(lambda: unit.flight)
+    assert loads, "it armed with no preflight since it was handled"
+
+
+def test_a_parcel_in_a_field_waits_for_a_persons_word_and_its_drone_for_a_sign_off(rehearse):
+    day = rehearse([order("a", 600)])
+    name = day.send_off("a").id
+    day.wait(35)
+    with pytest.raises(FleetError, match="is flying"):
+        day.shift.settling.settle("a", Fate.LOST, "Anna")
+    day.simulation.inject(Fault.GPS, name)
+    day.until(lambda: not day.desk.store.flying)
+    day.restart()
+    day.wait(30)
+    assert day.desk.units[name].defect and day.state("a") == "aboard"
+    with pytest.raises(FleetError, match=f"First unload or settle: a aboard {name}"):
+        day.shift.close("Anna")
+
+    day.shift.settling.settle("a", Fate.LOST, "Anna", "taken by a passer-by")
+    day.shift.settling.replace("a", "Anna")
+    day.restart()
+    with pytest.raises(FleetError, match="replaced by a-R"):
+        day.shift.settling.replace("a", "Anna")
+    day.until(lambda: day.state("a-R") == "planned")
+    assert day.carrier("a-R").id != name and day.desk.units[name].defect
+    with pytest.raises(FleetError, match="Wrong parcel: a is lost"):
+        day.shift.loading.scan(day.carrier("a-R"), "a", "Anna")
+    fates = [(p.order, p.state, p.replacement) for p in day.shift.close("Anna").parcels]
+    assert fates == [("a", "lost", "a-R"), ("a-R", "planned", "")]
+    with pytest.raises(FleetError, match="No shift is open"):
+        day.control.approve_all("Anna")
+
+
+def test_an_address_snaps_to_its_point_and_keeps_to_its_hours(rehearse):
+    near, door = order("a", 300, 20, due_min=90), order("door", 300)
+    day = rehearse([near, order("b", 300, 40)], town(1), points=False)
+    points, ledger = day.shift.drop_points, day.desk.ledger
+    points.confirm(DropPoint("door", door.lat, door.lon, hours="Tue 14:00-15:00"), "Anna")
+    day.replan()
+    assert ledger["a"].reason == "drop point door is closed until Tue 14:00"
+    assert "no confirmed drop point is within 30 m" in ledger["b"].reason
+
+    hours = "11:00-12:03, Tue 12:30-13:00"
+    points.confirm(DropPoint("door", door.lat, door.lon, hours=hours), "Anna")
+    day.restart()
+    day.station.intake.take_orders([near])
+    ledger = day.desk.ledger
+    day.until(lambda: (ledger["a"].delivery_s or 0) > NOON + 180)
+    assert NOON + 1800 <= ledger["a"].delivery_s < NOON + 3600
+    assert (ledger["a"].order.lat, ledger["a"].asked) == (door.lat, near)
+    assert "amended" not in day.log and "can fly in time after all" in day.log
+
+
+def test_a_drone_on_its_way_to_a_point_that_is_withdrawn_brings_the_parcel_back(rehearse):
+    day = rehearse([order("a", 900)], town(1))
+    unit = day.send_off("a")
+    day.wait(25)
+    day.shift.drop_points.withdraw("at a", "Anna")
+    day.until(lambda: unit.pad)
+    assert day.simulation.copters["d1"].releases == []
+    assert {task.step for task in day.open_tasks()} == {Step.UNLOAD, Step.PLUG_IN}

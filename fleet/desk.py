@@ -11,7 +11,7 @@ from fleet.shift_view import Step
 from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
 from fleet.store.tables import ApprovalRow
-from fleet.unit import Unit
+from fleet.unit import PASSING, Unit
 from fleet.view import Event, Severity
 from planner.airways import Airways
 from planner.dispatch.moves import rebased
@@ -110,7 +110,7 @@ class Desk:
 
     def ground(self, unit: Unit, defect: str) -> None:
         """Take a drone out of service, and have its work given to others."""
-        if not unit.defect:
+        if not unit.defect or (unit.defect in PASSING and defect not in PASSING):
             unit.defect = defect
             self.log("fault", f"{unit.id} is out of service: {defect}", unit, Severity.ALARM)
             self.replan(f"{unit.id} is out of service")
@@ -178,8 +178,9 @@ class Desk:
 
     def free_orders(self) -> list[Order]:
         """Those at the hubs that a plan may give to any drone."""
+        if not (ledger := self.ledger).sited:  # as on a simulated day, which must be quick
+            return ledger.at_hubs()
         taken = {order.id for unit in self.units.values() for order in unit.manifest}
-        ledger = self.ledger
         return [o for o in ledger.at_hubs() if o.id not in taken and not ledger.objection(o)]
 
     def situation(self, now_s: float) -> Situation:

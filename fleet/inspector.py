@@ -8,13 +8,12 @@ import math
 from firmware_bridge.preflight import Needs
 from fleet.desk import Desk
 from fleet.errors import FleetError
-from fleet.unit import Unit
+from fleet.unit import UNFIT, Unit
 from fleet.view import Severity
 from maps.world import World
 
 RECHECK_S = 10.0  # while something is wrong
 SETTLING_S = 30.0  # a fix or a gauge may take this long, and is no news until then
-UNFIT = "it fails preflight"
 
 
 class Inspector:

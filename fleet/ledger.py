@@ -75,6 +75,9 @@ class Archive(Protocol):
 class Siting(Protocol):
     """Where and when aircraft may come down."""
 
+    @property
+    def in_force(self) -> bool: ...
+
     def place(self, order: Order, timed: bool = True) -> Order: ...
     def objection(self, order: Order) -> str: ...
 
@@ -135,6 +138,10 @@ class Ledger:
         if (latest.lat, latest.lon) != (asked.lat, asked.lon):
             return f"{order.id} has moved"
         return f"for {order.id}, {why}" if (why := self.objection(order)) else ""
+
+    @property
+    def sited(self) -> bool:
+        return self._siting is not None and self._siting.in_force
 
     def objection(self, order: Order) -> str:
         """Why no aircraft may come down with it, if none may."""

@@ -119,5 +119,5 @@ def phase_of(desk: Desk, unit: Unit) -> Phase:
         return Phase.LAUNCHING if telemetry and not telemetry.armed else Phase.FLYING
     if unit.defect:
         return Phase.GROUNDED
-    powered = unit.pad and desk.operation.sites[unit.pad.site].replenishes
+    powered = unit.pad and desk.operation.sites[unit.pad.site].replenishes and not unit.chore
     return Phase.CHARGING if powered and telemetry and telemetry.charge < 1 else Phase.PARKED

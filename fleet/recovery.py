@@ -19,7 +19,7 @@ from fleet.arrivals import ON_PAD_M
 from fleet.desk import Desk
 from fleet.store.records import flight_of
 from fleet.store.tables import FlightRow
-from fleet.unit import Unit
+from fleet.unit import OFF_PAD, Unit
 from fleet.view import Severity
 from maps.arrays import Floats
 from planner.airways import Slot
@@ -34,7 +34,6 @@ ROLL_CALL_S = 20.0  # that planning waits for lost flights, and the operator is 
 OVERDUE_S = 300.0  # after it should have landed, a lost flight no longer holds back launches
 EARLY_S = 60.0  # a flight may be this far ahead of its plan
 SAME_M = 2.0
-OFF_PAD = "it is not on any of the site's pads"
 
 
 class Recovery:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
+NO_POINT = "no confirmed drop point"  # begins the reason of an order that waits for one
+
 
 class Step(str, Enum):
     LOAD = "load"

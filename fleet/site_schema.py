@@ -175,12 +175,13 @@ class RulesTable(Table):
 
 class ShiftTable(Table):
     approval_min: Annotated[Number, Field(ge=1, le=720)] = Terms.approval_s / 60
+    task_s: Annotated[Number, Field(ge=10, le=3600)] = Terms.task_s
     stand_clear_s: Annotated[Number, Field(ge=0, le=60)] = Terms.stand_clear_s
     snap_m: Annotated[Number, Field(ge=1, le=500)] = Terms.snap_m
 
     @property
     def terms(self) -> Terms:
-        return Terms(False, 60 * self.approval_min, self.stand_clear_s, self.snap_m)
+        return Terms(False, 60 * self.approval_min, self.task_s, self.stand_clear_s, self.snap_m)
 
 
 class ObstacleTable(Table):

@@ -17,6 +17,7 @@ from planner.ground import charged_wh
 from planner.operation import Operation, Pad, SiteKind
 from planner.validator import validate
 
+SOONER_S = 15.0  # is worth planning a loaded drone again for
 STALE_S = 60.0  # a flight this late is planned afresh
 
 
@@ -35,7 +36,7 @@ def withdraw(desk: Desk) -> None:
 
 def about_to_leave(desk: Desk) -> list[Flight]:
     parked = (unit for unit in desk.units.values() if unit.queue and not unit.flight)
-    firsts = (unit.queue[0] for unit in parked if not desk.terms.manual or desk.ready(unit))
+    firsts = (unit.queue[0] for unit in parked if not desk.terms.manual or _is_set(desk, unit))
     return [flight for flight in firsts if flight.start_s - desk.now_s < LEAVING_S]
 
 
@@ -94,6 +95,11 @@ def fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Fligh
             return
         yield flight
         pad, load = flight.destination, ()
+
+
+def _is_set(desk: Desk, unit: Unit) -> bool:
+    """Whether its crew has done, and was not so quick that it could leave sooner."""
+    return desk.ready(unit) and unit.queue[0].start_s <= max(desk.now_s, unit.free_s) + SOONER_S
 
 
 def _record(desk: Desk, plan: Plan, otherwise: str) -> Plan:

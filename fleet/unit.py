@@ -14,6 +14,8 @@ from planner.operation import Drone, Pad
 from planner.order import Order
 
 SILENCE_S = 5.0
+# The only defects that end by themselves. Every other needs a sign-off.
+UNFIT, OFF_PAD = PASSING = "it fails preflight", "it is not on any of the site's pads"
 
 
 @dataclass(frozen=True)

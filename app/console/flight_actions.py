@@ -8,7 +8,7 @@ from app.console.context import Context, RefusalError
 from app.console.dialogs import Choice, Field, Form, Notice, Picker
 from app.console.fleet_table import describe_drone
 from app.console.picture import Picture
-from app.console.plan_panes import describe_sortie, findings, verdict
+from app.console.plan_panes import describe_sortie, findings, route, verdict
 from app.console.spans import Line, Span
 from app.console.wording import count
 from fleet.decisions import Command
@@ -119,16 +119,23 @@ async def _ask_approval(context: Context, sorties: Sequence[SortieView], terms: 
     work = f" to fly {count(len(sorties), 'sortie')} with {load}. "
     text = [[Span("This clears "), Span(", ".join(drones), "bold"), Span(work + terms)], []]
     text += _preflight_lines(picture, drones)
-    each_named = len(sorties) == 1 or picture.snapshot.duty.manual
-    text += [[], *(describe_sortie(sortie, picture) for sortie in sorties if each_named)]
+    if len(sorties) == 1:
+        text += [[], describe_sortie(sorties[0], picture)]
+    elif picture.snapshot.duty.manual:
+        text += [[], *(_in_brief(sortie, picture) for sortie in sorties)]
     notice = Notice(
         f"Launch {picture.kind} aircraft?",
-        text if text[-1] else text[:-1],
+        text,
         {"y": "launch"},
         colour=_colour(picture),
         enter="y" if picture.chart.simulated else None,
     )
     return await context.ask(notice) is not None
+
+
+def _in_brief(sortie: SortieView, picture: Picture) -> Line:
+    leaves = Span(f"{picture.wording.clock(sortie.start_s)} ", legend.GREY)
+    return [leaves, *legend.summary(sortie.drone, [route(sortie)])]
 
 
 def _preflight_lines(picture: Picture, drones: list[str]) -> list[Line]:

@@ -90,8 +90,8 @@ class Scanner(Dialog[None]):
             outcome = Span(f"✗ {error}", f"bold {legend.RED}")
             self.app.bell()
         else:
-            place = f"goes in slot {done.slot} of" if done.slot else "is off"
-            complete = ". That is all" if done.slot and not done.to_load else ""
+            place = f"is in slot {done.slot} of" if done.slot else "is off"
+            complete = ". That is all: stand clear" if done.slot and not done.to_load else ""
             outcome = Span(f"✓ {done.order} {place} {drone}{complete}.", legend.GREEN)
         self._outcomes = [outcome, *self._outcomes[:OUTCOME_ROWS]]
         if self.is_attached:

@@ -26,6 +26,14 @@ _STATES = {
     TaskState.LATER: legend.Mark("·", legend.GREY),
 }
 _CAUTION = legend.SEVERITIES[Severity.WARNING]
+_NONE = {
+    "Grounded": "no drone is grounded",
+    "Parcels": "nothing is aboard",
+    "Weather": "no forecast",
+    "Sources": "no sources",
+    "Permits": "no permit ends soon",
+    "Notes": "no notes",
+}
 
 Section = tuple[Span, list[Line]]
 
@@ -55,10 +63,11 @@ class BoardPane(Pane, can_focus=True):
         if picture.board is None:
             return [[Span(" A replay has none.", legend.GREY)]] if picture.snapshot.replay else []
         page: list[Line] = []
-        for label, text in _sections(picture.board, picture, width - _LABEL_CELLS - 1):
+        room, tall = width - _LABEL_CELLS - 1, height >= _TALL
+        for label, text in _sections(picture.board, picture, room, tall):
             for y, line in enumerate(text):
                 page.append([Span(" "), *fit([] if y else [label], _LABEL_CELLS), *line])
-            page += [[]] * (height >= _TALL)
+            page += [[]] * tall
         self._top = max(min(self._top, len(page) - height), 0)
         shown = page[self._top : self._top + height]
         if (below := sum(map(bool, page[self._top + height :]))) > 0:
@@ -77,32 +86,36 @@ class BoardPane(Pane, can_focus=True):
         self.action_roll(1)
 
 
-def _sections(board: Board, picture: Picture, room: int) -> Iterator[Section]:
-    def section(label: str, lines: list[Line], otherwise: str = "none") -> Section:
-        wrapped = [part for line in lines for part in wrap(line, room, 0, 2)]
-        return Span(label, legend.GREY), wrapped or [[Span(otherwise, legend.GREY)]]
+def _sections(board: Board, picture: Picture, room: int, tall: bool) -> Iterator[Section]:
+    """The most pressing first. Where room is short, the empty ones share a line."""
+    prose, clock, zone = picture.wording.prose, picture.wording.clock, picture.wording.zone
 
-    prose, clock = picture.wording.prose, picture.wording.clock
+    def wrapped(lines: list[Line]) -> list[Line]:
+        return [part for line in lines for part in wrap(line, room, 0, 2)]
+
     reasons = [[Span(f"✗ {prose(each)}", legend.RED)] for each in board.no_go]
     reasons = reasons or [[Span("✓ sources, weather and fleet allow launches", legend.GREEN)]]
-    reasons += [[_CAUTION.before(prose(each))] for each in board.cautions]
+    cautions = [[_CAUTION.before(prose(each))] for each in board.cautions]
     verdict = legend.badge("GO", legend.GREEN) if board.go else legend.badge("NO-GO", legend.RED)
-    yield verdict, section("", reasons)[1]
-    yield section("Sources", flow([[source_age(each)] for each in picture.snapshot.sources], room))
-    hours = _weather(board.weather[: room // _HOUR_CELLS - 1], picture)
-    yield (Span("Weather", legend.GREY), hours) if hours else section("Weather", [], "not known")
-    yield section("Parcels", flow(_parcels(board), room), "none aboard")
-    grounded = [f"▼ {drone}: {prose(why)}" for drone, why in board.grounded.items()]
-    yield section("Grounded", [[Span(each, legend.RED)] for each in grounded])
-    zone = picture.wording.zone
+    yield verdict, wrapped(reasons + (cautions if tall else flow(cautions, room)))
+
     ends = ((each.zone, datetime.fromtimestamp(each.until_s, zone)) for each in board.permits)
-    permits = flow([[Span(f"{name} ends {moment:%a %R}")] for name, moment in ends], room)
-    yield section("Permits", permits, "none ends within a week")
-    notes = [
-        [Span(f"{clock(note.time_s)} {note.operator}: ", legend.GREY), Span(note.text)]
-        for note in board.notes
-    ]
-    yield section("Notes", notes)
+    parts = {
+        "Grounded": [[Span(f"{d}: {prose(why)}", legend.RED)] for d, why in board.grounded.items()],
+        "Parcels": flow(_parcels(board), room),
+        "Weather": _weather(board.weather[: room // _HOUR_CELLS - 2], picture),
+        "Sources": flow([[source_age(each)] for each in picture.snapshot.sources], room),
+        "Permits": flow([[Span(f"{name} ends {at:%a %R}")] for name, at in ends], room),
+        "Notes": [
+            [Span(f"{clock(note.time_s)} {note.operator}: ", legend.GREY), Span(note.text)]
+            for note in board.notes
+        ],
+    }
+    for label, lines in parts.items():
+        if lines or tall:
+            yield Span(label, legend.GREY), wrapped(lines or [[Span(_NONE[label], legend.GREY)]])
+    if not tall and (empty := [_NONE[label] for label, lines in parts.items() if not lines]):
+        yield Span(""), wrapped([[Span(", ".join(empty), legend.GREY)]])
 
 
 def _parcels(board: Board) -> list[Line]:
@@ -147,6 +160,10 @@ def task_state(task: Task) -> Span:
     return _STATES[task.state].before(words)
 
 
+def _due(task: Task, picture: Picture) -> str:
+    return "" if task.state is TaskState.DONE else picture.wording.clock(task.due_s)
+
+
 def _weight(task: Task, picture: Picture) -> str:
     return "" if task.weight_kg is None else picture.settings.units.mass(task.weight_kg)
 
@@ -158,7 +175,7 @@ class TaskTable(Table[Task]):
     COLUMNS = (
         Column("Drone", 5, lambda task, _: task.drone, most=12),
         Column("State", 8, lambda task, _: task_state(task)),
-        Column("Due", 5, lambda task, p: p.wording.clock(task.due_s), lambda task: task.due_s),
+        Column("Due", 5, _due, lambda task: task.due_s),
         Column("Task", 7, lambda task, _: task.step.value),
         Column("Order", 5, lambda task, _: task.order, most=18),
         Column("Slot", 4, lambda task, _: str(task.slot or ""), right=True),

@@ -19,6 +19,7 @@ from app.console.spans import (
     wrap,
 )
 from app.console.wording import count
+from fleet.shift_view import NO_POINT
 from fleet.view import OrderState, Phase, Recording, Snapshot
 
 WIDE = 130  # columns, from which a screen has the roomier layout
@@ -62,7 +63,9 @@ def headline(picture: Picture, width: int) -> Line:
 def _launches(snapshot: Snapshot) -> Span:
     if snapshot.launching:
         return Span("▶ launches approved", legend.GREEN)
-    return Span("‖ launches held", legend.AMBER)
+    return Span(
+        f"‖ {'nothing approved' if snapshot.duty.manual else 'launches held'}", legend.AMBER
+    )
 
 
 def tabs(names: Sequence[str], current: str, picture: Picture | None, width: int) -> Line:
@@ -96,7 +99,7 @@ def banner(picture: Picture, width: int) -> list[Line]:
     if width >= WIDE or width_of([label, words, *joined(hints, "")]) < width:
         return [spread([label, words], joined(hints, ""), width)]
     room = width - max(map(width_of, hints))
-    lines = [*at_most(wrap([label, words], room, 0, 1), 2, room), []][:2]
+    lines = [*at_most(wrap([label, words], room - 1, 0, 1), 2, room), []][:2]
     return [spread(line, hint, width) for line, hint in zip(lines, [*hints, []], strict=False)]
 
 
@@ -157,6 +160,8 @@ def _routine_step(picture: Picture) -> Line:
         return _press("6", "to see when the next flights leave.")
     if any(order.state is OrderState.WAITING for order in snapshot.orders):
         return _press("p", "to plan the deliveries.")
+    if unsited := sum(order.reason.startswith(NO_POINT) for order in snapshot.orders):
+        return _press("3", f"and then D to confirm drop points for {count(unsited, 'order')}.")
     return _press("n", "to add an order: nothing is left to fly.")
 
 

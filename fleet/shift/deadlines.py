@@ -16,6 +16,7 @@ from fleet.view import OrderState, Severity
 
 LOOK_S = 2.0
 NOTICE_S = 300.0  # before the last moment at which a waiting flight could leave
+RETURNED_S = 3600.0  # a parcel on its way back is no news while it is due later than this
 MOST_LINES = 8  # at a time, so that a bad morning cannot bury an alarm
 TIGHT, LATE, UNFLOWN = range(1, 4)
 
@@ -37,7 +38,9 @@ class Deadlines:
             return
         self._looked_s, self._plan_id = desk.now_s, desk.store.plan_id
         troubles = {n: t for unit in desk.units.values() for n, t in self._on_the_way(unit)}
-        troubles |= {e.order.id: t for e in desk.ledger if e.reason and (t := _stuck(e))}
+        troubles |= {
+            e.order.id: t for e in desk.ledger if e.reason and (t := _stuck(e, desk.now_s))
+        }
         news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, 0)}
         self._tell(news)
         self._told |= {name: trouble.grade for name, trouble in news.items()}
@@ -96,10 +99,10 @@ class Deadlines:
             self._desk.log("deadline", f"{listed(relieved)} can fly in time after all")
 
 
-def _stuck(entry: Entry) -> Trouble | None:
+def _stuck(entry: Entry, now_s: float) -> Trouble | None:
     if entry.state is OrderState.UNSERVED:
         return Trouble(UNFLOWN, f"cannot fly: {entry.reason}")
     if entry.state is OrderState.ABOARD and entry.delivery_s is None:
-        at_stake = entry.asked.due_s < math.inf or entry.asked.urgent
+        at_stake = entry.asked.urgent or entry.asked.due_s < now_s + RETURNED_S
         return Trouble(UNFLOWN, f"has no delivery planned: {entry.reason}") if at_stake else None
     return None

@@ -14,7 +14,7 @@ from sqlmodel import col, select
 from fleet.desk import Desk
 from fleet.errors import InputError, UnknownError
 from fleet.shift.words import one_line
-from fleet.shift_view import ConfirmedPoint, DropPoint, Method
+from fleet.shift_view import NO_POINT, ConfirmedPoint, DropPoint, Method
 from fleet.store.tables import DropPointRow
 from planner import hours
 from planner.order import Order
@@ -39,6 +39,10 @@ class DropPoints:
                 del self.points[row.name]
         self._index()
         desk.ledger.site_by(self)
+
+    @property
+    def in_force(self) -> bool:
+        return self._desk.terms.manual or bool(self.points)
 
     def confirm(self, point: DropPoint, operator: str) -> None:
         """One of the same name is replaced."""
@@ -82,8 +86,7 @@ class DropPoints:
         """Why a placed order must not be dropped then, or as soon as it could be."""
         terms, point = self._desk.terms, self.nearest(order)
         if point is None or (point.lat, point.lon) != (order.lat, order.lon):
-            unconfirmed = f"no confirmed drop point is within {terms.snap_m:g} m of the address"
-            return unconfirmed if terms.manual else ""
+            return f"{NO_POINT} is within {terms.snap_m:g} m of the address" if terms.manual else ""
         if point.method is Method.WINCH:
             return f"drop point {point.name} needs a winch, and these flights set parcels down"
         if not point.hours:

@@ -40,7 +40,8 @@ class Loading:
         if unit.strays:
             raise FleetError(f"First unload {unit.strays[0].id} from {unit.id}.")
         if (order := self._read(code, wanted)) is None:
-            raise FleetError(self._whose(unit, code))
+            desk.log("load", wrong := self._whose(unit, code), unit, Severity.WARNING)
+            raise FleetError(wrong)
         own_slot = wanted.index(order) + 1
         if slot not in (None, own_slot):
             raise FleetError(f"{order.id} goes in slot {own_slot} of {unit.id}, not slot {slot}.")
@@ -55,6 +56,8 @@ class Loading:
             self._crew.load(unit.drone, unit.aboard)
             record(desk, "loaded", order.id, operator, unit.id, slot=own_slot)
             self._tell(unit, "load", f"{operator} loaded {order.id} on {unit.id}, slot {own_slot}")
+            if not self._lacking(unit):
+                desk.replan(f"{unit.id} is loaded")
         return Confirmed(order.id, unit.id, own_slot, self._lacking(unit))
 
     def unload(self, unit: Unit, code: str, operator: str) -> Confirmed:

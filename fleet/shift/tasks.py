@@ -15,7 +15,6 @@ from fleet.unit import Chore, Unit
 from fleet.view import Severity
 from planner.flight import Flight
 
-ALLOWED_S = 120.0  # at least, for a task that has only just come up
 PLUGGING_S = 60.0
 FULL = 0.99
 RISEN = 0.02  # a gauge that has gained this much is on a charger
@@ -101,7 +100,7 @@ class Tasks:
 
     def _due(self, step: Step, unit: Unit, leaves_s: float | None) -> float:
         """It follows the plan until it is near, or replans would keep it from ever being late."""
-        soonest_s = self._desk.now_s + ALLOWED_S
+        soonest_s = self._desk.now_s + self._desk.terms.task_s
         if leaves_s is not None and leaves_s - self._desk.terms.stand_clear_s > soonest_s:
             return leaves_s - self._desk.terms.stand_clear_s
         return min(self._due_s.get((step, unit.id), soonest_s), soonest_s)
@@ -130,16 +129,19 @@ class Tasks:
     def _free_s(self, unit: Unit, tasks: list[Task]) -> float:
         """When the crew will be clear of it, as far as plans should count on that.
 
-        A late load delays it no further: its orders would only hop from one drone to the next.
+        A late load is not put back ever further: its orders would only hop from drone to drone.
         """
-        now_s, (least_s, most_s) = self._desk.now_s, LATE_AGAIN_S
-        ends_s = [now_s if tasks else unit.handled_s]
+        desk, now_s, (least_s, most_s) = self._desk, self._desk.now_s, LATE_AGAIN_S
+        allowed_s, ends_s = now_s + desk.terms.task_s, [unit.handled_s]
+        if desk.at_hub(unit) and not (unit.queue or unit.manifest):
+            ends_s.append(allowed_s)  # for whatever it is given
         for task in tasks:
-            if task.state is TaskState.LATE and task.step is not Step.LOAD:
-                ends_s.append(now_s + min(max(now_s - task.due_s, least_s), most_s))
-            elif task.step is Step.SWAP:
-                ends_s.append(task.due_s)
-        return max(ends_s) + self._desk.terms.stand_clear_s
+            if task.state is TaskState.LATE:
+                late_s = 0.0 if task.step is Step.LOAD else now_s - task.due_s
+                ends_s.append(now_s + min(max(late_s, least_s), most_s))
+            else:
+                ends_s.append(min(task.due_s, allowed_s) if task.step is Step.LOAD else task.due_s)
+        return max(ends_s) + desk.terms.stand_clear_s
 
     def _delays(self) -> Iterator[str]:
         desk = self._desk
@@ -150,7 +152,8 @@ class Tasks:
                 if unit.manifest and desk.at_hub(unit) and unit.heard(desk.now_s):
                     yield f"{unit.id} is loaded, and has no flight"
                 continue
-            behind_s, ready = desk.now_s - unit.queue[0].start_s, desk.ready(unit)
+            soonest_s = max(desk.now_s, unit.free_s - desk.terms.stand_clear_s)
+            behind_s, ready = soonest_s - unit.queue[0].start_s, desk.ready(unit)
             if behind_s > (HELD_S if ready else BEHIND_S):
                 awaited = "its crew" if desk.approved(unit) else "approval"
                 yield f"{unit.id} is behind the plan" if ready else f"{unit.id} waits for {awaited}"

@@ -164,7 +164,7 @@ async def load_with_a_mistake(me, station):
     me.scan("d1", b1)
     await me.sees(f"Wrong parcel: {b1} is for d2")
     me.scan(a1.upper(), "d2", b1, b2)
-    await me.sees(f"{b2} goes in slot 2 of d2. That is all.")
+    await me.sees(f"{b2} is in slot 2 of d2. That is all")
     me.press("escape")
     await me.operator.misses("Scan parcels")
     await me.select("9", f"{b1} loaded", f"load {b1} on d2, slot 1 · confirmed")

@@ -13,7 +13,7 @@ from fleet.station import Station
 from fleet.store.store import Store
 from tests.town import NOON, town
 
-TERMS = Terms(manual=True, stand_clear_s=5.0)
+TERMS = Terms(manual=True, task_s=30.0, stand_clear_s=5.0)
 
 
 def swapping(operation, swap_s=60.0):

@@ -7,6 +7,7 @@ import pytest
 from firmware_bridge.sim.faults import Fault
 from fleet.errors import FleetError
 from fleet.shift_view import DropPoint, Fate, Step
+from fleet.unit import UNFIT
 from tests.fleet.shift.rehearsal import TERMS
 from tests.town import COURIER, NOON, order, site, town
 
@@ -74,7 +75,7 @@ def test_one_approval_covers_the_relaunch_once_the_drone_is_plugged_in(rehearse,
     charge, leaves_s = unit.battery_wh, unit.queue[0].start_s
     day.wait(150)
     assert (unit.pad.site, unit.battery_wh, unit.flight) == ("mast", charge, None)
-    assert "Late at mast: plug in d1" in day.alerts and unit.queue[0].start_s > leaves_s + 60
+    assert "Late at mast: plug in d1" in day.alerts and unit.queue[0].start_s > leaves_s + 45
     loads, load = [], unit.vehicle.load
     monkeypatch.setattr(unit.vehicle, "load", lambda plan: (loads.append(plan), load(plan)))
     day.do(*day.open_tasks())
@@ -139,3 +140,31 @@ def test_a_drone_on_its_way_to_a_point_that_is_withdrawn_brings_the_parcel_back(
     day.until(lambda: unit.pad)
     assert day.simulation.copters["d1"].releases == []
     assert {task.step for task in day.open_tasks()} == {Step.UNLOAD, Step.PLUG_IN}
+
+
+def test_nothing_arms_on_an_old_reading_of_its_battery(rehearse, monkeypatch):
+    def deaf(message, now_s):
+        if message.get_type() != "SYS_STATUS":
+            receive(message, now_s)
+
+    day = rehearse([order("a", 300)], town(1))
+    unit = day.desk.units["d1"]
+    receive = unit.vehicle.receive
+    monkeypatch.setattr(unit.vehicle, "receive", deaf)
+    day.wait(31)
+    day.do(*day.open_tasks())
+    day.control.approve_all("Anna")
+    day.wait(40)
+    assert unit.flight is None and day.desk.ready(unit)
+    monkeypatch.undo()
+    day.until(lambda: unit.flight, 15)
+
+
+def test_a_fault_is_not_forgotten_when_a_failed_preflight_passes(rehearse):
+    day = rehearse([], town(1))
+    unit = day.desk.units["d1"]
+    day.desk.ground(unit, UNFIT)
+    day.desk.ground(unit, "compass failed")
+    day.restart()
+    day.until(lambda: day.desk.units["d1"].checked)
+    assert day.desk.units["d1"].defect == "compass failed"

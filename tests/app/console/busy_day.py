@@ -21,6 +21,7 @@ from fleet.plan_view import (
     Span,
     Totals,
 )
+from fleet.shift_view import Board, Note, Parcel, PermitView, Step, Task, TaskState, WeatherHour
 from fleet.view import OrderState, Phase, Severity, SiteView, SourceView
 from tests.app.console.fake_client import CHART, NOON_S, FakeClient, drone, order
 
@@ -136,3 +137,24 @@ def _add_trouble(client):
     client.answers["changes"] = Changes(
         Comparison("d4 is out of service", before, after, changes), None
     )
+    _add_shift(client)
+
+
+def _add_shift(client):
+    gusts = "gusts of 12.0 m/s are over the aircraft's limit of 10 m/s"
+    weather = [
+        WeatherHour(NOON_S + 3600 * n, 4 + n, 8 + 2 * n, None, None, gusts * (n > 1), n > 1)
+        for n in range(4)
+    ]
+    out = [
+        Parcel("o11", "aboard", "aboard d1"),
+        Parcel("o17", "doubtful", "in doubt after d4's drop"),
+    ]
+    permits, notes = [PermitView("Z1", NOON_S + 5400)], [Note(NOON_S, "Anna", "Van on call")]
+    grounded = {"d4": "its battery suddenly lost 28%"}
+    cautions = [f"from 15:00, {gusts}"]
+    client.answers["board"] = Board(True, [], cautions, weather, out, grounded, permits, notes)
+    client.answers["tasks"] = [
+        Task(Step.SWAP, TaskState.LATE, "mill", "d2", NOON_S - 60),
+        Task(Step.LOAD, TaskState.LATER, "depot", "d1", NOON_S + 990, "o21", 1, 1.2, NOON_S + 1020),
+    ]

@@ -23,6 +23,7 @@ TOURS = {  # each screen's name, its keys, and words that show once it has all i
         ("timeline", "6", "+++"),
         ("sites", "7", "published"),
         ("alerts", "8", "Why not"),
+        ("shift", "9", "! late"),
     ],
     (160, 50): [
         ("map", "1", "▸d1"),

@@ -15,6 +15,8 @@ from tests.benchmarks.console import ROOST
 from tests.benchmarks.scale import AT
 from tests.station_site import place
 
+ZONES_KM = 44  # so that the zones crowd the area that is flown
+
 
 def commands(site):
     point = ",".join(map(str, place(0, 0)))
@@ -57,8 +59,8 @@ def main():
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.environ |= {"XDG_CACHE_HOME": folder, "XDG_DATA_HOME": folder}
-        size = large_site.SIZES[args.size]
-        known = commands(large_site.write_site(Path(folder), size, args.seed, "udp:127.0.0.1:1"))
+        size, link = large_site.SIZES[args.size], "udp:127.0.0.1:1"
+        known = commands(large_site.write_site(Path(folder), size, args.seed, link, ZONES_KM))
         for name in args.only or known:
             print(f"{name}: {measured(known[name])}", flush=True)
         if args.cold:

@@ -98,6 +98,10 @@ class Drop:
             self._turned |= height_m > self._lowest_m + _TOUCHING_M
             self._lowest_m = min(self._lowest_m, height_m)
 
+    def break_off(self) -> None:
+        """It is held, so a climb from here is no sign that it has been down."""
+        self._lowest_m = math.inf
+
     def outcome(self, final: bool) -> Outcome | None:
         """None while more evidence may come, which it cannot once this is `final`."""
         if self.found_no_ground:

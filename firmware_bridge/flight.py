@@ -88,7 +88,9 @@ class Flight:
                 self._report(message.seq, message.total, now_s)
             case "GLOBAL_POSITION_INT":
                 self._scales.move(message)
-                if self._drop:
+                if self._drop and self.held and not self._drop.attempted:
+                    self._drop.break_off()
+                elif self._drop:
                     alt_amsl_m = message.alt / 1000 - self.mission.offset_m
                     self._drop.move(message.lat / 1e7, message.lon / 1e7, alt_amsl_m)
             case "SYS_STATUS" if self.mission.weighs:

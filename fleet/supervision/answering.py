@@ -22,6 +22,7 @@ DESCENT_S = 25.0  # this near a release or a landing, only a pressing concern br
 COMMITTED_S = 10.0  # and this near, nothing does
 BRAKING_MS_PER_S = 5.0  # of speed, for each second of its track that it takes to stop in
 HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
+MOST_FAILURES = 3  # and then it gives up its drops, for a route that is short or aboard already
 
 UNHEARD = "it is not heard"
 TAKING_OFF, CHANGING = "it is taking off", "it is changing course"
@@ -68,14 +69,14 @@ def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = No
     desk, unit, rest = watch.desk, watch.unit, watch.rest()
     if most_drops is None:
         recalled = (n for n, order in enumerate(rest.aboard) if desk.ledger.recalled(order))
-        most_drops = next(recalled, None)
+        most_drops = 0 if watch.failures >= MOST_FAILURES else next(recalled, None)
     predicament = Predicament(
         rest,
         max([watch.aim, *(each.aim for each in concerns)]),
         most_drops,
         _taken(watch),
         _escapes(watch, rest),
-        uploads_fail=watch.uploads_fail,
+        uploads_fail=watch.failures > 0,
         stray=watch.stray,
         lead_s=_lead_s(watch),
         energy_bias=watch.energy_bias,

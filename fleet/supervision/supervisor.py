@@ -126,8 +126,8 @@ class Supervisor:
         """The vehicle is on the way that it was sent."""
         watch = self._watch(unit)
         self.turn_s.append(self._desk.now_s - watch.asked_s)
-        watch.landing, watch.uploads_fail, watch.answered = landing, False, []
-        watch.steps_out = 0
+        watch.landing, watch.answered = landing, []
+        watch.steps_out = watch.failures = 0
         routes.take_up_diversion(watch)
 
     def returning(self, unit: Unit) -> None:
@@ -140,14 +140,14 @@ class Supervisor:
         if (watch := self._attendants[unit].watch) is None:
             return
         superseded = event.reason.startswith("superseded")
-        if not (watch.uploads_fail or superseded):
+        if not (watch.failures or superseded):
             text = f"{unit.id} failed to {event.request.value}, and is as it was: {event.reason}"
             self._desk.log("diversion failed", text, unit, Severity.ALARM)
         if event.request is Request.HOLD and watch.standby and not superseded:
             watch.standby.steps.clear()
         if event.request is Request.ESCAPE:
             unit.escapes = ()
-        watch.uploads_fail |= event.request is not Request.HOLD and not superseded
+        watch.failures += event.request is not Request.HOLD and not superseded
         watch.borne = watch.borne if superseded else {}
         watch.retry_s = self._desk.now_s + RETRY_S
         while watch.answered:

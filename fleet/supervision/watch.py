@@ -58,10 +58,11 @@ class Watch:
         self.aim = self.sent_for = Aim.DELIVER  # now, and when it was last sent a route
         self.least_charge = desk.operation.rules.reserve - CHARGE_NOISE  # on landing
         self.borne: dict[tuple[Rule, str], float] = {}  # breaches already weighed, and their gaps
-        self.hold_wanted = self.landing = self.returning = self.uploads_fail = self.stray = False
+        self.hold_wanted = self.landing = self.returning = self.stray = False
         self.told_to_hold = unit.vehicle.held  # by the operator, who alone ends it without cause
         self.standby: Standby | None = None
-        self.steps_out = 0  # of a zone, that it has been told to make since it last changed route
+        # Since it last changed route: steps out of a zone, and requests that came to nothing.
+        self.steps_out = self.failures = 0
         self.retry_s = self.asked_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped

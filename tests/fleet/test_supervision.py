@@ -204,6 +204,7 @@ def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
         day.run(1)
     assert day.land()["delivered"] == 0
     assert day.answers == [(Trigger.ZONE, Answer.HOLD), (Trigger.ZONE, Answer.RETURN)]
+    assert not [event for event in day.desk.events if "doubt" in event.text]
 
 
 def test_a_drone_that_stopped_short_of_a_zone_stays_there_through_a_silence(fly):

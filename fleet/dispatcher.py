@@ -29,6 +29,7 @@ OVERDUE_S = 90.0  # a flight held this long has upset the rest of the plan
 PREFLIGHT_S = 180.0  # the oldest that a flight may arm on
 CHARGE_S = 30.0  # and the oldest reading of its battery
 MOST_FAILURES = 3
+MOST_STEPS = 8  # loads and launch checks in a tick. A whole fleet's would hold up the heartbeat
 
 
 @dataclass
@@ -50,10 +51,17 @@ class Dispatcher:
         self._desk, self._crew = desk, crew
         self._countdowns: dict[Unit, _Countdown] = {}
         self._failures = dict.fromkeys(desk.units.values(), 0)
+        self._first = self._steps = 0
 
     def tick(self) -> None:
-        desk = self._desk
-        for unit in desk.units.values():
+        """What does not fit in one tick comes first in the next."""
+        desk, units, self._steps = self._desk, list(self._desk.units.values()), 0
+        first, self._first = self._first, 0
+        for place in (*range(first, len(units)), *range(first)):
+            if self._steps == MOST_STEPS:
+                self._first = place
+                return
+            unit = units[place]
             due = unit.queue and unit.queue[0].start_s - desk.now_s <= UPLOAD_LEAD_S
             if due and unit.flight is None and desk.cleared(unit) and not desk.too_windy(unit):
                 self._count_down(unit, unit.queue[0])
@@ -111,11 +119,12 @@ class Dispatcher:
         elif unit.findings or not unit.heard(desk.now_s):
             return
         elif not (countdown and self._serves(countdown, planned) and self._fresh(unit, countdown)):
+            self._steps += 1
             self._load(unit, planned)
         elif not self._may_arm(unit):
             return
         elif desk.now_s >= max(planned.start_s, countdown.loaded_s, countdown.retry_s):
-            countdown.flight = planned
+            countdown.flight, self._steps = planned, self._steps + 1
             self._clear_for_launch(unit, countdown)
 
     def _serves(self, countdown: _Countdown, planned: Flight) -> bool:

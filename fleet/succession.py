@@ -4,8 +4,8 @@ A drone's queue is always a chain: each flight starts where the one before it en
 orders exactly as the ledger has them. What no longer fits is cut off, with all that follows it.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from fleet.desk import Desk
@@ -15,6 +15,7 @@ from planner.dispatch.window import LEAVING_S
 from planner.flight import Flight, Plan, Situation
 from planner.ground import charged_wh
 from planner.operation import Operation, Pad, SiteKind
+from planner.order import Order
 from planner.validator import validate
 
 SOONER_S = 15.0  # is worth planning a loaded drone again for
@@ -29,9 +30,10 @@ def bound_for(unit: Unit) -> Pad | None:
 
 def withdraw(desk: Desk) -> None:
     """Cut each queue back to the flights that could still be launched."""
+    free = free_by_id(desk)
     for unit in desk.units.values():
         stale = unit.queue and not unit.flight and desk.now_s - unit.queue[0].start_s > STALE_S
-        unit.queue = deque(() if stale else fitting(desk, unit, unit.queue))
+        unit.queue = deque(() if stale else fitting(desk, unit, unit.queue, free))
 
 
 def about_to_leave(desk: Desk) -> list[Flight]:
@@ -57,9 +59,10 @@ def planned_round(
             kept.append(planned)
             if operation.sites[after.pad.site].kind is SiteKind.HUB:
                 after = replace(after, aboard=())
+            gone = {order.id for order in flight.aboard}
             situation = replace(
                 situation,
-                orders=[order for order in situation.orders if order not in flight.aboard],
+                orders=[order for order in situation.orders if order.id not in gone],
                 stands={**situation.stands, name: after},
                 airborne=[*situation.airborne, flight],
             )
@@ -68,11 +71,12 @@ def planned_round(
 
 def put_in_force(desk: Desk, kept: Sequence[Flight], plan: Plan) -> tuple[Plan, bool]:
     """Queue as much of a plan as still fits. Returns that part, and whether it is the whole."""
-    whole = True
+    whole, free, own = True, free_by_id(desk), defaultdict(list)
+    for flight in (*(f for f in kept if f in desk.units[f.drone.id].queue), *plan.flights):
+        own[flight.drone.id].append(flight)
     for name, unit in desk.units.items():
-        flights = [flight for flight in kept if flight in unit.queue]
-        flights += [flight for flight in plan.flights if flight.drone.id == name]
-        unit.queue = deque(fitting(desk, unit, flights))
+        flights = own[name]
+        unit.queue = deque(fitting(desk, unit, flights, free))
         whole &= len(unit.queue) == len(flights)
     return _record(desk, plan, ""), whole
 
@@ -83,13 +87,16 @@ def carry_on(desk: Desk, reason: str) -> None:
     _record(desk, Plan(desk.now_s, []), reason)
 
 
-def fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Flight]:
+def fitting(
+    desk: Desk, unit: Unit, flights: Iterable[Flight], free: Mapping[str, Order]
+) -> Iterator[Flight]:
     """The first of a drone's flights, for as long as they fit the facts."""
     pad, flying = bound_for(unit), unit.diversion or unit.flight
     load = tuple(unit.manifest) if desk.at_hub(unit) else ()  # which its first flight must be
-    to_hand = {*desk.free_orders(), *load, *(flying.carried_on if flying else unit.aboard)}
+    to_hand = {*load, *(flying.carried_on if flying else unit.aboard)}
     for flight in flights:
-        if unit.defect or flight.origin != pad or not to_hand.issuperset(flight.aboard):
+        stocked = all(order in to_hand or free.get(order.id) == order for order in flight.aboard)
+        if unit.defect or flight.origin != pad or not stocked:
             return
         if load and flight.aboard != load:
             return
@@ -100,6 +107,10 @@ def fitting(desk: Desk, unit: Unit, flights: Iterable[Flight]) -> Iterator[Fligh
 def _is_set(desk: Desk, unit: Unit) -> bool:
     """Whether its crew has done, and was not so quick that it could leave sooner."""
     return desk.ready(unit) and unit.queue[0].start_s <= max(desk.now_s, unit.free_s) + SOONER_S
+
+
+def free_by_id(desk: Desk) -> dict[str, Order]:
+    return {order.id: order for order in desk.free_orders()}
 
 
 def _record(desk: Desk, plan: Plan, otherwise: str) -> Plan:

@@ -6,7 +6,7 @@ can no longer launch, and with the same launch checks, fences, failsafes and cre
 
 from collections import deque
 
-from fleet.succession import STALE_S, fitting
+from fleet.succession import STALE_S, fitting, free_by_id
 from planner.validator import Rule, validate
 
 PATIENCE_S = 3600.0  # beyond its planned take-off, after which a tour is given up
@@ -46,7 +46,8 @@ class MorningPlan:
 
     def _may_yet_fly(self, unit, flight, planned_s):
         desk = self._desk
-        if desk.now_s > planned_s + PATIENCE_S or not any(fitting(desk, unit, [flight])):
+        fits = any(fitting(desk, unit, [flight], free_by_id(desk)))
+        if desk.now_s > planned_s + PATIENCE_S or not fits:
             return False
         violations = validate(desk.operation, desk.situation(desk.now_s), [flight])
         return all(each.rule is not Rule.ORDER for each in violations)  # waiting may mend the rest

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from fleet import dispatcher
 from fleet.errors import FleetError
 from fleet.flight_plan import escape_from_here
 from fleet.sim.simulation import Simulation
@@ -99,3 +100,16 @@ def test_a_parcel_found_aboard_is_not_delivered_whatever_the_aircraft_said(day):
     day.until(lambda: day.unit.pad)
     assert day.desk.ledger["a"].state is not OrderState.DELIVERED
     assert day.unit.defect == "it did not release a"
+
+
+def test_a_fleet_is_loaded_a_few_at_a_time_and_all_get_their_turn(monkeypatch):
+    loads_s, provisioned = [], dispatcher.provisioned
+    monkeypatch.setattr(dispatcher, "MOST_STEPS", 1)
+    monkeypatch.setattr(
+        dispatcher, "provisioned", lambda *it: loads_s.append(day.desk.now_s) or provisioned(*it)
+    )
+    orders = [order(name, x, kg=3, due_min=6) for name, x in (("a", 600), ("b", -600), ("c", 900))]
+    with closing(Simulation(town(3), orders, NOON, seed=0)) as simulation:
+        (day := Day(simulation)).launch()
+        day.until(lambda: len(day.desk.store.flying) == 3)
+    assert len(set(loads_s)) == len(loads_s) >= 3

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -60,13 +60,14 @@ class AnyShift(RuleBasedStateMachine):
         self.points = {(each.lat, each.lon) for each in orders}
         self.approved = {}  # when each ends, by drone and the stops that are left
         self.confirmed = {name: set() for name in operation.drones}
-        self.airborne = set()
+        self.airborne, self.jammed = set(), set()
         self.launches = {}  # each drone's flight that the station has begun, and why it may not
         if head_start_s:
             self.work_diligently(head_start_s)
 
     def teardown(self):
         if self.day:
+            note(self.day.log.replace(" | ", "\n"))
             self.day.close()
             self.day.desk.store.path.unlink()
 
@@ -76,7 +77,7 @@ class AnyShift(RuleBasedStateMachine):
     def work_diligently(self, seconds):
         if not self.day.shift.duty.operator:
             self.day.shift.duty.open("Anna")
-        self.day.replan()
+        self.wait(5)
         for task in self.day.open_tasks():
             self.do(task)
         self.approve_these(list(planned_sorties(self.day.desk)))
@@ -88,6 +89,7 @@ class AnyShift(RuleBasedStateMachine):
             self.day.advance()
             self.watch_the_station()
             self.watch_the_pads()
+            self.look_under_the_drones()
 
     @rule(pick=picks)
     def do_a_task(self, pick):
@@ -170,11 +172,20 @@ class AnyShift(RuleBasedStateMachine):
             with suppress(FleetError):
                 day.station.sign_off(unit.id)
 
+    def look_under_the_drones(self):
+        desk = self.day.desk
+        for drone in self.jammed - desk.store.flying.keys():
+            for name in self.carried(drone):
+                if desk.ledger[name].state is State.DELIVERED:
+                    self.day.shift.settling.settle(name, Fate.RECOVERED, "Anna")
+                    seen["found aboard"] += 1
+
     # Faults
 
     @rule(fault=st.sampled_from(FAULTS), drone=drones)
     def break_something(self, fault, drone):
         self.day.simulation.inject(fault, drone)
+        self.jammed |= {drone} if fault is Fault.RELEASE else set()
         self.wait(20)
 
     @rule(down_s=st.sampled_from([0, 5, 100]))
@@ -200,7 +211,7 @@ class AnyShift(RuleBasedStateMachine):
             if flight and flight.origin and self.day.desk.store.flying[unit.id] != row:
                 wrongs = list(self.wrongs(unit, flight, now_s))
                 self.launches[unit.id] = self.day.desk.store.flying[unit.id], wrongs
-        assert not [event for event in self.day.desk.events if event.kind == "error"], self.day.log
+        assert not [event for event in self.day.desk.events if event.kind == "error"]
 
     def wrongs(self, unit, flight, now_s):
         drops = [each for each, _ in flight.deliveries]
@@ -227,7 +238,7 @@ class AnyShift(RuleBasedStateMachine):
         airborne = {name for name, each in self.day.simulation.copters.items() if each.airborne}
         for name in airborne - self.airborne:
             row, wrongs = self.launches.get(name, (None, None))
-            assert wrongs == [], (name, wrongs, self.day.log)
+            assert wrongs == [], (name, wrongs)
             self.launches[name] = row, ["it has taken off twice on one launch"]
             seen["launches"] += 1
         self.airborne = airborne
@@ -241,17 +252,18 @@ class AnyShift(RuleBasedStateMachine):
             name, aboard = entry.order.id, [f"aboard {entry.drone}"]
             holders = [u.id for u in desk.units.values() for o in u.aboard if o.id == name]
             slots = [u.id for u in desk.units.values() if entry.order in u.manifest]
-            assert holders == [entry.drone] * (entry.state is State.ABOARD), self.day.log
+            assert holders == [entry.drone] * (entry.state is State.ABOARD), entry
             assert len([each for each in slots if desk.at_hub(desk.units[each])]) <= 1
             if entry.state in AT_HUB | {State.CANCELLED, State.RECOVERED}:
                 claims = [[]]
             elif entry.state is State.DELIVERED:
-                claims = [["address"]]
+                # A station that took over in mid-flight cannot weigh it, and takes its word.
+                claims = [["address"], *[aboard] * (entry.drone in self.jammed)]
             elif entry.state is State.DOUBTFUL or entry.drone in desk.store.flying:
                 claims = [aboard, ["address"]]  # the report of a drop may be on its way
             else:
                 claims = [aboard]
-            assert self.places(name) in claims, (entry, self.day.log)
+            assert self.places(name) in claims, entry
 
     # The truth
 

@@ -7,7 +7,6 @@ from fleet.approvals import Approvals, Sortie, sorties_of
 from fleet.decisions import Answer, Closure, Decision, Trigger
 from fleet.ledger import Ledger
 from fleet.shift.terms import Terms
-from fleet.shift_view import Step
 from fleet.store.checkpoints import checkpoints
 from fleet.store.store import Store
 from fleet.store.tables import ApprovalRow
@@ -201,8 +200,7 @@ class Desk:
             return None
         if self.is_hub(pad):
             aboard = () if flight else tuple(unit.manifest)
-        swapping = unit.chore is not None and unit.chore.step is Step.SWAP  # and so switched off
-        in_service = not unit.defect and (flight is not None or swapping or unit.heard(self.now_s))
+        in_service = not unit.defect and bool(flight or unit.swapping or unit.heard(self.now_s))
         in_service &= self.operation.is_open(pad) and self.operation.is_open(unit.drone.home)
         in_service &= not (unit.excluded or unit.lost)
         returning = any(map(self.ledger.recalled, aboard))
@@ -217,6 +215,6 @@ class Desk:
         landed_s = max(unit.landed_s, landed_s)
         if unit.chore is None:
             return landed_s, charged_wh(site, aircraft, unit.battery_wh, landed_s - self.now_s)
-        if unit.chore.step is Step.SWAP:
+        if unit.swapping:
             return landed_s, aircraft.battery_wh
         return max(landed_s, self.now_s), unit.battery_wh

@@ -74,6 +74,11 @@ class Unit:
         return telemetry.charge * self.drone.aircraft.battery_wh if telemetry else 0.0
 
     @property
+    def swapping(self) -> bool:
+        """Whether it waits for a fresh pack, and so may be switched off."""
+        return self.chore is not None and self.chore.step is Step.SWAP
+
+    @property
     def strays(self) -> list[Order]:
         """Aboard, and in no slot that is to be flown."""
         return [order for order in self.aboard if order not in self.manifest]

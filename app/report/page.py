@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +13,7 @@ from app.report.day_map import DayMap
 from app.report.summary import Summary
 from app.tables import counted
 from fleet.store.day import Day, Outcome
+from fleet.store.tables import ShiftRow
 from fleet.view import OrderState
 
 T = TypeVar("T")
@@ -49,7 +51,7 @@ def page(day: Day, summary: Summary) -> str:
             s for f in flights for s in (f.launch.start_s, f.last.end_s or f.last.track[-1][0])
         ],
         margins=_margins(day.orders),
-        handlers=_handlers(day),
+        reconciled=partial(_reconciled, _handlers(day)),
         undelivered=_undelivered(day.orders),
     )
 
@@ -90,6 +92,19 @@ def _handlers(day: Day) -> dict[str, list[str]]:
                 f"{day.clock(row.time_s)} {row.operator} {row.step} it {place}"
             )
     return steps
+
+
+def _reconciled(
+    handlers: dict[str, list[str]], close: ShiftRow
+) -> dict[tuple[str, bool, tuple[str, ...]], list[str]]:
+    """Ids, by where they are, whether they are lost, and who handled them. Faults come first."""
+    groups, ranks = defaultdict(list), {"lost": 0, "recovered": 1, "delivered": 2}
+    parcels = sorted(close.details["parcels"], key=lambda each: _natural(each["order"]))
+    for parcel in sorted(parcels, key=lambda each: ranks.get(each["state"], len(ranks))):
+        link = f"; replaced by {parcel['replacement']}" if parcel["replacement"] else ""
+        steps = tuple(handlers.get(parcel["order"], ()))
+        groups[parcel["where"] + link, parcel["state"] == "lost", steps].append(parcel["order"])
+    return groups
 
 
 def _natural(name: str) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fleet.desk import Desk
 from fleet.ledger import CLOSED, Entry
 from fleet.shift.words import listed
+from fleet.shift_view import NO_POINT
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 
@@ -18,7 +19,7 @@ LOOK_S = 2.0
 NOTICE_S = 300.0  # before the last moment at which a waiting flight could leave
 RETURNED_S = 3600.0  # a parcel on its way back is no news while it is due later than this
 MOST_LINES = 8  # at a time, so that a bad morning cannot bury an alarm
-TIGHT, LATE, UNFLOWN = range(1, 4)
+TIGHT, LATE, UNSITED, UNFLOWN = range(1, 5)  # an order is told of again only as it gets worse
 
 
 class Trouble(NamedTuple):
@@ -92,7 +93,7 @@ class Deadlines:
                 del self._told[name]
             elif entry.delivery_s and entry.state is not OrderState.DOUBTFUL:
                 grade, spare_s = self._told[name], entry.asked.due_s - entry.delivery_s
-                if grade == UNFLOWN or (grade == LATE and spare_s > 60):
+                if grade >= UNSITED or (grade == LATE and spare_s > 60):
                     relieved.append(name)
                     self._told[name] = TIGHT
         if relieved:
@@ -101,7 +102,8 @@ class Deadlines:
 
 def _stuck(entry: Entry, now_s: float) -> Trouble | None:
     if entry.state is OrderState.UNSERVED:
-        return Trouble(UNFLOWN, f"cannot fly: {entry.reason}")
+        grade = UNSITED if entry.reason.startswith(NO_POINT) else UNFLOWN
+        return Trouble(grade, f"cannot fly: {entry.reason}")
     if entry.state is OrderState.ABOARD and entry.delivery_s is None:
         at_stake = entry.asked.urgent or entry.asked.due_s < now_s + RETURNED_S
         return Trouble(UNFLOWN, f"has no delivery planned: {entry.reason}") if at_stake else None

@@ -38,7 +38,7 @@ def weather(operation: Operation, from_s: float, until_s: float) -> WeatherHour:
     speeds_ms = np.linalg.norm(wind.velocity_ms(xy, CRUISE_AGL_M, times_s), axis=-1)
     met = speeds_ms, -near.temperature_c, near.gust_ms, near.rain_mm_h
     wind_ms, cold_c, gust_ms, rain_mm_h = (np.fmax.reduce(each, axis=1) for each in met)
-    unused = np.zeros(len(xy))
+    unused = np.zeros(len(xy), np.float32)
     by_site = Extremes(*[unused] * len(Extremes._fields))._replace(
         wind_ms=wind_ms, minus_temperature_c=cold_c, gust_ms=gust_ms, rain_mm_h=rain_mm_h
     )

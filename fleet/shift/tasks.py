@@ -60,6 +60,8 @@ class Tasks:
 
     def tick(self, on_duty: bool) -> None:
         desk, self.current = self._desk, []
+        if not on_duty:  # loads and unloads are timed from when there is somebody to do them
+            self._due_s.clear()
         for unit in desk.units.values():
             self._mind_chore(unit)
             tasks = [task for task in self._now(unit) if task.state is not TaskState.DONE]
@@ -93,10 +95,10 @@ class Tasks:
         flights: list[Flight] = list(unit.queue)[desk.terms.manual and desk.at_hub(unit) :]
         for flight in flights:
             if flight.origin and desk.is_hub(flight.origin):
-                where = flight.origin.site, unit.id, flight.start_s - desk.terms.stand_clear_s
+                site, due_s = flight.origin.site, flight.start_s - desk.terms.stand_clear_s
                 for slot, order in enumerate(flight.aboard, 1):
                     parcel = order.id, slot, order.weight_kg, flight.start_s
-                    yield Task(Step.LOAD, TaskState.LATER, *where, *parcel)
+                    yield Task(Step.LOAD, TaskState.LATER, site, unit.id, due_s, *parcel)
 
     def _due(self, step: Step, unit: Unit, leaves_s: float | None) -> float:
         """It follows the plan until it is near, or replans would keep it from ever being late."""

@@ -13,6 +13,7 @@ from fleet.supervision.watch import Watch
 from fleet.unit import Unit
 from fleet.view import Severity
 
+BOOT_S = 60.0
 LOOK_S = 1.5  # at the most, should its battery not be reported
 PARKED_LOOK_S = 1.0
 BOOTING_S = 30.0  # for its sensors to start. Preflight keeps it down meanwhile.
@@ -73,7 +74,7 @@ class Attendant:
                 else "flies on along its mission"
             )
             onward = f"; it {way}" if unit.flight else ""
-            desk.log("link", f"{unit.id} has gone silent{onward}", unit, Severity.WARNING)
+            desk.log("link", f"{unit.id} has gone silent{onward}", unit, self._unless_swapping())
         elif not heard and unit.flight and desk.now_s > unit.flight.end_s + OVERDUE_S:
             desk.ground(unit, f"it is missing, and was bound for {unit.flight.destination}")
         self._silent = not heard
@@ -95,13 +96,19 @@ class Attendant:
         if telemetry.reboots <= self._reboots:
             return
         self._reboots, self._booted_s = telemetry.reboots, desk.now_s
-        desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, Severity.WARNING)
+        desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, self._unless_swapping())
         # The news can come before that of its landing.
         xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
         if (watch := self.watch) and watch.aloft and not desk.operation.pad_near(xy, ON_PAD_M):
             desk.ground(unit, "its autopilot restarted in flight")
         else:
             self._gauge.forget_charge()
+
+    def _unless_swapping(self) -> Severity:
+        """A pack is changed with the power off, and its crew may confirm that before it boots."""
+        unit = self._unit
+        in_hand = not unit.flight and self._desk.now_s < unit.handled_s + BOOT_S
+        return Severity.INFO if unit.swapping or in_hand else Severity.WARNING
 
     def _check_control(self, watch: Watch, telemetry: Telemetry) -> None:
         unit = self._unit

@@ -142,6 +142,14 @@ def test_a_drone_on_its_way_to_a_point_that_is_withdrawn_brings_the_parcel_back(
     assert {task.step for task in day.open_tasks()} == {Step.UNLOAD, Step.PLUG_IN}
 
 
+def test_an_order_that_gets_its_point_and_still_cannot_fly_is_told_of_again(rehearse):
+    heavy = order("a", 300, kg=9)
+    day = rehearse([heavy], town(1), points=False)
+    day.shift.drop_points.confirm(DropPoint("door", heavy.lat, heavy.lon), "Anna")
+    day.replan()
+    assert "a cannot fly: no confirmed" in day.alerts and "a cannot fly: weighs 9" in day.alerts
+
+
 def test_nothing_arms_on_an_old_reading_of_its_battery(rehearse, monkeypatch):
     def deaf(message, now_s):
         if message.get_type() != "SYS_STATUS":

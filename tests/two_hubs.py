@@ -6,7 +6,7 @@ import h3
 import numpy as np
 
 from planner.dispatch.table import CHARGES, RESOLUTION, TIMES, Table
-from planner.dispatch.values import MARGINAL_SHARE, Values
+from planner.dispatch.values import Values
 from tests.town import PROJECTION, site, town
 
 EAST_M = 2500.0
@@ -22,5 +22,5 @@ def worth(depot, east=0.0):
     places = (PROJECTION.to_lat_lon((x, 0.0)) for x in (0.0, EAST_M))
     cells = [h3.str_to_int(h3.latlng_to_cell(*place, RESOLUTION)) for place in places]
     rank = np.argsort(cells)
-    worths = np.array([depot, east])[rank, None, None] * np.ones((TIMES, CHARGES)) / MARGINAL_SHARE
+    worths = np.array([depot, east])[rank, None, None] * np.ones((TIMES, CHARGES))
     return Values(Table(np.array(cells)[rank], worths), order_value=1.0)

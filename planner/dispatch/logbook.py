@@ -3,10 +3,15 @@
 A drone's states are at its home: as it lands, and every few minutes while it stands. A tour leads
 from one to the next. The state at each drop leads to the tour's end too, which gives the rest of
 the map its values, but none leads to it.
+
+A drone is credited only with what the fleet would have lost without it. While every order is
+served, that is nothing: with full credit, orders would be turned away to spare idle drones.
 """
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
+from maps.arrays import Floats, Ints
 from planner.dispatch.values import DAY_S, TRANSITION, states
 from planner.network import Network
 from planner.search.problem import Problem, Records
@@ -14,6 +19,10 @@ from planner.search.routes import Routes
 from planner.search.step import battery_after_wh
 
 STANDING_S = 900.0  # between states
+# The share of a delivery that is credited grows with the share of orders being lost, up to a
+# half: the orders that one drone fewer would cost are the cheapest, and not the average.
+CREDIT_PER_LOSS, MOST_CREDIT = 2.0, 0.5
+LOSS_SPREAD_S = 2700.0
 
 Moment = tuple[int, float, float]  # a node, a time and a charge
 
@@ -25,7 +34,7 @@ class Logbook:
         # By drone: the states that its next landing at home will end, and the value since each.
         self._begun: list[list[tuple[Moment, float]]] = [[] for _ in problem.drones]
         self._rows: list[tuple[float, ...]] = []
-        self.value, self.delivered = 0.0, 0
+        self.delivered: list[int] = []  # nodes
 
     def launch(self, routes: Routes, d: int) -> None:
         """Of a drone's first sortie, before the problem has it gone."""
@@ -35,7 +44,7 @@ class Logbook:
         legs = routes.marks[["leg_s", "leg_wh"]][d, :end].tolist()
         for position, node in enumerate(routes.stops[d, 1:end].tolist(), 1):
             value = self._network.order_at(node).value
-            self.value, self.delivered = self.value + value, self.delivered + 1
+            self.delivered.append(node)
             seconds, wh = map(sum, zip(*legs[position:], strict=True))
             drop = node, sortie["landed_s"] - seconds, (sortie["landed_wh"] + wh) / full_wh
             begun = [*((moment, since + value) for moment, since in begun), (drop, 0.0)]
@@ -45,8 +54,8 @@ class Logbook:
             begun = []
         self._begun[d] = begun
 
-    def transitions(self) -> Records:
-        """Once all have landed. They stand until midnight."""
+    def transitions(self, servable: Ints, opens_s: Floats) -> Records:
+        """Once all have landed, to stand until midnight. `opens_s` is by node."""
         for d in range(len(self._problem.drones)):
             self._stand(d, self._midnight_s + DAY_S + STANDING_S)
         operation, rows = self._network.airways.operation, np.array(self._rows)
@@ -59,8 +68,19 @@ class Logbook:
             days, transitions[end]["clock_s"] = np.divmod(times_s - self._midnight_s, DAY_S)
             transitions[end]["weekday"] = (self._weekday + days) % 7
             transitions[end]["charge"] = charges.clip(0, 1)
-        transitions["seconds"], transitions["value"] = rows[:, 4] - rows[:, 1], rows[:, 6]
+        transitions["seconds"] = rows[:, 4] - rows[:, 1]
+        lost = np.setdiff1d(servable, self.delivered)
+        losses = self._rate(opens_s[lost], rows[:, 4]) / self._rate(
+            opens_s[servable], rows[:, 4]
+        ).clip(1e-9)
+        transitions["value"] = rows[:, 6] * np.minimum(CREDIT_PER_LOSS * losses, MOST_CREDIT)
         return transitions
+
+    def _rate(self, events_s: Floats, at_s: Floats) -> Floats:
+        """How many events there are in a slot, about each time."""
+        edges_s = self._midnight_s + np.arange(0, DAY_S + 1, STANDING_S)
+        counts = np.histogram(events_s, edges_s)[0].astype(float)
+        return np.interp(at_s, edges_s[1:], gaussian_filter1d(counts, LOSS_SPREAD_S / STANDING_S))
 
     def _stand(self, d: int, until_s: float) -> Moment:
         """Log a drone's stay since it landed, and return its last state before a time."""

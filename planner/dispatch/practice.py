@@ -107,7 +107,7 @@ class _Practice:
 
     def __init__(self, ground: Ground, day: Day, policy: Policy, seed: int) -> None:
         network, self._policy = ground.network(day), policy
-        self._dice = np.random.default_rng(seed)
+        self._orders, self._dice = day.orders, np.random.default_rng(seed)
         self._operation = operation = network.airways.operation
         drones, sites = list(operation.drones.values()), len(operation.sites)
         problem = formulate(network, morning(operation, day.orders, ground.midnight_s), drones)
@@ -156,8 +156,11 @@ class _Practice:
 
     def finish(self) -> Outcome:
         self._launch_until(math.inf)
-        book = self._logbook
-        return Outcome(book.value, book.delivered, self._moves, book.transitions())
+        delivered, sites = self._logbook.delivered, self._problem.sites
+        value = sum(self._orders[node - sites].value for node in delivered)
+        servable = np.flatnonzero(self._bench.tickets["solo_wh"] < CLOSED)
+        transitions = self._logbook.transitions(servable, self._opens_s)
+        return Outcome(value, len(delivered), self._moves, transitions)
 
     def _neighbours(self, orders: Stops) -> Stops:
         places = self._xy[orders] @ (1, 1j)

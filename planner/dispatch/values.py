@@ -1,4 +1,4 @@
-"""What a drone is worth: the value that it will go on to deliver, discounted by elapsed time."""
+"""What a drone is worth: the value that the fleet would lose without it, discounted by time."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,9 +15,6 @@ from planner.search.problem import Problem, Records
 
 DAY_S = 24 * 3600.0
 DISCOUNT_S = 2 * 3600.0  # over which value falls by a factor of e
-# Of what a drone delivers, the share that others would not have. With all of it, orders are turned
-# away to spare drones that then stand idle.
-MARGINAL_SHARE = 0.5
 LEVELS = 5  # of charge in a horizon, from empty to full
 OVERRUN_S = 3600.0  # a flight may land this long after the last take-off
 MOST_WORTH_WH = 1e8  # so that no horizon outweighs an urgent order
@@ -49,8 +46,7 @@ class Values:
     order_value: float  # the mean of those that it learned from
 
     def worth(self, states: Records) -> Floats:
-        """What the fleet would lose without a drone in each state."""
-        return np.maximum(MARGINAL_SHARE * self.estimate(states), 0)
+        return np.maximum(self.estimate(states), 0)
 
     def sheet(self, airways: Airways, now_s: float, weekday: int | None = None) -> Floats:
         """As [site, slot, level], for as long as the airways last. By default, on their dates."""

@@ -21,7 +21,8 @@ from planner.search.step import battery_after_wh
 STANDING_S = 900.0  # between states
 # The share of a delivery that is credited grows with the share of orders being lost, up to a
 # half: the orders that one drone fewer would cost are the cheapest, and not the average.
-CREDIT_PER_LOSS, MOST_CREDIT = 2.0, 0.5
+CREDIT_PER_LOSS, MOST_CREDIT = 2.5, 0.5
+CHANCE_LOSS = 0.04  # no more than this is put down to luck, and not to a want of drones
 LOSS_SPREAD_S = 2700.0
 
 Moment = tuple[int, float, float]  # a node, a time and a charge
@@ -73,7 +74,8 @@ class Logbook:
         losses = self._rate(opens_s[lost], rows[:, 4]) / self._rate(
             opens_s[servable], rows[:, 4]
         ).clip(1e-9)
-        transitions["value"] = rows[:, 6] * np.minimum(CREDIT_PER_LOSS * losses, MOST_CREDIT)
+        credits = (CREDIT_PER_LOSS * (losses - CHANCE_LOSS)).clip(0, MOST_CREDIT)
+        transitions["value"] = rows[:, 6] * credits
         return transitions
 
     def _rate(self, events_s: Floats, at_s: Floats) -> Floats:

@@ -57,7 +57,9 @@ def fit(transitions: Records, seed: int, steps: int = STEPS) -> ValueNetwork:
     )
     discounts = torch.tensor(np.exp(-transitions["seconds"] / DISCOUNT_S), dtype=torch.float32)
     values = torch.tensor(transitions["value"].copy(), dtype=torch.float32)
-    network = ValueNetwork(float(values.mean() / (1 - discounts.mean())) or 1.0)
+    network = ValueNetwork(float(values.mean() / (1 - discounts.mean())))
+    if not network.scale:  # no drone was ever missed
+        return network
     target = copy.deepcopy(network)
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)

@@ -34,15 +34,22 @@ def test_a_drone_that_has_left_is_not_called_back_for_a_better_order():
     assert outcome(town(), day_of(orders, np.array([-9, -9]))).value == 9
 
 
-def test_the_log_follows_every_drone_all_day_and_holds_all_that_was_delivered():
+def test_the_log_follows_every_drone_all_day_and_credits_none_while_no_order_is_lost():
     orders = [order(f"o{n}", 300 * n, 900, ready_min=7 * n, hub="east") for n in range(12)]
     result = outcome(two_hubs(), day_of(orders), values=worth(1, 2))
     left = result.transitions["left"]
     at_hubs = result.transitions[left["lat"] < 50.001]
     assert (result.delivered, result.moves) == (12, 1)
-    assert at_hubs["value"].sum() == 12 and len(left) - len(at_hubs) == 12
+    assert not at_hubs["value"].any() and len(left) - len(at_hubs) == 12
     assert at_hubs["seconds"].sum() == pytest.approx(2 * 24 * 3600, abs=2 * 900)
     assert (result.transitions["reached"]["charge"] >= 0.25).all()
+
+
+def test_where_many_orders_are_lost_a_drone_is_credited_with_half_of_what_it_delivers():
+    orders = [order(f"o{n}", 0, 2000 + n, kg=3, ready_min=n, due_min=n + 9) for n in range(30)]
+    result = outcome(town(), day_of(orders))
+    assert 2 < result.delivered < 10
+    assert result.transitions["value"].sum() == pytest.approx(result.value / 2)
 
 
 @pytest.fixture

@@ -63,7 +63,11 @@ class Rounds:
             return False
         desk.rebase({unit.id: pad})
         going = "goes back to" if pad == unit.drone.own_pad else "moves to"
-        why = f"where it is worth {move.gain:.2f} more" if move.gain > 0 else "for the night"
+        why = (
+            f"where it is worth {move.gain:.2f} more"
+            if move.gain > 0.005
+            else "as the rush is over"
+        )
         desk.log("dispatch", f"{unit.id} {going} {pad}, {why}", unit)
         desk.replan(f"{unit.id} {going} {move.hub}")
         return True

@@ -1,10 +1,11 @@
 """Four ways to dispatch, on the same held-out days. Prints the value that each delivers on time.
 
 python -m tests.benchmarks.dispatch [--seed N] [--days N] [--load light|matched|overloaded]
-                                    [--grubhub FOLDER] [--practice N] [--iterations N] [--parts]
+    [--grubhub FOLDER...] [--practice N] [--iterations N] [--parts]
 
-Values are learned in the run, on other days. Every policy has the same window, edges, bundling,
-charging and search. Paired 95% intervals go to standard error.
+The city is Zurich, or each Grubhub instance in turn. Values are learned in the run, on other days.
+Every policy has the same window, edges, bundling, charging and search. Paired 95% intervals go to
+standard error.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from planner.training.values import DAYS, delivered, learn
 from tests.benchmarks.dispatch_days import ORDERS_A_DAY, grubhub, zurich
 
 BASELINES = ("nearest", "matching")
+POLICIES = (*BASELINES, "tabular", "network")
 
 
 def nearest(weights, edges):
@@ -59,7 +61,7 @@ def arguments():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--days", type=int, default=20, help="held out")
     parser.add_argument("--load", choices=ORDERS_A_DAY, default="overloaded")
-    parser.add_argument("--grubhub", type=Path, help="an instance's folder, in place of Zurich")
+    parser.add_argument("--grubhub", type=Path, nargs="+", default=[], help="instances' folders")
     parser.add_argument("--practice", type=int, default=DAYS, help="days to learn from")
     parser.add_argument("--iterations", type=int, default=ITERATIONS, help="of search, each round")
     parser.add_argument("--parts", action="store_true", help="also without moves, and search")
@@ -69,9 +71,8 @@ def arguments():
     return options
 
 
-def main():
-    options = arguments()
-    city = grubhub(options.grubhub, options.load) if options.grubhub else zurich(options.load)
+def measure(city, options):
+    """By policy, and for all the orders, the value on each held-out day."""
     learning, testing = np.random.default_rng(options.seed).spawn(2)
     days = [city.draw(testing) for _ in range(options.days)]
     plain = Policy(iterations=options.iterations)
@@ -83,14 +84,22 @@ def main():
             "tabular": replace(plain, values=values["table"]),
             "network": replace(plain, values=values["network"]),
         }
-        parts = {
-            "network with no moves": replace(policies["network"], moves=False),
-            "nearest with no search": replace(policies["nearest"], iterations=0),
-        }
-        tried = policies | parts if options.parts else policies
-        results = {name: delivered(city.ground, days, each) for name, each in tried.items()}
-    summarise(results, [sum(order.value for order in day.orders) for day in days])
-    print(json.dumps({name: results[name].round(3).tolist() for name in policies}))
+        if options.parts:
+            policies["network with no moves"] = replace(policies["network"], moves=False)
+            policies["nearest with no search"] = replace(policies["nearest"], iterations=0)
+        results = {name: delivered(city.ground, days, each) for name, each in policies.items()}
+    return results | {"offered": [sum(order.value for order in day.orders) for day in days]}
+
+
+def main():
+    options = arguments()
+    cities = (grubhub(folder, options.load) for folder in options.grubhub)
+    runs = [
+        measure(city, options) for city in (cities if options.grubhub else [zurich(options.load)])
+    ]
+    results = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    summarise(results, results.pop("offered"))
+    print(json.dumps({name: results[name].round(3).tolist() for name in POLICIES}))
 
 
 if __name__ == "__main__":

@@ -54,11 +54,13 @@ REFUSAL = "This is a replay of a recorded day; nothing can be changed."
 class Replay(Service):
     def __init__(self, path: Path, day: date | None = None) -> None:
         """The last day in the store, unless another is named."""
-        self.store_path, self._open, self._reading = path, ExitStack(), threading.Lock()
-        self._session = session = self._open.enter_context(reading(path))
-        self._span = span = recording.span_of(session, path, day)
-        self._chart = lru_cache(2)(partial(recording.chart_of, session))
-        self._load(session, span)
+        self.store_path, self._reading = path, threading.Lock()
+        with ExitStack() as stack:
+            self._session = session = stack.enter_context(reading(path))
+            self._span = span = recording.span_of(session, path, day)
+            self._chart = lru_cache(2)(partial(recording.chart_of, session))
+            self._load(session, span)
+            self._open = stack.pop_all()  # for as long as the replay lasts
         tracks_of = partial(recording.tracks_of, session, projection=self._projection)
         self._tracks_of = lru_cache(4 * len(self._drones))(tracks_of)
         self._set(span.start_s, SPEED)

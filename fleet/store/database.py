@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Engine, StaticPool
+from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session, create_engine
 
 from fleet.errors import InputError
@@ -79,7 +80,11 @@ def _read_only(path: Path) -> Iterator[sqlite3.Connection]:
     except sqlite3.Error as error:
         raise InputError(f"{path}: not a store of records ({error}); check the path") from None
     with closing(connection):
-        yield connection
+        try:
+            yield connection
+        except (sqlite3.DatabaseError, DatabaseError) as error:
+            reason = getattr(error, "orig", error)
+            raise InputError(f"{path}: cannot be read ({reason}); try a backup of it") from None
 
 
 def _connect(name: str, uri: bool = False) -> sqlite3.Connection:

@@ -99,6 +99,19 @@ def test_records_cannot_be_rewritten(released, change):
         file.execute(change)
 
 
+def test_a_damaged_store_is_named_as_such(released):
+    Store(released, PROJECTION).close()
+    with closing(sqlite3.connect(released)) as file:
+        (page,) = file.execute(
+            "SELECT rootpage FROM sqlite_master WHERE name = 'orders'"
+        ).fetchone()
+    with released.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+    with pytest.raises(InputError, match="malformed"), reading(released) as session:
+        session.exec(select(OrderRow)).all()
+
+
 def test_a_running_store_is_backed_up_whole_and_never_over_another_file(released, tmp_path):
     with closing(Store(released, PROJECTION)) as store:
         store.save_orders([Entry(order("new", 100))])

@@ -18,7 +18,7 @@ from fleet.view import OrderState
 from tests.app.console.operator import Operator, lines
 
 DOCS = Path(__file__).parents[1] / "docs"
-COLUMNS, ROWS, WIDTH, HEIGHT = 160, 50, 9, 18
+WIDTH, HEIGHT = 9, 18  # of a cell
 DOTS = {(0, 0): 1, (0, 1): 2, (0, 2): 4, (0, 3): 64, (1, 0): 8, (1, 1): 16, (1, 2): 32, (1, 3): 128}
 PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|\S")  # other characters may come from another font
 
@@ -28,7 +28,8 @@ def svg(console):
     for row, line in enumerate(lines(console)):
         column, y = 0, row * HEIGHT
         for text, style, _ in line:
-            ink, paper = (each.get_truecolor().hex for each in (style.color, style.bgcolor))
+            ink = style.color.get_truecolor().hex if style.color else legend.WHITE
+            paper = style.bgcolor.get_truecolor().hex
             if paper != legend.PAPER:
                 wide = len(text) * WIDTH
                 papers[paper] += f"M{column * WIDTH} {y}h{wide}v{HEIGHT}h-{wide}z"
@@ -45,7 +46,7 @@ def svg(console):
                     look = ink, "bold" if style.bold else "normal"
                     texts[look] += f'<text x="{x}" y="{y + 14}">{escape(words)}</text>'
             column += len(text)
-    wide, tall = COLUMNS * WIDTH + 16, ROWS * HEIGHT + 16
+    wide, tall = console.size.width * WIDTH + 16, console.size.height * HEIGHT + 16
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-8 -8 {wide} {tall}" '
@@ -82,14 +83,16 @@ async def tour(operator, client):
     await until(lambda now: now.drones[2].defect and not now.planning)
     await client.set_speed(1)
     await shoot("console", "down", "down")
+    await operator.pilot.resize_terminal(160, 40)
     await shoot("console-plan", "4")
+    await operator.pilot.resize_terminal(150, 26)
     await shoot("console-shift", "9")
 
 
 async def main(socket_path):
     async with (
         StationClient.at(socket_path) as client,
-        Console(client, blocks=False).run_test(size=(COLUMNS, ROWS)) as pilot,
+        Console(client, blocks=False).run_test(size=(160, 50)) as pilot,
     ):
         await tour(Operator(pilot), client)
 

@@ -44,6 +44,13 @@ def route(sortie: SortieView) -> str:
     return " → ".join([sortie.origin, *sortie.stops])
 
 
+def _lands(sortie: SortieView, picture: Picture) -> float:
+    """In the air, the supervisor may know better than the plan."""
+    drone = picture.drone(sortie.drone) if sortie.state is SortieState.FLYING else None
+    predicted = drone.landing_charge if drone and drone.sortie == sortie.id else None
+    return sortie.landing_charge if predicted is None else min(predicted, sortie.landing_charge)
+
+
 def describe_sortie(sortie: SortieView, picture: Picture) -> Line:
     clock = picture.wording.clock
     facts = [
@@ -51,7 +58,7 @@ def describe_sortie(sortie: SortieView, picture: Picture) -> Line:
         f"{clock(sortie.start_s)} to {clock(sortie.end_s)}",
         route(sortie),
         f"{sortie.energy_wh:.0f} Wh",
-        f"lands with {sortie.landing_charge:.0%}",
+        f"lands with {_lands(sortie, picture):.0%}",
     ]
     return legend.summary(sortie.drone, facts)
 
@@ -71,7 +78,7 @@ class SortieTable(Table[SortieView]):
         Column("Leaves", 6, lambda s, p: p.wording.clock(s.start_s), lambda s: s.start_s),
         Column("Ends", 5, lambda s, p: p.wording.clock(s.end_s), lambda s: s.end_s, optional=1),
         Column("Energy", 7, lambda each, _: f"{each.energy_wh:.0f} Wh", right=True, optional=2),
-        Column("Lands", 5, lambda sortie, _: charge_cell(sortie.landing_charge), right=True),
+        Column("Lands", 5, lambda each, p: charge_cell(_lands(each, p)), right=True),
         Column("Preflight", 10, _preflight),
         Column("Route", 10, lambda sortie, _: route(sortie), spare=1, wish=28),
     )

@@ -151,14 +151,10 @@ class Console(App[None]):
     async def on_event(self, event: events.Event) -> None:
         """Text is typed here, where keys are acted on, so that the two keep their order."""
         typed = event.character if isinstance(event, events.Key) and event.is_printable else None
-        if not (typed and self.is_running) or event.is_forwarded:
-            await super().on_event(event)
-            return
-        stray = self._bursts.is_stray(event.time, isinstance(self.screen, Scanner))
-        if isinstance(box := self.focused, TextBox):
-            box.replace(typed, *box.selection)
-        elif stray:
+        if self.is_running and self._is_stray(event):
             self.refuse("That was too quick for keys, and was ignored. To scan, press B first.")
+        elif typed and self.is_running and isinstance(box := self.focused, TextBox):
+            box.replace(typed, *box.selection)
         else:
             await super().on_event(event)
 
@@ -218,6 +214,13 @@ class Console(App[None]):
     def _watch_silence(self) -> None:
         if self._trouble():
             self.redraw()
+
+    def _is_stray(self, event: events.Event) -> bool:
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            return False
+        where = isinstance(self.focused, TextBox), isinstance(self.screen, Scanner)
+        of_a_label = event.is_printable or event.key in ("enter", "tab")
+        return of_a_label and self._bursts.is_stray(event.time, *where)
 
     def _ring(self) -> None:
         snapshot = self.feed.picture.snapshot if self.feed.picture else None

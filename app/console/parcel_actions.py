@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from app.console import legend
 from app.console.context import Context, RefusalError
 from app.console.dialogs import Choice, Field, Form, Picker
 from app.console.order_table import OrderTable
@@ -74,8 +75,9 @@ def unsettled(context: Context) -> None:
     drone = context.picture.drone(order.drone)
     if order.replaced_by:
         raise RefusalError(f"{order.id} has been replaced by {order.replaced_by}.")
-    if order.state is OrderState.ABOARD and drone and not drone.defect:
-        raise RefusalError(f"{order.id} is aboard {drone.id}, which is in service.")
+    flying = drone is not None and drone.phase in legend.AIRBORNE and not drone.defect
+    if order.state is OrderState.ABOARD and flying:
+        raise RefusalError(f"{order.id} is in the air.")
     flown = (OrderState.ABOARD, OrderState.DOUBTFUL, OrderState.DELIVERED, *_WRITTEN_OFF)
     if order.state not in flown:
         raise RefusalError("Only a parcel that has flown needs settling.")

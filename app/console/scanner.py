@@ -28,13 +28,15 @@ class Bursts:
 
     def __init__(self) -> None:
         self._last_s, self._in_scan, self._known = 0.0, 0, False
+        self._began_as_text = False
 
-    def is_stray(self, time_s: float, scanning: bool) -> bool:
-        """Call for each printable key."""
+    def is_stray(self, time_s: float, typing: bool, scanning: bool) -> bool:
+        """Call for each key that a scanner types. Nor may a label fill a form that it opened."""
         quick, self._last_s = time_s - self._last_s < BURST_S, time_s
         self._in_scan = self._in_scan + 1 if quick and scanning else 0
         self._known |= self._in_scan >= 3
-        return quick and self._known
+        self._began_as_text = self._began_as_text if quick else typing
+        return quick and self._known and not (scanning or self._began_as_text)
 
 
 class Scanner(Dialog[None]):

@@ -59,7 +59,7 @@ class Control:
             self._unchecked = True
         if self._unchecked and not self.station.replanner.busy:  # the next may make it whole
             self._let_lapse()
-        self._deadlines.tick()
+        self._deadlines.tick(planning=self.station.replanner.busy)
         self._forget()
         if self._trial and self._trial.result.done():
             self._finish(self._trial)

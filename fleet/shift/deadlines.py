@@ -31,21 +31,26 @@ class Deadlines:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._looked_s = desk, -math.inf
         self._told: dict[str, int] = dict(desk.store.kept.get("deadlines", {}))
-        self._plan_id = desk.store.plan_id
+        self._looking: object = None
 
-    def tick(self) -> None:
+    def tick(self, planning: bool) -> None:
+        """While a plan is being made, a flight that is missing may be about to come back."""
         desk = self._desk
-        if desk.now_s < self._looked_s + LOOK_S and desk.store.plan_id == self._plan_id:
+        looking = desk.store.plan_id, planning
+        if desk.now_s < self._looked_s + LOOK_S and looking == self._looking:
             return
-        self._looked_s, self._plan_id = desk.now_s, desk.store.plan_id
+        self._looked_s, self._looking = desk.now_s, looking
         troubles = {n: t for unit in desk.units.values() for n, t in self._on_the_way(unit)}
         troubles |= {
-            e.order.id: t for e in desk.ledger if e.reason and (t := _stuck(e, desk.now_s))
+            e.order.id: _unserved(e) for e in desk.ledger if e.state is OrderState.UNSERVED
         }
+        if not planning:
+            troubles |= {n: t for unit in desk.units.values() for n, t in self._stranded(unit)}
         news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, 0)}
         self._tell(news)
         self._told |= {name: trouble.grade for name, trouble in news.items()}
-        self._forget([desk.ledger[name] for name in self._told if name not in troubles])
+        if not planning:
+            self._forget([desk.ledger[name] for name in self._told if name not in troubles])
         desk.store.keep("deadlines", dict(self._told))
 
     def _on_the_way(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
@@ -66,6 +71,16 @@ class Deadlines:
                 if last_s - desk.now_s < NOTICE_S and not desk.ready(unit):
                     words = f"will be late unless {unit.id} leaves by {clock(last_s)}"
                     yield order.id, Trouble(TIGHT, words)
+
+    def _stranded(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
+        """Its parcels that no flight is to drop."""
+        desk = self._desk
+        for order in unit.aboard:
+            entry, flights = desk.ledger[order.id], (*unit.airborne, *unit.queue)
+            at_stake = entry.asked.urgent or entry.asked.due_s < desk.now_s + RETURNED_S
+            if at_stake and not any(order in f.aboard[: len(f.track.drops)] for f in flights):
+                where = entry.reason or f"aboard {unit.id}"
+                yield order.id, Trouble(UNFLOWN, f"has no delivery planned: {where}")
 
     def _tell(self, news: dict[str, Trouble]) -> None:
         desk, alike = self._desk, defaultdict(list)
@@ -100,11 +115,6 @@ class Deadlines:
             self._desk.log("deadline", f"{listed(relieved)} can fly in time after all")
 
 
-def _stuck(entry: Entry, now_s: float) -> Trouble | None:
-    if entry.state is OrderState.UNSERVED:
-        grade = UNSITED if entry.reason.startswith(NO_POINT) else UNFLOWN
-        return Trouble(grade, f"cannot fly: {entry.reason}")
-    if entry.state is OrderState.ABOARD and entry.delivery_s is None:
-        at_stake = entry.asked.urgent or entry.asked.due_s < now_s + RETURNED_S
-        return Trouble(UNFLOWN, f"has no delivery planned: {entry.reason}") if at_stake else None
-    return None
+def _unserved(entry: Entry) -> Trouble:
+    grade = UNSITED if entry.reason.startswith(NO_POINT) else UNFLOWN
+    return Trouble(grade, f"cannot fly: {entry.reason}")

@@ -82,8 +82,9 @@ class Pharmacist:
 
     def scan(self, *labels):
         for label in labels:
+            self._stamp_s += 1
             self.type(label, 0.005)
-            self.press("enter")
+            self.send("enter", "\r", 0.005)
 
     async def fill(self, key, title, *texts):
         self.press(key)
@@ -167,6 +168,10 @@ async def load_with_a_mistake(me, station):
     await me.sees(f"{b2} is in slot 2 of d2. That is all")
     me.press("escape")
     await me.operator.misses("Scan parcels")
+    me.scan("Lausanne-7")  # as keys, that would land the fleet and withdraw the approvals
+    await me.sees("too quick for keys")
+    me.press("escape")
+    await me.operator.misses("esc cancel")
     await me.select("9", f"{b1} loaded", f"load {b1} on d2, slot 1 · confirmed")
     await me.agree("x", f"Is {b1} off d2?")  # it was on the wrong hook
     await me.wait(lambda desk: desk.now_s > NOON + 180)

@@ -176,3 +176,14 @@ def test_a_fault_is_not_forgotten_when_a_failed_preflight_passes(rehearse):
     day.restart()
     day.until(lambda: day.desk.units["d1"].checked)
     assert day.desk.units["d1"].defect == "compass failed"
+
+
+def test_a_parcel_on_a_drone_that_has_fallen_silent_is_told_of(rehearse):
+    day = rehearse([order("a", 300, due_min=20)], town(1))
+    day.do(*day.open_tasks())
+    day.simulation.inject(Fault.LINK, "d1")
+    day.wait(10)
+    day.station.plan()
+    day.replan()
+    assert "a (due 12:20) has no delivery planned: aboard d1" in day.alerts
+    day.until(lambda: "a can fly in time after all" in day.log, 90)

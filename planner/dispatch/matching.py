@@ -12,6 +12,7 @@ import numpy as np
 
 from maps.arrays import Floats, Ints
 from planner.dispatch.edges import price_edges, take
+from planner.dispatch.moves import idle_drones, standing_charge_wh
 from planner.dispatch.window import LEAVING_S, REVIEW_S
 from planner.search.problem import CLOSED, NOBODY, Problem, Records, Stops
 from planner.search.routes import Routes
@@ -71,11 +72,14 @@ def _call_last(
 ) -> None:
     """No order is lost, or kept long, for the sake of a drone that stands charged and idle."""
     drones = problem.drones
-    idle = (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
+    idle = idle_drones(problem, routes)
     if not idle.any():
         return
     pressing = (edges["slack_s"] < LAST_CALL_S) | (waited_s[:, None] >= PATIENCE_S)
-    at_once = edges["takeoff_s"] < drones["earliest_s"] + LEAVING_S
-    loss_wh = np.where(pressing & at_once & idle, edges["added_wh"], math.inf).min(axis=1)
+    ready = edges["takeoff_s"] < drones["earliest_s"] + LEAVING_S
+    for d in np.flatnonzero(idle):
+        drone = drones[d]
+        ready[:, d] |= standing_charge_wh(problem, drone) >= drone["battery_wh"] - drone["taper_wh"]
+    loss_wh = np.where(pressing & ready & idle, edges["added_wh"], math.inf).min(axis=1)
     called = loss_wh < math.inf
     problem.nodes["prize"][orders[called]] += loss_wh[called]

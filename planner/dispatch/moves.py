@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.arrays import Floats, Ints
+from maps.arrays import Bools, Floats, Ints
 from maps.compiler import inline, kernel
 from planner.operation import Operation, Pad, SiteKind
 from planner.search.horizon import worth_wh
@@ -31,13 +31,18 @@ class Move(NamedTuple):
     gain: float  # in the unit of orders' values
 
 
+def idle_drones(problem: Problem, routes: Routes) -> Bools:
+    landed = problem.drones["landed_s"] <= problem.drones["earliest_s"]
+    return np.logical_and(landed, routes.days["sorties"][:-1] == 0)
+
+
 def worthwhile_moves(
     problem: Problem, routes: Routes, own_sites: Ints, order_wh: float
 ) -> list[tuple[int, int, float]]:
     """Drones, hubs and the Wh gained, best first. Make one at most, as each changes the rest."""
     drones, sites = problem.drones, problem.nodes[: problem.sites]
     homes, visiting = drones["home"], drones["origin"] != drones["home"]
-    idle = (routes.days["sorties"][:-1] == 0) & (drones["landed_s"] <= drones["earliest_s"])
+    idle = idle_drones(problem, routes)
     if not idle.any():
         return []
     worths_wh = worths_by_site_wh(problem, np.flatnonzero(idle))
@@ -63,12 +68,16 @@ def worths_by_site_wh(problem: Problem, idle: Ints) -> Floats:
 
 
 @inline
+def standing_charge_wh(problem: Problem, drone: np.void) -> float:
+    stood_s = max(0.0, drone["earliest_s"] - drone["landed_s"])
+    return battery_after_wh(problem.nodes[drone["origin"]], drone, drone["landed_wh"], stood_s)
+
+
+@inline
 def standing_wh(problem: Problem, drone: np.void) -> float:
     """What a drone is worth where it stands, or once it has landed there."""
-    site, free_s = drone["origin"], max(drone["earliest_s"], drone["landed_s"])
-    stood_s = free_s - drone["landed_s"]
-    battery_wh = battery_after_wh(problem.nodes[site], drone, drone["landed_wh"], stood_s)
-    return worth_wh(problem, site, free_s, battery_wh / drone["battery_wh"])
+    charge = standing_charge_wh(problem, drone) / drone["battery_wh"]
+    return worth_wh(problem, drone["origin"], max(drone["earliest_s"], drone["landed_s"]), charge)
 
 
 @kernel

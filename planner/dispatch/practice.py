@@ -11,6 +11,7 @@ from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maps.arrays import Floats
 from maps.wind import ConstantWind
@@ -116,17 +117,15 @@ class _Practice:
         if policy.values:
             sheet = policy.values.sheet(network.airways, ground.midnight_s, day.weekday)
             problem = with_horizon(problem, sheet, self._wh_per_value)
-        self._problem, self._xy, self._terms = problem, network.xy, problem.nodes.copy()
+        self._problem, self._xy, self._as_placed = problem, network.xy, problem.nodes.copy()
         self._own_sites = problem.drones["home"].copy()
         self._opens_s = np.maximum(problem.nodes["not_before_s"], [*[0] * sites, *day.placed_s])
         problem.nodes["prize"] = 0
         self._open = np.zeros(len(problem.nodes), bool)
 
         solo_wh = self._solo_wh[self._own_sites, np.arange(len(drones))]
-        self._bench, self._edges = (
-            new_workbench(problem, solo_wh, seed, 0),
-            edge_bench(problem, solo_wh),
-        )
+        self._bench = new_workbench(problem, solo_wh, seed, 0)
+        self._edges = edge_bench(problem, solo_wh)
         for bench in (self._bench, self._edges):
             bench.seats["twin"] = np.arange(len(drones))  # they do not stay alike
             bench.tickets["solo_wh"] = self._solo_wh.min(axis=(0, 1, 2))
@@ -144,8 +143,8 @@ class _Practice:
         self._launch_until(now_s + LEAVING_S)
         problem.drones["earliest_s"] = now_s
         self._open &= (nodes["due_s"] > now_s) | (routes.drone_of != NOBODY)
-        nodes["prize"] = self._terms["prize"] * self._open
-        nodes["wait_wh_per_s"] = self._terms["wait_wh_per_s"]
+        nodes["prize"] = self._as_placed["prize"] * self._open
+        nodes["wait_wh_per_s"] = self._as_placed["wait_wh_per_s"]
         if len(orders := np.flatnonzero(self._open).astype(np.int32)):
             problem = problem._replace(neighbours=self._neighbours(orders))
             match(problem, routes, self._edges, now_s - self._opens_s, self._policy.rule)
@@ -223,11 +222,10 @@ class _Practice:
                 return
 
 
-def _solo_costs_by_home(problem: Problem) -> np.ndarray:
+def _solo_costs_by_home(problem: Problem) -> NDArray[np.float32]:
     """As [home, drone, hub, order], for every home that a drone has or could move to."""
-    solo_wh = np.full(
-        (problem.sites, len(problem.drones), problem.sites, len(problem.nodes)), CLOSED, np.float32
-    )
+    shape = problem.sites, len(problem.drones), problem.sites, len(problem.nodes)
+    solo_wh = np.full(shape, CLOSED, np.float32)
     for home in {*np.flatnonzero(problem.nodes["loads"]), *problem.drones["home"]}:
         drones = problem.drones.copy()
         drones["home"] = home

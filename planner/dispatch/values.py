@@ -1,5 +1,6 @@
 """What a drone is worth: the value that the fleet would lose without it, discounted by time."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from maps.arrays import Floats, Ints
+from maps.errors import MapError
 from planner.airways import SITE_COLUMN_M, Airways
 from planner.operation import Operation
 from planner.search.horizon import HORIZON_SLOT_S
@@ -70,7 +72,8 @@ def states(
     grid["clock_s"] = [[3600 * each.hour + 60 * each.minute + each.second] for each in moments]
     grid["weekday"], grid["charge"] = [[each.weekday()] for each in moments], charges
     first_pad = operation.pad_xy(operation.pads[0])
-    grid["wind_ms"] = operation.world.wind.velocity_ms(first_pad, SITE_COLUMN_M, now_s)
+    with suppress(MapError):  # past the forecast nothing launches, so calm will do
+        grid["wind_ms"] = operation.world.wind.velocity_ms(first_pad, SITE_COLUMN_M, now_s)
     return grid
 
 

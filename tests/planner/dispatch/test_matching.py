@@ -103,9 +103,10 @@ def test_a_cheap_order_waits_where_drones_are_dear_and_a_dear_one_goes():
         ({"urgent": True}, {}),
         ({"due_min": 7}, {}),
         ({}, {"after_s": PATIENCE_S}),
+        ({"hub": "east"}, {"after_s": PATIENCE_S}),
         ({}, {"pins": {"cheap": "d2"}}),
     ],
-    ids=["urgent", "last call", "long wait", "pinned"],
+    ids=["urgent", "last call", "long wait", "at a hub with no drone", "pinned"],
 )
 def test_nothing_else_is_made_to_wait(details, circumstances):
     cheap = order("cheap", -2000, value=0.2, **details)

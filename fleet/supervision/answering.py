@@ -65,7 +65,12 @@ def is_overtaken(watch: Watch) -> bool:
     return watch.aim >= (Aim.RETURN if sent.track.drops else Aim.DOWN) > watch.sent_for
 
 
-def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = None) -> Diversion:
+def weigh(
+    watch: Watch,
+    concerns: Sequence[Concern],
+    most_drops: int | None = None,
+    may_upload: bool = True,
+) -> Diversion:
     desk, unit, rest = watch.desk, watch.unit, watch.rest()
     if most_drops is None:
         recalled = (n for n, order in enumerate(rest.aboard) if desk.ledger.recalled(order))
@@ -77,6 +82,7 @@ def weigh(watch: Watch, concerns: Sequence[Concern], most_drops: int | None = No
         _taken(watch),
         _escapes(watch, rest),
         uploads_fail=watch.failures > 0,
+        may_upload=may_upload,
         stray=watch.stray,
         lead_s=_lead_s(watch),
         energy_bias=watch.energy_bias,
@@ -95,6 +101,7 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
     watch.answered, watch.asked_s, watch.told_to_hold = list(concerns), desk.now_s, False
     _record(watch, concerns, diversion)
     if way.answer is Answer.CARRY_ON:
+        watch.put_off = 0
         if vehicle.held:
             vehicle.resume()
         else:

@@ -24,6 +24,7 @@ UPON_IT_S = 3.0  # a zone this near is one that it is in
 URGENT_S = 60.0  # an upload may not be done by then
 SILENCE_S = 60.0  # that could follow, in which it would fly on
 LANDING_S = 45.0
+RESUMING_S = (0.0, 10.0)  # that it may lose in being told, and in gathering speed
 AHEAD_S = SOON_S - 15.0  # so that a meeting which is raised is never too far off to be answered
 
 # Only aircraft that come nearly too close on these coarse samples are validated.
@@ -90,9 +91,10 @@ def meetings(
 
 def is_clear(watch: Watch, situation: Situation) -> bool:
     """Whether a drone that is holding would meet nobody soon if it flew on."""
-    soon = _soon(watch.rest(), situation.now_s)
-    met = encounters(watch.desk.operation.rules, situation, [soon])
-    return all(is_minor(each, situation.now_s) for each in met)
+    rules, now_s, rest = watch.desk.operation.rules, situation.now_s, watch.rest()
+    starts = (_soon(replace(rest, start_s=now_s + late_s), now_s) for late_s in RESUMING_S)
+    met = (each for soon in starts for each in encounters(rules, situation, [soon]))
+    return all(is_minor(each, now_s) for each in met)
 
 
 def concern_over(meeting: Violation, ours: bool, now_s: float) -> Concern:

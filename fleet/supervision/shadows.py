@@ -49,6 +49,8 @@ def shadow(watch: Watch) -> Shadow | None:
         waited = replace(flight, start_s=flight.start_s + LINK_TIMEOUT_S)
         returns = [] if watch.seen else [*_early_and_late(flight), *_early_and_late(waited)]
         return Shadow([_hover(watch), *returns])
+    if watch.seen and unit.diversion:  # an upload slows it, on a poor link almost to a hover
+        return Shadow([watch.rest(), _hover(watch)])
     if watch.seen:
         return Shadow([watch.rest()]) if watch.progress.is_beside else None
     ways = [each for way in (flight, unit.diversion) if way for each in _early_and_late(way)]

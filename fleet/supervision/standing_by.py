@@ -16,7 +16,7 @@ from fleet.supervision import lookout
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Standby, Watch
 from fleet.view import Severity
-from planner.diversion import LEAD_S, Aim, Refuge, refuge
+from planner.diversion import LEAD_S, Aim, Refuge, is_minor, refuge
 from planner.diversion.predicament import Way, describe
 from planner.diversion.refuge import ROOMY, STEP_MS
 from planner.validator import Rule
@@ -27,7 +27,7 @@ LATE_S = 20.0  # after it should have got there, it is taken to have come as far
 PATIENCE_S = {Trigger.SEPARATION: 25.0, Trigger.TRAFFIC: 120.0}  # before it seeks a way round
 CHECK_S = 2.0
 BETTER_GAP = 0.05
-MOST_STEPS_OUT = 3  # and then it is taken to be unable to
+MOST_PUT_OFF = 3  # times, and then it takes the best way that there is
 
 
 def find(watch: Watch) -> Refuge | None:
@@ -39,16 +39,27 @@ def find(watch: Watch) -> Refuge | None:
     return refuge(desk.airways, desk.situation(desk.now_s), rest, velocity_ms)
 
 
-def before_uploading(watch: Watch, way: Way) -> Refuge | None:
-    """An upload slows a drone or keeps it hovering, so one that is in a zone steps out first."""
-    uploads = way.escape is None and way.answer not in (Answer.CARRY_ON, Answer.LAND)
-    soon_s = watch.desk.now_s + LEAD_S + lookout.UPON_IT_S
-    inside = any(each.rule is Rule.ZONE and each.from_s < soon_s for each in way.breaches)
-    if not (uploads and inside and watch.aim < Aim.DOWN and watch.steps_out < MOST_STEPS_OUT):
+def rather_than(watch: Watch, way: Way) -> Refuge | None:
+    """A refuge to make for before taking a way, if that is the safer."""
+    if watch.aim >= Aim.DOWN or watch.put_off >= MOST_PUT_OFF:
         return None
-    watch.steps_out += 1
-    place = find(watch)
-    return place if place and (len(place.steps) or not watch.unit.vehicle.held) else None
+    now_s, held = watch.desk.now_s, watch.unit.vehicle.held
+    # An upload slows a drone or keeps it hovering, so one that is in a zone steps out first.
+    soon_s = now_s + LEAD_S + lookout.UPON_IT_S
+    inside = way.uploads and any(b.rule is Rule.ZONE and b.from_s < soon_s for b in way.breaches)
+    met = [b for b in way.breaches if b.rule is Rule.SEPARATION and not is_minor(b, now_s)]
+    if not (inside or (met and held and only_meetings(watch))):
+        return None
+    watch.put_off += 1
+    if (place := find(watch)) is None:
+        return None
+    if inside:
+        return place if len(place.steps) or not held else None
+    return place if place.gap(Rule.SEPARATION) > min(b.gap for b in met) + BETTER_GAP else None
+
+
+def only_meetings(watch: Watch) -> bool:
+    return set(watch.concerns) <= set(PATIENCE_S)
 
 
 def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
@@ -105,7 +116,7 @@ def goes_on(watch: Watch, standby: Standby) -> bool:
             if standby.steps:
                 _step(watch, standby)
         return True
-    if now_s >= standby.until_s or set(watch.concerns) - set(PATIENCE_S):
+    if now_s >= standby.until_s or not only_meetings(watch):
         return False
     if now_s < standby.checked_s + CHECK_S:
         return True

@@ -127,7 +127,7 @@ class Supervisor:
         watch = self._watch(unit)
         self.turn_s.append(self._desk.now_s - watch.asked_s)
         watch.landing, watch.answered = landing, []
-        watch.steps_out = watch.failures = 0
+        watch.put_off = watch.failures = 0
         routes.take_up_diversion(watch)
 
     def returning(self, unit: Unit) -> None:
@@ -230,21 +230,28 @@ class Supervisor:
         if watch.standby and standing_by.goes_on(watch, watch.standby):
             return
         if not why:
-            concerns = list(watch.concerns.values())
-            diversion = answering.weigh(watch, concerns)
-            place = standing_by.before_uploading(watch, diversion.way)
-            self._time()
-            if place:
-                standing_by.begin(watch, concerns, place)
-            else:
-                watch.concerns, watch.standby = {}, None
-                answering.act(watch, concerns, diversion)
+            self._choose(watch)
         elif why == answering.CHANGING and answering.is_overtaken(watch):
             watch.unit.vehicle.hold()
         elif why == answering.HOLDING:
             watch.standby = None
             if watch.concerns.pop(Trigger.BATTERY, None):
                 watch.raise_(answering.outlasts_hold(watch))
+
+    def _choose(self, watch: Watch) -> None:
+        concerns = list(watch.concerns.values())
+        # Where to stop is no help, nor is an upload, which all but stops it.
+        hurried = standing_by.only_meetings(watch) and not watch.unit.vehicle.held
+        diversion = answering.weigh(watch, concerns, may_upload=not hurried)
+        place = standing_by.rather_than(watch, diversion.way)
+        self._time()
+        if place:
+            standing_by.begin(watch, concerns, place)
+            return
+        watch.concerns, watch.standby = {}, None
+        answering.act(watch, concerns, diversion)
+        if hurried:  # it is the other's turn
+            self._scanned_s = -math.inf
 
     def _stops_short(self, watch: Watch, concerns: Sequence[Concern]) -> bool:
         """Answer what is urgent with a refuge, unless flying on is as good. Each is tried once."""

@@ -61,8 +61,8 @@ class Watch:
         self.hold_wanted = self.landing = self.returning = self.stray = False
         self.told_to_hold = unit.vehicle.held  # by the operator, who alone ends it without cause
         self.standby: Standby | None = None
-        # Since it last changed route: steps out of a zone, and requests that came to nothing.
-        self.steps_out = self.failures = 0
+        # Since it last changed route: ways put off for a refuge, and requests that failed.
+        self.put_off = self.failures = 0
         self.retry_s = self.asked_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped

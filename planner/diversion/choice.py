@@ -63,13 +63,20 @@ class _Choice:
 
     def make(self) -> Diversion:
         aim = self._predicament.aim
-        best = None if aim is Aim.LAND else self._best_to_a_pad()
+        best = None if aim is Aim.LAND else self._best_aboard() or self._best_to_a_pad()
         if best is None or aim is Aim.DOWN or any(self._grave(best)):
             down = self._judge(self._menu.way(self._ways.down()))
             latest_s = down.flight.end_s + NEAR_PAD_S if aim is Aim.DOWN else math.inf
             if not best or best.flight.end_s > latest_s or self._grave(down) < self._grave(best):
                 best = down
         return Diversion(best, self._rejected(best))
+
+    def _best_aboard(self) -> Way | None:
+        if self._predicament.may_upload or not (present := self._menu.present):
+            return None
+        escapes = (self._menu.way(flight, n) for n, flight in self._predicament.escapes.items())
+        best = max(map(self._judge, [present, *escapes]), key=self._merit)
+        return None if any(self._grave(best)) else best
 
     def _best_to_a_pad(self) -> Way | None:
         for way in self._menu.mildest_first():

@@ -32,6 +32,7 @@ class Predicament:
     taken: Collection[Pad] = ()
     escapes: Mapping[int, Flight] = field(default_factory=dict)  # aboard, each as from here
     uploads_fail: bool = False  # so any escape that will do is better than a new route
+    may_upload: bool = True  # or else it has only its present way and its escapes, if they will do
     stray: bool = False  # it is not keeping to its route, which is then no way on
     lead_s: float = LEAD_S  # how long it will keep to its track before it can turn off
     energy_bias: float = 1.0  # measured over predicted
@@ -53,6 +54,10 @@ class Way:
     escape: int | None = None  # which of those aboard it is
     manner: str = ""  # how it gives way to another aircraft
     breaches: tuple[Violation, ...] = ()
+
+    @property
+    def uploads(self) -> bool:
+        return self.escape is None and self.answer not in (Answer.CARRY_ON, Answer.LAND)
 
 
 def describe(pad: Pad | None, drops: int) -> str:

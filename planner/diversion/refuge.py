@@ -51,6 +51,11 @@ class Refuge:
         ends_s = (each.until_s for each in self.breaches if each.rule is Rule.ZONE)
         return max(ends_s, default=self.flight.start_s) - self.flight.start_s
 
+    @property
+    def parts(self) -> bool:
+        """Whether it is clear of every other drone by the time that it is there."""
+        return all(b.until_s <= self.reached_s for b in self.breaches if b.rule is Rule.SEPARATION)
+
     def gap(self, rule: Rule) -> float:
         return min((each.gap for each in self.breaches if each.rule is rule), default=1.0)
 
@@ -61,10 +66,10 @@ def refuge(
     """The nearest that is clear of everything, or else the safe one with most room."""
     found: list[Refuge] = []
 
-    def merit(place: Refuge) -> tuple[float, bool, float]:
+    def merit(place: Refuge) -> tuple[float, bool, bool, float]:
         prompt = place.in_zone_s <= found[0].in_zone_s + EXIT_SLACK_S
         room = min(round(place.gap(Rule.KEEP_OUT), 1), ROOMY)
-        return round(place.gap(Rule.SEPARATION), 1), prompt, room
+        return round(place.gap(Rule.SEPARATION), 1), place.parts, prompt, room
 
     stop = rest.track.points[0] + STOPPING_S * np.append(velocity_ms, 0.0)
     for steps in _steps(airways, rest, stop, velocity_ms):
@@ -73,7 +78,7 @@ def refuge(
         place = Refuge(steps, flight, tuple(each for each in breaches if each.rule in _JUDGED))
         if place.is_safe:
             found.append(place)
-            if merit(place) == (1.0, True, ROOMY):
+            if merit(place) == (1.0, True, True, ROOMY):
                 break
     return max(found, key=merit, default=None)
 
@@ -97,6 +102,8 @@ def _steps(airways: Airways, rest: Flight, stop: Floats, velocity_ms: Floats) ->
     out = np.empty((0, 3))
     if len(path := way_out(airspace, stop[:2], pads_xy)):
         yield (out := to(stop, path[-1, :2]))
+        if (down_m := stop[2] - path[-1, 2]) > 0:  # over falling ground, to keep under the ceiling
+            yield to(stop, path[-1, :2], -down_m)
         yield path
     base = out[-1] if len(out) else stop
     east, north = velocity_ms if np.any(velocity_ms) else (0.0, 1.0)

@@ -423,6 +423,21 @@ def test_a_pilot_is_not_overridden_and_the_drone_behind_keeps_clear(fly):
     assert Answer.HOLD in [d.answer for d in day.desk.decisions.values() if d.drone == second]
 
 
+def test_a_drone_that_an_upload_has_slowed_is_not_run_into_from_behind(fly):
+    day = in_line(fly)
+    day.run(40)
+    copters = day.simulation.copters
+    first, second = sorted(copters, key=lambda name: -copters[name].lon)
+    day.desk.units[first].escapes, day.simulation.fleet.link.delay_s = (), 1.0
+    day.station.command(Command.RETURN, first)
+    day.run(3)
+    x, y = PROJECTION.to_xy(copters[first].lat, copters[first].lon)
+    still = [each.track.points[-1, :2] for each in day.desk.units[first].airborne]
+    assert any(np.allclose(xy, (x, y), atol=60) for xy in still)
+    day.until(lambda: not any(unit.flight for unit in day.desk.units.values()))
+    assert day.land()["delivered"] == 1 and copters[second].releases
+
+
 def test_an_error_in_watching_one_drone_leaves_the_other_supervised(fly, monkeypatch):
     def look(watch, *readings, **more):
         return 1 / 0 if watch.unit.id == "d1" else real(watch, *readings, **more)

@@ -132,6 +132,7 @@ def test_it_gives_way_to_another_drone_and_keeps_its_stops(flight):
     assert outcome(diversion.way) == (Answer.REROUTE, 2, HOME)
     assert diversion.way.manner and not diversion.way.breaches
     assert diversion.rejected[0].why == "it passes too close to d2"
+    assert not diverted(rest, Aim.DELIVER, others=[hovering], may_upload=False).way.uploads
 
 
 def test_it_goes_round_a_column_that_it_cannot_pass_over(flight):

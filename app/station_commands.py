@@ -50,9 +50,10 @@ def station(
 ) -> None:
     """Run the station, with no screen, until it is told to stop."""
     from app.api.server import open_port, private_socket, serve
-    from app.station_process import end_on_any_crash, open_station
+    from app.station_process import end_on_any_crash, give_memory_back, open_station
     from fleet.store import places
 
+    give_memory_back()
     socket = socket or places.station_socket(site)
     with private_socket(socket) as listener:
         port = open_port(listen, _tokens(site), certificate) if listen else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from fleet.live import LiveStation
 
 HERE = Path("roost.toml")
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from malloc.h
 EXPLAINED = (FleetError, MapError, PlannerError)  # their messages are written for an operator
 
 
@@ -89,6 +91,13 @@ def open_station(
         raise InputError("--at and --speed are for simulations, and these aircraft are real")
     store = store or places.station_store(site, first.simulated)
     return LinkedStation(site, store, pace if first.simulated else None, manual)
+
+
+def give_memory_back() -> None:
+    """glibc would keep what each thread ever freed, and a plan frees tens of megabytes."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_ARENA_MAX, 2)
 
 
 def end_on_any_crash() -> None:

@@ -74,4 +74,5 @@ def _session(path: Path, _modified_ns: int) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # it would keep the largest day's tensors for ever
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

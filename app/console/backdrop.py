@@ -52,7 +52,7 @@ class Land:
         owners = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
         self.areas = np.empty(0, object)
         if rings:
-            self.areas = shapely.polygons(shapely.linearrings(corners, indices=owners))
+            self.areas = np.asarray(shapely.polygons(shapely.linearrings(corners, indices=owners)))
         self.zone_of = np.repeat(np.arange(len(chart.zones)), [len(z.rings) for z in chart.zones])
         self.boxes = shapely.bounds(self.areas).reshape(-1, 2, 2)
 
@@ -102,7 +102,7 @@ class Backdrop:
         areas, zones = land.areas[near & ~specks], land.zone_of[near & ~specks]
         self.canvas.shapes(shapely.transform(shapely.boundary(areas), viewport.to_dots), _ZONE_INK)
         closed = np.zeros(centres.shape[:2], bool)
-        index = shapely.STRtree(shapely.points(centres.reshape(-1, 2)))
+        index = shapely.STRtree(np.asarray(shapely.points(centres.reshape(-1, 2))))
         ring, cell = index.query(areas, "contains")
         pairs, rings = np.unique(zones[ring] * closed.size + cell, return_counts=True)
         zone, cell = np.divmod(pairs[rings % 2 == 1], closed.size)  # holes cancel
@@ -125,7 +125,7 @@ class Backdrop:
         worths = np.array([each.worth for each in values.hexagons])
         (best,) = self.viewport.to_cells(places[worths.argmax()])
         self.captions.append(Caption(best, f"worth {worths.max():.1f}", legend.WHITE))
-        index = shapely.STRtree(np.atleast_1d(shapely.points(places)))
+        index = shapely.STRtree(np.asarray(shapely.points(places)))
         cell, hexagon = index.query_nearest(shapely.points(centres.reshape(-1, 2)), values.radius_m)
         shares = (worths - worths.min()) / (np.ptp(worths) or 1)
         bands = np.full(centres.shape[:2], _BANDS, np.intp)

@@ -62,7 +62,9 @@ class Canvas:
             owners = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
             self.shapes(shapely.linestrings(np.concatenate(paths), indices=owners), ink, every)
 
-    def shapes(self, lines: NDArray[np.object_], ink: str, every: int = 1) -> None:
+    def shapes(
+        self, lines: NDArray[np.object_] | shapely.LineString, ink: str, every: int = 1
+    ) -> None:
         width, height = DOTS_PER_CELL * (self.columns, self.rows)
         visible = shapely.clip_by_rect(lines, -1, -1, width + 1, height + 1)
         points, parts = shapely.get_coordinates(shapely.get_parts(visible), return_index=True)

@@ -45,7 +45,9 @@ class DayMap:
 
     def track(self, flight: Flown) -> str:
         line = shapely.linestrings(self.pixel(self._tracks[flight.launch.id]))
-        return _path([shapely.get_coordinates(line.simplify(0.3, preserve_topology=False))])
+        return _path(
+            [shapely.get_coordinates(shapely.simplify(line, 0.3, preserve_topology=False))]
+        )
 
     def zones(self) -> Iterable[tuple[ZoneView, str]]:
         """Those in view, with their outlines."""

@@ -223,7 +223,7 @@ def _orders(session: Session, start_s: float, end_s: float) -> list[Outcome]:
     last_change = select(func.max(change.number)).where(
         change.order_id == OrderRow.id, change.time_s < end_s
     )
-    wanted = [col(OrderRow.id).in_(changed), due]
+    wanted: list[Any] = [col(OrderRow.id).in_(changed), due]
     oldest = select(no_history).select_from(OrderRow).order_by(text("orders.rowid")).limit(1)
     if session.exec(oldest).first():  # only then, as every order must be looked at
         wanted.append(no_history)

@@ -23,7 +23,8 @@ def entry_of(row: OrderRow) -> Entry:
 
 def entry_from(row: Mapping[str, Any]) -> Entry:
     terms = {name: cell for name, cell in row.items() if cell is not None and name not in _PROGRESS}
-    order = Order(**terms | {"urgent": bool(row["urgent"])}).named(row["id"])
+    terms["urgent"] = bool(row["urgent"])  # the driver gives a number
+    order = Order(**terms).named(row["id"])
     return Entry(order, OrderState(row["state"]), row["drone"], row["delivery_s"], row["reason"])
 
 

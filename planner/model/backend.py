@@ -58,7 +58,7 @@ def why_no_models() -> str:
     if platform.machine() != "aarch64" or not _has_cores_off():
         return ""
     trial = "import onnxruntime, sys; onnxruntime.InferenceSession(sys.argv[1])"
-    command = [sys.executable, "-c", trial, SHIPPED[0].path]
+    command = [sys.executable, "-c", trial, str(SHIPPED[0].path)]
     if subprocess.run(command, capture_output=True).returncode >= 0:
         return ""
     return "this onnxruntime crashes while some CPU cores are switched off"

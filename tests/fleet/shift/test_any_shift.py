@@ -32,19 +32,30 @@ from tests.fleet.shift.rehearsal import TERMS, Rehearsal, swapping
 from tests.town import COURIER, order, site, town
 
 SHIFTS = int(os.environ.get("ROOST_SHIFTS", 0))
-APPROVAL_S = 200.0
-ORDERS = [order("a", 250), order("b", 250, 150), order("c", -250), order("d", -200, 200)]
+APPROVAL_S = 120.0
+PLACES = [(250, 0), (250, 150), (-250, 0), (-200, 200), (0, 250), (100, -300)]
+ORDERS = [order(name, *xy) for name, xy in zip("abcdef", PLACES, strict=True)]
+PAIRS = replace(COURIER, parcels=2)
 FAR = order("far", 2600)  # on a small battery, by way of the charger
 TOWNS = [
-    (town(2), ORDERS),
-    (swapping(town(2), 30.0), ORDERS),
+    (town(2, aircraft=PAIRS), ORDERS),
+    (swapping(town(2, aircraft=PAIRS), 30.0), ORDERS),
     (
         town(2, [site("mast", "charger", 1800)], aircraft=replace(COURIER, battery_wh=220.0)),
         [*ORDERS[:2], FAR],
     ),
 ]
 FAULTS = [Fault.RELEASE, Fault.BATTERY, Fault.GPS, Fault.LINK, Fault.MOTOR, Fault.REBOOT]
+SLIPS = {  # and the steps that each leaves out
+    "none": (),
+    "approval": (),
+    "dawdle": (),
+    "load": (Step.LOAD,),
+    "unload": (Step.UNLOAD,),
+    "power": (Step.SWAP, Step.PLUG_IN),
+}
 
+slips = st.sampled_from(list(SLIPS))
 drones = st.sampled_from(["d1", "d2"])
 picks = st.integers(0, 11)
 seen = Counter()
@@ -53,8 +64,8 @@ seen = Counter()
 class AnyShift(RuleBasedStateMachine):
     day = None
 
-    @initialize(which=st.sampled_from(range(len(TOWNS))), head_start_s=st.sampled_from([25, 0]))
-    def begin(self, which, head_start_s):
+    @initialize(which=st.sampled_from(range(len(TOWNS))), slip=slips, drone=drones)
+    def begin(self, which, slip, drone):
         operation, orders = TOWNS[which]
         self.day = Rehearsal(orders, operation, replace(TERMS, approval_s=APPROVAL_S))
         self.points = {(each.lat, each.lon) for each in orders}
@@ -62,8 +73,7 @@ class AnyShift(RuleBasedStateMachine):
         self.confirmed = {name: set() for name in operation.drones}
         self.airborne, self.jammed = set(), set()
         self.launches = {}  # each drone's flight that the station has begun, and why it may not
-        if head_start_s:
-            self.work_diligently(head_start_s)
+        self.work(slip, drone, 25)
 
     def teardown(self):
         if self.day:
@@ -73,15 +83,28 @@ class AnyShift(RuleBasedStateMachine):
 
     # People
 
-    @rule(seconds=st.sampled_from([150, 20, 70]))
-    def work_diligently(self, seconds):
+    @rule(slip=slips, drone=drones, seconds=st.sampled_from([150, 20, 70]))
+    def work(self, slip, drone, seconds):
+        """Do all that is needed, but for one slip with one drone."""
         if not self.day.shift.duty.operator:
             self.day.shift.duty.open("Anna")
         self.wait(5)
-        for task in self.day.open_tasks():
-            self.do(task)
-        self.approve_these(list(planned_sorties(self.day.desk)))
+        planned = planned_sorties(self.day.desk).items()
+        self.approve_these([n for n, (s, _) in planned if (slip, drone) != ("approval", s.drone)])
+        if slip == "dawdle":
+            self.wait(int(APPROVAL_S))
+        tasks = self.day.open_tasks()
+        skipped = [task for task in tasks if task.drone == drone and task.step in SLIPS[slip]][-1:]
+        for task in tasks:
+            if task not in skipped:
+                self.do(task)
         self.wait(seconds)
+
+    @rule(slip=slips, drone=drones)
+    def work_when_they_are_back(self, slip, drone):
+        for _ in range(30):
+            self.wait(10 if self.day.desk.store.flying else 0)
+        self.work(slip, drone, 70)
 
     @rule(seconds=st.sampled_from([100, 1, 5, 200]))
     def wait(self, seconds):
@@ -298,8 +321,8 @@ class AnyShift(RuleBasedStateMachine):
 
 def test_nothing_launches_unapproved_or_unconfirmed_and_each_parcel_is_in_one_place():
     terms = settings(
-        max_examples=SHIFTS or 8,
-        stateful_step_count=40 if SHIFTS else 20,
+        max_examples=SHIFTS or 14,
+        stateful_step_count=40 if SHIFTS else 14,
         derandomize=not SHIFTS,
         phases=[Phase.generate],  # shrinking would take minutes, and the log tells the story
         suppress_health_check=list(HealthCheck),

@@ -43,6 +43,7 @@ class Entry:
     delivery_s: float | None = None  # planned, and then actual
     reason: str = ""
     given: Order | None = None  # if a drop point has moved it, or narrowed its times
+    point: str = ""  # the name of that drop point
 
     @property
     def asked(self) -> Order:
@@ -79,6 +80,7 @@ class Siting(Protocol):
     def in_force(self) -> bool: ...
 
     def place(self, order: Order, timed: bool = True) -> Order: ...
+    def name_for(self, order: Order) -> str: ...
     def objection(self, order: Order) -> str: ...
 
 
@@ -237,7 +239,7 @@ class Ledger:
         if order.id in self.cancelling and state not in (State.ABOARD, State.DOUBTFUL):
             self.cancelling.remove(order.id)
             state = State.CANCELLED if state in AT_HUB else state
-        entry = Entry(old.order, state, drone, delivery_s, reason, old.given)
+        entry = Entry(old.order, state, drone, delivery_s, reason, old.given, old.point)
         if old.state not in AT_HUB and (state in AT_HUB or state is State.CANCELLED):
             # Back at a hub, it takes any amendment that came too late for its flight.
             entry = self._placed(replace(entry, order=self.latest(old.order), given=None))
@@ -246,7 +248,7 @@ class Ledger:
     def found_aboard(self, order: Order, drone: str) -> None:
         """A crew has the parcel in sight, whatever the aircraft reported."""
         old = self[order.id]
-        self._put(Entry(old.order, State.ABOARD, drone, given=old.given))
+        self._put(Entry(old.order, State.ABOARD, drone, given=old.given, point=old.point))
 
     def doubt_delivery(self, order: Order, reason: str) -> None:
         """Only the operator ends a doubt, so this cannot have it flown twice."""
@@ -306,9 +308,11 @@ class Ledger:
             outcome.refuse(order, reason)
 
     def _placed(self, entry: Entry, timed: bool = True) -> Entry:
+        if self._siting is None:
+            return entry
         asked = entry.asked
-        order = self._siting.place(asked, timed) if self._siting else asked
-        return replace(entry, order=order, given=None if order == asked else asked)
+        order, point = self._siting.place(asked, timed), self._siting.name_for(asked)
+        return replace(entry, order=order, given=None if order == asked else asked, point=point)
 
     def _put(self, entry: Entry) -> None:
         if entry != (old := self._entries.get(entry.order.id)):

@@ -88,6 +88,7 @@ class OrderView:
     source: str = ""
     replaces: str = ""  # the order that it was issued in place of
     replaced_by: str = ""
+    drop_point: str = ""  # which `position` is at, while `lat` and `lon` are as ordered
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,8 @@ class OrderTable(Table[OrderView]):
             facts.append(f"due {clock(row.due_s)}")
         if row.pinned:
             facts.append(f"pinned to {row.pinned}")
+        if row.drop_point:
+            facts.append(f"drop point {row.drop_point}")
         if row.replaces:
             facts.append(f"replaces {row.replaces}")
         if row.replaced_by:

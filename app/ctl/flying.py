@@ -34,6 +34,10 @@ def status(line: Line) -> Answer:
 
     kind = "SIMULATED" if site["simulated"] else "REAL AIRCRAFT"
     counts = f"{now['unapproved']} sorties to approve, {len(now['alerts'])} alerts"
+    if (duty := now["duty"])["manual"]:
+        counts += f", {duty['tasks']} tasks; " + (
+            f"NO-GO: {duty['no_go']}" if duty["no_go"] else "GO"
+        )
     fleet = table("drone phase mode link charge lands next note", map(row, now["drones"]), "")
     return site | now, f"{site['name']}, {kind}, {clock(line)(now['time_s'])}: {counts}\n{fleet}"
 

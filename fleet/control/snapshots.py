@@ -78,7 +78,9 @@ def order_views(
         terms = order.lat, order.lon, ready_s, not_before_s, order.value, order.hub
         parcel = order.id, position, order.weight_kg, order.urgent, due_s
         fields = (*parcel, *progress, *terms)
-        return OrderView(*fields, pins.get(order.id), order.source, *links.of(order.id))
+        return OrderView(
+            *fields, pins.get(order.id), order.source, *links.of(order.id), entry.point
+        )
 
     lat, lon = np.reshape([(each.order.lat, each.order.lon) for each in entries], (-1, 2)).T
     return list(map(view, entries, points(projection.to_xy(lat, lon))))

@@ -19,7 +19,8 @@ LOOK_S = 2.0
 NOTICE_S = 300.0  # before the last moment at which a waiting flight could leave
 RETURNED_S = 3600.0  # a parcel on its way back is no news while it is due later than this
 MOST_LINES = 8  # at a time, so that a bad morning cannot bury an alarm
-TIGHT, LATE, UNSITED, UNFLOWN = range(1, 5)  # an order is told of again only as it gets worse
+EDGE_S = 60.0  # a late order is on time again only with this in hand, or it would come and go
+ON_EDGE, TIGHT, LATE, UNSITED, UNFLOWN = range(5)  # an order is told of again as it gets worse
 
 
 class Trouble(NamedTuple):
@@ -46,11 +47,11 @@ class Deadlines:
         }
         if not planning:
             troubles |= {n: t for unit in desk.units.values() for n, t in self._stranded(unit)}
-        news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, 0)}
+        news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, ON_EDGE)}
         self._tell(news)
         self._told |= {name: trouble.grade for name, trouble in news.items()}
         if not planning:
-            self._forget([desk.ledger[name] for name in self._told if name not in troubles])
+            self._forget(troubles)
         desk.store.keep("deadlines", dict(self._told))
 
     def _on_the_way(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
@@ -61,16 +62,18 @@ class Deadlines:
         delay_s = max(0.0, (flying.end_s if flying else desk.now_s) - first.start_s) if first else 0
         for sortie in [next(desk.sorties(unit))] if first else ():
             drops += [(o, at_s + delay_s) for f in sortie.flights for o, at_s in f.deliveries]
+        waits = first and desk.terms.manual and not (flying or desk.ready(unit))
+        leaves_s = first.start_s + delay_s if first and waits else math.inf
         for order, at_s in drops:
             due_s = desk.ledger[order.id].asked.due_s
             if at_s > due_s:
                 late = f"about {math.ceil((at_s - due_s) / 60)} min late, at {clock(at_s)}"
                 yield order.id, Trouble(LATE, f"will be {late}, on {unit.id}")
-            elif first and not flying and desk.terms.manual:
-                last_s = first.start_s + delay_s + due_s - at_s
-                if last_s - desk.now_s < NOTICE_S and not desk.ready(unit):
-                    words = f"will be late unless {unit.id} leaves by {clock(last_s)}"
-                    yield order.id, Trouble(TIGHT, words)
+            elif (last_s := leaves_s + due_s - at_s) < desk.now_s + NOTICE_S:
+                words = f"will be late unless {unit.id} leaves by {clock(last_s)}"
+                yield order.id, Trouble(TIGHT, words)
+            elif at_s > due_s - EDGE_S:
+                yield order.id, Trouble(ON_EDGE, "")
 
     def _stranded(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
         """Its parcels that no flight is to drop."""
@@ -99,18 +102,17 @@ class Deadlines:
             severity = Severity.ALARM if grave else Severity.WARNING
             desk.log("deadline", f"{listed(names)}{due} {trouble.words}", severity=severity)
 
-    def _forget(self, untroubled: list[Entry]) -> None:
-        """With a minute in hand, so that an order on the edge is not told of again and again."""
+    def _forget(self, troubles: dict[str, Trouble]) -> None:
         relieved = []
-        for entry in untroubled:
-            name = entry.order.id
+        for name, told in list(self._told.items()):
+            entry, now = self._desk.ledger[name], troubles.get(name)
+            better = now is None or (told > LATE and now.grade < LATE)
+            flies = entry.delivery_s and entry.state is not OrderState.DOUBTFUL
             if entry.state in CLOSED:
                 del self._told[name]
-            elif entry.delivery_s and entry.state is not OrderState.DOUBTFUL:
-                grade, spare_s = self._told[name], entry.asked.due_s - entry.delivery_s
-                if grade >= UNSITED or (grade == LATE and spare_s > 60):
-                    relieved.append(name)
-                    self._told[name] = TIGHT
+            elif told > TIGHT and better and flies:
+                relieved.append(name)
+                self._told[name] = TIGHT
         if relieved:
             self._desk.log("deadline", f"{listed(relieved)} can fly in time after all")
 

@@ -70,6 +70,9 @@ class DropPoints:
             self._nearest[address] = self._within(*address, self._desk.terms.snap_m)
         return self._nearest[address]
 
+    def name_for(self, order: Order) -> str:
+        return point.name if (point := self.nearest(order)) else ""
+
     def place(self, order: Order, timed: bool = True) -> Order:
         if (point := self.nearest(order)) is None:
             return order

@@ -6,6 +6,7 @@ a landing, and is the drone's `chore` until it is confirmed.
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 from fleet.desk import Crew, Desk
 from fleet.errors import FleetError, UnknownError, suggest
@@ -13,13 +14,13 @@ from fleet.shift.loading import Loading
 from fleet.shift_view import Step, Task, TaskState
 from fleet.unit import Chore, Unit
 from fleet.view import Severity
-from planner.flight import Flight
 
 PLUGGING_S = 60.0
 FULL = 0.99
 RISEN = 0.02  # a gauge that has gained this much is on a charger
 BEHIND_S = 45.0  # a flight that waits for people this long is planned for later
 HELD_S = 120.0  # and one that waits for anything else
+REPRIEVE_S = 300.0  # a late load is on time again only if its flight moves this much further
 LATE_AGAIN_S = (60.0, 900.0)  # a late task is taken to need as long again, within these
 
 
@@ -92,8 +93,8 @@ class Tasks:
 
     def _later(self, unit: Unit) -> Iterator[Task]:
         desk = self._desk
-        flights: list[Flight] = list(unit.queue)[desk.terms.manual and desk.at_hub(unit) :]
-        for flight in flights:
+        in_hand = 1 if desk.terms.manual and desk.at_hub(unit) else 0
+        for flight in islice(unit.queue, in_hand, None):
             if flight.origin and desk.is_hub(flight.origin):
                 site, due_s = flight.origin.site, flight.start_s - desk.terms.stand_clear_s
                 for slot, order in enumerate(flight.aboard, 1):
@@ -102,10 +103,11 @@ class Tasks:
 
     def _due(self, step: Step, unit: Unit, leaves_s: float | None) -> float:
         """It follows the plan until it is near, or replans would keep it from ever being late."""
-        soonest_s = self._desk.now_s + self._desk.terms.task_s
-        if leaves_s is not None and leaves_s - self._desk.terms.stand_clear_s > soonest_s:
-            return leaves_s - self._desk.terms.stand_clear_s
-        return min(self._due_s.get((step, unit.id), soonest_s), soonest_s)
+        now_s, terms = self._desk.now_s, self._desk.terms
+        soonest_s = now_s + terms.task_s
+        due_s = min(self._due_s.get((step, unit.id), soonest_s), soonest_s)
+        planned_s = -math.inf if leaves_s is None else leaves_s - terms.stand_clear_s
+        return planned_s if planned_s > soonest_s + REPRIEVE_S * (now_s > due_s) else due_s
 
     def _state(self, due_s: float) -> TaskState:
         return TaskState.LATE if self._desk.now_s > due_s else TaskState.OPEN

@@ -27,6 +27,7 @@ def test_one_operator_holds_control_the_crew_confirms_and_anybody_stops_launches
     live = HandTurned(SiteWatcher(toml), NOON, speed=0, planned=True, manual=True)
     with live, serving_privately(live) as path:
         assert ctl("Anna", "shift", "show")["no_go"] == ["no shift is open"]
+        assert "NO-GO: no shift is open" in shown("Anna", "status")
         ctl("Anna", "shift", "open")
         door = "point", "confirm", "door", "--point", "{},{}".format(*place(410))
         with pytest.raises(InputError, match="Hours: cannot read"):
@@ -35,6 +36,7 @@ def test_one_operator_holds_control_the_crew_confirms_and_anybody_stops_launches
         ctl("Anna", "shift", "note", "gate", "code", "changed")
         live.replan()
         assert "Mon-Fri" in shown("Ben", "point", "list")
+        assert ctl("Ben", "orders", "list")["orders"][0]["drop_point"] == "door"
         board = shown("Ben", "shift", "show")
         assert all(each in board for each in ("GO ", "Z1 ends at 13:00", "Anna: gate code changed"))
         (parcel,) = ctl("Ben", "manifest", "depot")["parcels"]

@@ -18,6 +18,7 @@ from planner.diversion.menu import Menu, least_charge
 from planner.diversion.predicament import Aim, Predicament, Way, describe
 from planner.diversion.ways import Ways
 from planner.flight import Situation
+from planner.operation import Pad
 from planner.validator import Rule, Violation, encounters, validate
 from planner.validator.tracks import EMPTY
 
@@ -42,7 +43,17 @@ class Diversion:
 
 
 def divert(airways: Airways, situation: Situation, predicament: Predicament) -> Diversion:
-    return _Choice(airways, situation, predicament).make()
+    """Another drone's home pad is borrowed only to keep the emergency reserve, or off a field."""
+    choice = _Choice(airways, situation, predicament)
+    best = choice.make()
+    if predicament.aim is Aim.LAND or choice.is_safe(best.way):
+        return best
+    borrowing = _Choice(airways, situation, replace(predicament, borrows=True))
+    if borrowing.pads == choice.pads:
+        return best
+    other = borrowing.make()
+    gains = best.way.flight.destination is None or other.way.charge > best.way.charge
+    return other if other.way.flight.destination and gains else best
 
 
 def is_minor(breach: Violation, now_s: float) -> bool:
@@ -60,6 +71,14 @@ class _Choice:
         self._judged: list[Way] = []
         self._short: list[Way] = []  # of charge, and so not judged unless all else fails
         self._gave_way = 0
+
+    @property
+    def pads(self) -> list[Pad]:
+        return self._ways.pads
+
+    def is_safe(self, way: Way) -> bool:
+        reserved = way.charge >= self._operation.rules.emergency_reserve
+        return reserved and way.flight.destination is not None
 
     def make(self) -> Diversion:
         aim = self._predicament.aim

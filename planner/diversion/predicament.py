@@ -30,6 +30,7 @@ class Predicament:
     aim: Aim = Aim.DELIVER
     most_drops: int | None = None  # parcels leave in order, so only the last can be left out
     taken: Collection[Pad] = ()
+    borrows: bool = False  # the home pads of drones that are away, where a site has no other
     escapes: Mapping[int, Flight] = field(default_factory=dict)  # aboard, each as from here
     uploads_fail: bool = False  # so any escape that will do is better than a new route
     may_upload: bool = True  # or else it has only its present way and its escapes, if they will do

@@ -111,7 +111,8 @@ class Ways:
         pads = []
         for site in operation.sites.values():
             free = [Pad(site.id, n) for n in range(len(site.pads)) if n not in site.closed]
-            if free := [pad for pad in free if pad not in homes and pad not in predicament.taken]:
+            free = [pad for pad in free if pad not in predicament.taken]
+            if free := [pad for pad in free if pad not in homes] or free * predicament.borrows:
                 pads.append(min(free, key=lambda pad: (pad not in own, distance_m(pad))))
         pads.sort(key=distance_m)
         return [pad for rank, pad in enumerate(pads) if rank < MOST_SITES or pad in own]

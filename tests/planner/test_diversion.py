@@ -99,6 +99,14 @@ def test_a_taken_pad_is_not_used(flight):
     assert diverted(rest_of(flight, 300, 230), taken={FIELD}).way.flight.destination == HOME
 
 
+def test_the_home_of_a_drone_that_is_away_is_used_only_in_an_emergency(flight):
+    owner = replace(flight.drone, id="d2", sysid=2, home=FIELD)
+    operation = replace(TOWN, drones={**TOWN.drones, "d2": owner})
+    for battery_wh, pad in [(300, HOME), (130, FIELD)]:
+        way = diverted(rest_of(flight, 300, battery_wh), operation=operation).way
+        assert way.flight.destination == pad
+
+
 def test_an_escape_aboard_is_taken_unless_a_new_route_saves_much(flight):
     airways = Airways(TOWN, NOON, NOON + 7200)
     for elapsed_s, uploads_fail, escape in [(300, False, None), (300, True, 0), (640, False, 0)]:

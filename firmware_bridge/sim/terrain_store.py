@@ -5,6 +5,7 @@ simulated copter knows the true ground; what matters is whether it was sent them
 """
 
 import math
+from functools import lru_cache
 
 from firmware_bridge.codec import Message, Send, mavlink
 from firmware_bridge.geodesy import LocalFrame
@@ -23,6 +24,7 @@ class TerrainStore:
         self._items, self._send = items, send
         self._missing: dict[tuple[int, int], int] = {}  # By a block's corner, a bit for each tile.
         self._due_s = -math.inf
+        self._checked: list[Item] = []
 
     @property
     def pending(self) -> int:
@@ -31,7 +33,7 @@ class TerrainStore:
     def receive(self, message: Message) -> None:
         corner = message.lat, message.lon
         if message.get_type() == "TERRAIN_CHECK":
-            for place in {(message.lat / 1e7, message.lon / 1e7)} | self._places():
+            for place in {(message.lat / 1e7, message.lon / 1e7)} | self._new_places():
                 self._missing.setdefault(_corner(*place), _WHOLE)
             if self._due_s == math.inf:  # It had nothing to ask for until now.
                 self._due_s = -math.inf
@@ -50,10 +52,15 @@ class TerrainStore:
                 self._send(mavlink.MAVLink_terrain_request_message(*corner, _SPACING_M, mask))
                 return
 
-    def _places(self) -> set[tuple[float, float]]:
+    def _new_places(self) -> set[tuple[float, float]]:
+        """A check names no vehicle, so on a shared radio each hears the whole fleet's."""
+        if self._items == self._checked:
+            return set()
+        self._checked = list(self._items)
         return {item.lat_lon for item in self._items if item.placed}
 
 
+@lru_cache(maxsize=1024)
 def _corner(lat: float, lon: float) -> tuple[int, int]:
     """Blocks are counted from each whole degree."""
     degree = LocalFrame(math.floor(lat), math.floor(lon))

@@ -112,7 +112,8 @@ class Ways:
         for site in operation.sites.values():
             free = [Pad(site.id, n) for n in range(len(site.pads)) if n not in site.closed]
             free = [pad for pad in free if pad not in predicament.taken]
-            if free := [pad for pad in free if pad not in homes] or free * predicament.borrows:
+            spare = [pad for pad in free if pad not in homes]
+            if free := spare or (free if predicament.borrows else []):
                 pads.append(min(free, key=lambda pad: (pad not in own, distance_m(pad))))
         pads.sort(key=distance_m)
         return [pad for rank, pad in enumerate(pads) if rank < MOST_SITES or pad in own]

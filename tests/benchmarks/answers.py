@@ -59,6 +59,8 @@ def one_round(simulation, dice, stopwatch, figures):
         simulation.inject(dice.choice(FAULTS), drone)
         run(simulation, APART_S)
     run(simulation, 15)
+    if errors := [event.text for event in station.desk.events if event.kind == "error"]:
+        raise SystemExit(errors[0])
     figures["telemetry, ms"] += supervisor.diversion_ms
     figures["until it turns, s"] += supervisor.turn_s
 

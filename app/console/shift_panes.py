@@ -27,8 +27,8 @@ _STATES = {
 }
 _CAUTION = legend.SEVERITIES[Severity.WARNING]
 _NONE = {
-    "Grounded": "no drone is grounded",
-    "Parcels": "nothing is aboard",
+    "Grounded": "none grounded",
+    "Parcels": "nothing aboard",
     "Weather": "no forecast",
     "Sources": "no sources",
     "Permits": "no permit ends soon",
@@ -115,7 +115,7 @@ def _sections(board: Board, picture: Picture, room: int, tall: bool) -> Iterator
         if lines or tall:
             yield Span(label, legend.GREY), wrapped(lines or [[Span(_NONE[label], legend.GREY)]])
     if not tall and (empty := [_NONE[label] for label, lines in parts.items() if not lines]):
-        yield Span(""), wrapped([[Span(", ".join(empty), legend.GREY)]])
+        yield Span(""), wrapped([[Span(" · ".join(empty), legend.GREY)]])
 
 
 def _parcels(board: Board) -> list[Line]:

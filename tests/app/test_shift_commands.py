@@ -58,4 +58,19 @@ def test_one_operator_holds_control_the_crew_confirms_and_anybody_stops_launches
         with pytest.raises(FleetError, match="o1 aboard d1"):
             ctl("Anna", "shift", "close")
         ctl("Ben", "unload", "d1", "o1")
+        crane = (
+            "zone",
+            "add",
+            "--point",
+            "{},{}".format(*place(200)),
+            "--radius",
+            40,
+            "--height",
+            65,
+        )
+        name = ctl("Anna", *crane)["id"]
+        live.run(lambda _: name in [zone.id for zone in live._control.station.recorder.chart.zones])
+        assert {zone.id: zone.limits for zone in live.chart().zones}[name] == "ground to 65 m AMSL"
+        with pytest.raises(FleetError, match="No permit can open"):
+            ctl("Anna", "permit", "add", "NO-RADIO", "--minutes", 5)
         assert "carried over" in shown("Anna", "shift", "close")

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.station_site import AIRCRAFT
+
 AT = ["--at", "2027-03-01T08:00+01:00"]
 SITE = """
 name = "[bold]Town[/bold]"
@@ -11,19 +13,8 @@ timezone = "Europe/Berlin"
 sources = { orders = "orders.csv", zones = [], terrain = "flat", wind = { speed_ms = 3, from_deg = 0 } }
 sites = [{ id = "depot", kind = "hub", pads = [[50.0, 10.0]], charger_w = 1500 }]
 drones = [{ id = "d1", aircraft = "quad", sysid = 1, site = "depot", pad = 0 }]
-
-[aircraft.quad]
-mass_kg = 10
-payload_kg = 3
-battery_wh = 800
-hover_w = 1200
-rotors = 4
-rotor_diameter_m = 0.56
-airspeed_ms = 16
-climb_ms = 3
-descent_ms = 2
-wind_limit_ms = 10
 """  # noqa: E501
+SITE += AIRCRAFT.replace("courier", "quad")
 ORDERS = "id,lat,lon,weight_kg\n[red]a,50.02,10.0,1\nheavy,50.01,10.0,9\n"
 
 

@@ -15,6 +15,7 @@ from fleet.site_file import SiteWatcher
 from maps.sources import SourceStatus
 from maps.wind import ConstantWind
 from maps.zones import Zones
+from tests.station_site import AIRCRAFT
 from tests.town import NOON, PROJECTION, order, site, town, zone
 
 A = order("a", 3000)
@@ -174,19 +175,8 @@ orders = "orders.csv"
 zones = ["zones.json"]
 terrain = "flat"
 wind = "wind.json"
-
-[aircraft.courier]
-mass_kg = 10
-payload_kg = 3
-battery_wh = 800
-hover_w = 1200
-rotors = 4
-rotor_diameter_m = 0.56
-airspeed_ms = 16
-climb_ms = 3
-descent_ms = 2
-wind_limit_ms = 10
 """
+SITE += AIRCRAFT
 
 
 def zone_file(name):

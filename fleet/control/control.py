@@ -40,7 +40,9 @@ class Control:
         if (done := self.station.replanner.progress) is not None:
             stage = "pricing legs" if not done else "searching" if done < 1 else "scheduling"
             return Progress(stage, done)
-        return Progress(f"trying {self._trial.cause}", self._trial.done) if self._trial else None
+        if (trial := self._trial) is None:
+            return None
+        return Progress("stopping" if trial.stop.is_set() else f"trying {trial.cause}", trial.done)
 
     @property
     def unapproved(self) -> int:
@@ -117,9 +119,9 @@ class Control:
             raise FleetError("There are no flights to launch. Make a plan first.")
 
     def cancel_plan(self) -> None:
-        if self._trial:
+        """A trial counts as running until it has stopped, or large ones would pile up."""
+        if self._trial and not self._trial.stop.is_set():
             self._trial.stop.set()
-            self._trial = None
         else:
             self.station.replanner.cancel()
 
@@ -188,6 +190,8 @@ class Control:
 
     def _finish(self, trial: Trial) -> None:
         self._trial, self.revision = None, self.revision + 1
+        if trial.stop.is_set():
+            return
         if error := trial.result.exception():
             text = f"The trial of {trial.cause} failed: {error}"
             self.desk.log("trial", text, severity=Severity.WARNING)

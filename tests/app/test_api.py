@@ -127,6 +127,13 @@ def test_pins_exclusions_zones_permits_and_trials_shape_the_plan(station, client
     latest = client.changes().latest
     assert (latest.before.served, latest.after.served, len(latest.changes)) == (1, 2, 2)
 
+    client.try_wind(20, 90)
+    client.cancel_plan()
+    with pytest.raises(StationError, match="is running"):
+        client.try_wind(25, 270)
+    station._control._trial.result.result()
+    station.replan()
+    assert client.changes().trial is None
     client.try_wind(25, 270)
     station._control._trial.result.result()
     station.replan()

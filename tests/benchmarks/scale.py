@@ -248,7 +248,7 @@ def main():
         os.environ["XDG_DATA_HOME"] = folder
         size = large_site.SIZES[options.size]
         figures = measure(size, options.seed, options.only or PARTS, options.zones_km)
-    print(json.dumps(figures | {"load average": round(os.getloadavg()[0], 1)}, indent=1))
+    print(json.dumps(figures | {"load average": round(os.getloadavg()[0], 1)}))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from sqlmodel import select
 
 from app.api.calls import reply
 from app.caller import Line, answers
+from app.station_process import give_memory_back
 from firmware_bridge.sim.fleet import SimulatedFleet
 from firmware_bridge.sim.server import COURIER
 from firmware_bridge.transports.connection import Scheme, parse_connection
@@ -129,6 +130,7 @@ def fly_day(folder, hours):
     lines = [f"{header},ready", *map(",".join, zip(rows, times, strict=True))]
     (folder / "orders.csv").write_text("\n".join(lines))
     memory_mb, snapshot_ms, sizes = [], [], []
+    give_memory_back()
     with LiveSimulation(SiteWatcher(site), NOON, speed=0, planned=True) as live:
         now = live.snapshot()
         for second in range(1, round(hours * 3600) + 1):

@@ -73,7 +73,7 @@ class Attendant:
                 if unit.vehicle.held
                 else "flies on along its mission"
             )
-            onward = f"; it {way}" if unit.flight else ""
+            onward = f"; it {way}" if unit.flight and not unit.failsafe else ""
             desk.log("link", f"{unit.id} has gone silent{onward}", unit, self._unless_swapping())
         elif not heard and unit.flight and desk.now_s > unit.flight.end_s + OVERDUE_S:
             desk.ground(unit, f"it is missing, and was bound for {unit.flight.destination}")
@@ -131,5 +131,9 @@ def yield_control(watch: Watch, cause: str, faulty: bool) -> None:
     watch.hold_wanted = watch.told_to_hold = False
     action = "is left alone, and other drones are kept clear"
     watch.record([concern], Answer.CARRY_ON, action, Severity.ALARM)
+    for waiting in (watch.concerns.get(each) for each in (Trigger.ZONE, Trigger.PAD)):
+        if waiting:  # the pilot needs to be told, as the old mission may lead into it
+            text = f"{unit.id} cannot be turned, though {waiting.cause}: {cause}"
+            watch.desk.log("breach", text, unit, Severity.ALARM)
     if faulty:
         watch.desk.ground(unit, cause)

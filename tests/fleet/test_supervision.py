@@ -243,6 +243,17 @@ def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_u
     assert day.xy[0] > 750 and day.answers.count((Trigger.ZONE, Answer.HOLD)) == 1
 
 
+def test_the_operator_is_told_when_a_pilot_takes_a_drone_that_is_leaving_a_zone(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 500)
+    day.change(zones=Zones([zone("fire", 200, -400, 2000, 400)]))
+    day.run(8)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(3)
+    alarms = [event.text for event in day.desk.alerts.values()]
+    assert any("cannot be turned, though it is in or beside zone fire" in text for text in alarms)
+
+
 def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
     day = fly()
     day.until(lambda: day.xy[0] > 400)

@@ -14,6 +14,7 @@ import argparse
 import gc
 import json
 import multiprocessing
+import os
 import random
 import subprocess
 import sys
@@ -174,6 +175,7 @@ def main():
     parser.add_argument("--hours", type=float, default=8)
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
+        os.environ["XDG_DATA_HOME"] = folder
         if options.what == "orders":
             print(json.dumps(take_orders(Path(folder), options.orders, options.connections)))
         else:

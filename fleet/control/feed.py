@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import GenerativeSelect
 from sqlmodel import Session, col, func, select
 
 from fleet.errors import InputError
@@ -77,6 +76,6 @@ def _fleet(session: Session, after: int, source: str | None) -> list[dict[str, A
     return [{name: cell for name, cell in event.items() if name != "text"} for event in events]
 
 
-def _page(session: Session, query: GenerativeSelect) -> list[dict[str, Any]]:
+def _page(session: Session, query: Any) -> list[dict[str, Any]]:
     """As plain rows, which are several times quicker to make than the tables' objects."""
     return list(map(dict, session.connection().execute(query.limit(PAGE)).mappings()))

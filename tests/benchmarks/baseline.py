@@ -7,6 +7,7 @@ can no longer launch, and with the same launch checks, fences, failsafes and cre
 from collections import deque
 
 from fleet.succession import STALE_S, fitting, free_by_id
+from planner.flight import Plan
 from planner.validator import Rule, validate
 
 PATIENCE_S = 3600.0  # beyond its planned take-off, after which a tour is given up
@@ -27,7 +28,8 @@ class MorningPlan:
         self._desk.replan_cause = ""
         for unit, left in self._left.items():
             if unit.flight:
-                if left and self._queued.pop(unit, None) is left[0]:
+                aloft = not unit.vehicle.telemetry.on_ground  # a launch that fails is tried again
+                if aloft and left and self._queued.pop(unit, None) is left[0]:
                     left.popleft()
             elif not unit.queue or self._desk.now_s - unit.queue[0].start_s > STALE_S:
                 self._queue_next(unit, left)
@@ -40,6 +42,7 @@ class MorningPlan:
             flight = left[0].starting(max(left[0].start_s, self._desk.now_s), unit.battery_wh)
             if self._may_yet_fly(unit, flight, left[0].start_s):
                 unit.queue.append(flight)
+                self._desk.ledger.follow(Plan(self._desk.now_s, [flight]))
                 self._queued[unit] = left[0]
                 return
             left.popleft()

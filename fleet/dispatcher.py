@@ -187,8 +187,6 @@ class Dispatcher:
 
     def _launch(self, unit: Unit, flight: Flight) -> None:
         desk = self._desk
-        if desk.is_hub(unit.pad) and not desk.terms.manual:
-            self._crew.load(unit.drone, flight.aboard)
         for order in flight.aboard:
             desk.ledger.move(order, OrderState.ABOARD, unit.id, desk.ledger[order.id].delivery_s)
         desk.record_launch(unit, flight)
@@ -196,6 +194,9 @@ class Dispatcher:
         unit.escapes = self._countdowns.pop(unit).escapes
         unit.flight, unit.pad, unit.aboard = flight, None, list(flight.aboard)
         if desk.save():
+            # Only now, or a station that died here would give parcels that are aboard to another.
+            if desk.is_hub(flight.origin) and not desk.terms.manual:
+                self._crew.load(unit.drone, flight.aboard)
             unit.vehicle.launch()
         else:
             self.failed(unit, Failed(unit.drone.sysid, Request.LAUNCH, "it cannot be recorded"))

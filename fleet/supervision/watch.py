@@ -71,6 +71,8 @@ class Watch:
         self._located_s = math.inf
         self._too_windy = False
         self.follow(unit.flight)
+        if math.isnan(gauge.charge) and (telemetry := unit.vehicle.telemetry):  # found in flight
+            gauge.read(telemetry.charge, None)
 
     def follow(self, flight: Flight) -> None:
         self.unit.flight, self.progress = flight, Progress(flight)

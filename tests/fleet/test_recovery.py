@@ -7,6 +7,7 @@ import pytest
 from fleet.decisions import Closure, Command
 from fleet.errors import FleetError
 from fleet.linked import LinkedStation, Pace
+from fleet.supervision.watch import Watch
 from fleet.view import OrderState
 from tests.benchmarks.restarts import HARM, Fuse, Trial
 from tests.station_site import write_site
@@ -50,6 +51,29 @@ def test_a_flight_is_read_back_and_the_operators_word_still_stands():
     desk = trial.simulation.station.desk
     assert desk.units["d2"].excluded and desk.operation.sites["depot"].charger_w == 0
     assert desk.units["d2"].thirst == 1.2
+
+
+def test_no_parcel_is_loaded_before_its_flight_is_on_record():
+    trial = Trial(0, drones=1, orders=1)
+    crew, recorded = trial.simulation.crew, []
+    load = crew.load
+
+    def check_and_load(*parcels):
+        desk = trial.simulation.station.desk
+        recorded.append(bool(desk.store.flying) and not desk.store.waiting)
+        load(*parcels)
+
+    crew.load = check_and_load
+    trial.run(Fuse(), aloft_for(trial, 5))
+    assert recorded == [True]
+
+
+def test_a_drone_that_is_found_in_flight_has_a_charge_from_the_first(monkeypatch):
+    trial = Trial(0, drones=1, orders=1)
+    trial.run(Fuse(), aloft_for(trial, 15))
+    monkeypatch.setattr(Watch, "_check_battery", lambda *_: None)
+    trial.run(Fuse(), aloft_for(trial, 30))
+    assert 0 < trial.simulation.station.desk.units["d1"].flight.battery_end_wh < 800
 
 
 def test_a_parcel_that_left_unseen_waits_for_the_operator_where_no_crew_can_look():

@@ -43,12 +43,6 @@ class Track:
     def at(self, elapsed_s: Floats | float) -> Floats:
         return np.stack([np.interp(elapsed_s, self.elapsed_s, axis) for axis in self.points.T], -1)
 
-    def elapsed_at_s(self, position: Floats, heading_for: int) -> float:
-        """How far along an aircraft is, by the nearest place on its way to a point."""
-        start, end = self.points[heading_for - 1 : heading_for + 1]
-        share = np.dot(position - start, end - start) / max(np.dot(end - start, end - start), 1e-9)
-        return float(np.interp(share, (0, 1), self.elapsed_s[heading_for - 1 : heading_for + 1]))
-
     def used_at_wh(self, elapsed_s: float) -> float:
         return float(np.interp(elapsed_s, self.elapsed_s, self.used_wh))
 

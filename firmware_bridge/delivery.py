@@ -66,6 +66,9 @@ class Scales:
             median(each.power_w for each in self._samples),
         )
 
+    def recall(self, climb: Climb) -> None:
+        self._samples.extend([climb] * _SAMPLES)
+
     def tare(self) -> Climb | None:
         """Return the reading so far, and start afresh."""
         reading = self.reading()
@@ -81,8 +84,7 @@ class Drop:
         self.released_s: float | None = None
         self.found_no_ground = False
         self._waypoint, self._scales = waypoint, scales
-        before = scales.tare()
-        self._before = before if waypoint.parcel_share >= _LEAST_WEIGHABLE_SHARE else None
+        self.before, self.share = scales.tare(), waypoint.parcel_share
         self._seen_there = False
         self._lowest_m, self._turned = math.inf, False
 
@@ -106,9 +108,10 @@ class Drop:
         """None while more evidence may come, which it cannot once this is `final`."""
         if self.found_no_ground:
             return Outcome.KEPT
-        before, after = self._before, self._scales.reading()
+        before = self.before if self.share >= _LEAST_WEIGHABLE_SHARE else None
+        after = self._scales.reading()
         if before and after and abs(before.rate_ms - after.rate_ms) < _ALIKE_MS:
-            fall = (1 - after.power_w / before.power_w) / self._waypoint.parcel_share
+            fall = (1 - after.power_w / before.power_w) / self.share
             if fall < _SURELY_NOT:
                 return Outcome.KEPT
             if fall > _SURELY_LIGHTER and self._seen_there:

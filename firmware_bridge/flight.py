@@ -6,12 +6,12 @@ order, and before any change of section.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from firmware_bridge.autopilots.arducopter import NO_GROUND_TEXT, RELEASE_TEXTS
 from firmware_bridge.codec import Message, mavlink
-from firmware_bridge.delivery import Drop, Outcome, Scales
+from firmware_bridge.delivery import Climb, Drop, Outcome, Scales
 from firmware_bridge.events import Diverted, Dropped, Event, Returning
 from firmware_bridge.layout import Mission
 from firmware_bridge.mission import Section
@@ -49,6 +49,7 @@ class Flight:
         self._return_reported = False
         self._scales = Scales()
         self._drop: Drop | None = None
+        self._shares: dict[tuple[Section, int], float] = {}  # A mission read back has none.
         self._release_s = self._no_ground_s = -math.inf
 
     @property
@@ -76,6 +77,21 @@ class Flight:
     def releasing(self) -> bool:
         """A parcel may have left, and has not been reported yet."""
         return self._drop is not None and self._drop.attempted
+
+    @property
+    def weighing(self) -> Climb | None:
+        """Its latest, with every parcel aboard that has not been reported."""
+        return self._drop.before if self._drop else self._scales.reading()
+
+    def recall(self, weighing: Climb, shares: Sequence[float]) -> None:
+        """Take an earlier station's weighing, and the parcel's share at each drop still to come."""
+        route = self.section.route
+        ahead = (i for i in range(self._settled, len(route)) if route[i].action is Action.DROP)
+        self._shares = {(self.section, i): share for i, share in zip(ahead, shares, strict=False)}
+        if drop := self._drop:
+            drop.before, drop.share = weighing, self._shares.get((self.section, drop.index), 0.0)
+        else:
+            self._scales.recall(weighing)
 
     def join(self, section: Section, seq: int) -> None:
         """Take up a flight under way. Drops behind it are not ours to report."""
@@ -191,6 +207,7 @@ class Flight:
             self._settle(waypoint, now_s)
             if self._settled == waypoint and route[waypoint].action is Action.DROP:
                 self._drop = Drop(waypoint, route[waypoint], self._scales)
+                self._drop.share = self._shares.get((self.section, waypoint), self._drop.share)
 
     def _settle(self, end: int, now_s: float) -> None:
         """Report drops before `end` of which nothing was seen."""

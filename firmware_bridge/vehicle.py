@@ -5,11 +5,12 @@ return at once and never raise, and each ends in an event. In the air a newer re
 supersedes an older one, as soon as it is known what came of that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from firmware_bridge.adoption import adopt
 from firmware_bridge.codec import Message, Send, mavlink
+from firmware_bridge.delivery import Climb
 from firmware_bridge.dialogue import Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
 from firmware_bridge.events import (
@@ -110,6 +111,16 @@ class Vehicle:
     @property
     def held(self) -> bool:
         return self._flight is not None and self._flight.held
+
+    @property
+    def weighing(self) -> Climb | None:
+        """What the next drop will be judged against. Keep it, to `recall` after a restart."""
+        return self._flight.weighing if self._flight else None
+
+    def recall(self, weighing: Climb, shares: Sequence[float]) -> None:
+        """Once adopted, weigh the drops ahead: `shares` are their parcels', of the all-up mass."""
+        if self._flight:
+            self._flight.recall(weighing, shares)
 
     def check(self) -> None:
         """On the ground, read its parameters and health. Ends in `Checked`."""

@@ -3,7 +3,7 @@
 Waypoint `i` of a route is point `i + 1` of its track, with nothing added or left out.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import shapely
@@ -18,18 +18,23 @@ from planner.airways import Airways
 from planner.escapes import Escape, ending_by, escapes
 from planner.fences import fences
 from planner.flight import Flight
-from planner.operation import Operation, Pad
+from planner.operation import Drone, Operation, Pad
+from planner.order import Order
 
 BRANCH_POINTS = 40  # in all: each costs a round trip or two to upload, and again to read back
+
+
+def parcel_shares(drone: Drone, aboard: Sequence[Order]) -> list[float]:
+    """Each parcel's share of the all-up mass, when its turn comes."""
+    weights_kg = [order.weight_kg for order in aboard]
+    mass_kg = drone.aircraft.mass_kg
+    return [each / (mass_kg + sum(weights_kg[n:])) for n, each in enumerate(weights_kg)]
 
 
 def route_of(flight: Flight, projection: Projection) -> tuple[Waypoint, ...]:
     track = flight.track
     actions = dict.fromkeys(track.drops, Action.DROP) | {len(track.points) - 1: Action.LAND}
-    mass_kg, shares = flight.drone.aircraft.mass_kg, {}
-    for number, point in enumerate(track.drops):
-        weights_kg = [order.weight_kg for order in flight.aboard[number:]]
-        shares[point] = weights_kg[0] / (mass_kg + sum(weights_kg))
+    shares = dict(zip(track.drops, parcel_shares(flight.drone, flight.aboard), strict=False))
     rows = flight.geographic_track(projection).tolist()
     return tuple(
         Waypoint(

@@ -37,8 +37,11 @@ SAME_M = 2.0
 
 
 class Recovery:
-    def __init__(self, desk: Desk, tell: Callable[[Unit, Event], None]) -> None:
+    def __init__(
+        self, desk: Desk, tell: Callable[[Unit, Event], None], brought_back: Callable[[Unit], None]
+    ) -> None:
         self._desk, self._tell, self._began_s = desk, tell, desk.now_s
+        self._brought_back = brought_back
         self._disarmed_s: dict[Unit, float] = {}
         self._retry_s: dict[Unit, float] = {}
         self._told_before: dict[Unit, int] = {}  # drops that the vehicle will report a second time
@@ -190,7 +193,10 @@ class Recovery:
             unit.pad = None
             desk.ground(unit, OFF_PAD)
         elif pad != unit.pad:
+            was_off = unit.pad is None
             unit.pad, unit.defect = pad, "" if unit.defect == OFF_PAD else unit.defect
+            if was_off:  # plans count on a swap or a charge, as after a landing
+                self._brought_back(unit)
             desk.log("recovery", f"{unit.id} is on {pad}", unit)
             desk.replan(f"{unit.id} has moved")
 

@@ -101,7 +101,7 @@ class Station:
                 self.close_place(closure)
         if not first_orders:
             self.intake.take_orders(orders)
-        self._recovery = Recovery(self.desk, self._handle)
+        self._recovery = Recovery(self.desk, self._handle, self.shift.landed)
         self.recorder = Recorder(self.desk, simulated)
 
     @property

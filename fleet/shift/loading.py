@@ -13,6 +13,7 @@ from fleet.errors import FleetError, UnknownError
 from fleet.ledger import AT_HUB
 from fleet.shift.custody import Links, record
 from fleet.shift.drop_points import DropPoints
+from fleet.shift.words import listed
 from fleet.shift_view import Confirmed
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
@@ -33,13 +34,16 @@ class Loading:
             return unit.manifest
         return list(unit.queue[0].aboard) if self._desk.ledger.fits(unit.queue[0]) else []
 
-    def load(self, unit: Unit, code: str, slot: int | None, operator: str) -> Confirmed:
+    def load(
+        self, unit: Unit, code: str, slot: int | None, operator: str, scanned: bool = False
+    ) -> Confirmed:
         """Confirming a parcel twice changes nothing, as a scanner may read a label twice."""
         desk, wanted = self._desk, self.wanted(unit)
         self._require_within_reach(unit)
         if unit.strays:
             raise FleetError(f"First unload {unit.strays[0].id} from {unit.id}.")
         if (order := self._read(code, wanted)) is None:
+            unit.handled_s = desk.now_s  # somebody is at it, and may have a parcel to take out
             desk.log("load", wrong := self._whose(unit, code), unit, Severity.WARNING)
             raise FleetError(wrong)
         own_slot = wanted.index(order) + 1
@@ -48,6 +52,8 @@ class Loading:
         if order not in unit.aboard:
             if why := self._unfit(unit, order):
                 raise FleetError(f"Do not load {order.id}: {why}.")
+            if code.strip() != order.id or (scanned and order.id == order.key[1]):
+                self._require_own_label(order)
             entry = desk.ledger[order.id]
             desk.ledger.move(order, OrderState.PLANNED, unit.id, entry.delivery_s)
             desk.ledger.move(order, OrderState.ABOARD, unit.id, entry.delivery_s)
@@ -82,7 +88,7 @@ class Loading:
         """A label means "off" if that parcel must come off, and else "on"."""
         if self._read(code, unit.strays):
             return self.unload(unit, code, operator)
-        return self.load(unit, code, None, operator)
+        return self.load(unit, code, None, operator, scanned=True)
 
     def tick(self) -> None:
         for unit in self._desk.units.values():
@@ -143,6 +149,12 @@ class Loading:
         if (entry := desk.ledger.get(code.strip())) is None:
             raise UnknownError(f"No order has the label {code.strip()[:64]!r}.")
         return f"Wrong parcel: {entry.order.id} is {entry.state.value}. Keep it off {unit.id}."
+
+    def _require_own_label(self, order: Order) -> None:
+        """Two senders may use one id, and a label then does not say whose parcel is in hand."""
+        alike = [each.id for each in self._desk.ledger.at_hubs() if each.key[1] == order.key[1]]
+        if len(alike) > 1:
+            raise FleetError(f"{listed(alike)} have the same label; confirm each by key.")
 
     def _require_within_reach(self, unit: Unit) -> None:
         if not self._desk.terms.manual:

@@ -38,6 +38,7 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     yield "cancelling", sorted(desk.ledger.cancelling)
     yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
     yield "thirsts", {name: unit.thirst for name, unit in desk.units.items()}
+    yield "unweighed", {name: [o.id for o in u.unweighed] for name, u in desk.units.items()}
     for unit in desk.units.values():
         aboard = [order.id for order in unit.aboard]
         yield f"drone {unit.id}", [unit.pad, aboard, unit.defect, unit.excluded]
@@ -61,6 +62,7 @@ def restore(desk: Desk) -> list[Closure]:
     ledger.before_edit.update({each["id"]: Order(**each) for each in saved("before edit", ())})
     for unit in desk.units.values():
         unit.thirst = saved("thirsts", {}).get(unit.id, 1.0)
+        unit.unweighed = [ledger[name].order for name in saved("unweighed", {}).get(unit.id, ())]
         if fields := saved(f"drone {unit.id}"):
             pad, aboard, unit.defect, unit.excluded = fields
             unit.aboard = [ledger[name].order for name in aboard]

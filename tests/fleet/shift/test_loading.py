@@ -7,8 +7,9 @@ import pytest
 from firmware_bridge.sim.faults import Fault
 from fleet.errors import FleetError
 from fleet.shift_view import DropPoint, Fate, Step
-from fleet.unit import UNFIT
-from tests.fleet.shift.rehearsal import TERMS
+from fleet.unit import UNFIT, Chore
+from fleet.view import OrderState
+from tests.fleet.shift.rehearsal import TERMS, swapping
 from tests.town import COURIER, NOON, order, site, town
 
 PAIR = [order("a", 300), order("b", 300, 200)]
@@ -187,3 +188,70 @@ def test_a_parcel_on_a_drone_that_has_fallen_silent_is_told_of(rehearse):
     day.replan()
     assert "a (due 12:20) has no delivery planned: aboard d1" in day.alerts
     day.until(lambda: "a can fly in time after all" in day.log, 90)
+
+
+def test_each_gate_holds_a_launch_by_itself(rehearse):
+    day = rehearse(PAIR, town(1))
+    unit, loads = day.desk.units["d1"], day.open_tasks()
+    day.control.approve_all("Anna")
+    assert len(loads) == 2
+    for task in loads:
+        assert day.desk.approved(unit) and not day.desk.cleared(unit)
+        day.do(task)
+    assert day.desk.cleared(unit)
+    for step in (Step.SWAP, Step.PLUG_IN):
+        unit.chore = Chore(step, day.desk.now_s + 60, 0.5)
+        assert not day.desk.cleared(unit)
+        day.shift.tasks.confirm(unit, step, "Anna")
+        assert day.desk.cleared(unit)
+    day.station.hold()
+    assert not day.desk.cleared(unit)
+
+
+def test_nothing_arms_beside_somebody_who_has_just_scanned_a_wrong_parcel(rehearse):
+    day = rehearse([order("a", 300), order("heavy", 300, 200, kg=9)], town(1))
+    unit = day.desk.units["d1"]
+    day.do(*day.open_tasks())
+    day.control.approve_all("Anna")
+    for _ in range(60):
+        with pytest.raises(FleetError, match="Wrong parcel: heavy"):
+            day.shift.loading.scan(unit, "heavy", "Anna")
+        day.advance()
+    assert unit.flight is None
+    day.until(lambda: unit.flight, 90)
+
+
+def test_a_label_that_two_senders_have_used_confirms_neither_parcel(rehearse):
+    theirs = order("7", 300, 200, source="grocer")
+    day = rehearse([order("7", 300, source="chemist"), theirs], town(1), points=False)
+    for entry in list(day.desk.ledger):
+        point = DropPoint(entry.order.id, entry.order.lat, entry.order.lon)
+        day.shift.drop_points.confirm(point, "Anna")
+    day.replan()
+    unit, loading = day.desk.units["d1"], day.shift.loading
+    with pytest.raises(FleetError, match="7, 7~2 have the same label"):
+        loading.scan(unit, "7", "Anna")
+    assert unit.aboard == []
+    loading.load(unit, "7", None, "Anna")
+    assert loading.scan(unit, "7~2", "Anna").to_load == []
+
+
+def test_a_drone_that_is_carried_back_to_a_pad_gets_its_swap(rehearse):
+    day = rehearse([], swapping(town(1)))
+    unit, copter = day.desk.units["d1"], day.simulation.copters["d1"]
+    copter.energy_wh /= 2
+    day.until(lambda: unit.vehicle.telemetry.charge < 0.6, 10)
+    unit.pad = None
+    day.desk.ground(unit, "it is down off a pad")
+    day.until(lambda: unit.pad, 5)
+    assert [task.step for task in day.open_tasks()] == [Step.SWAP]
+
+
+def test_a_delivery_on_a_grippers_word_alone_is_still_known_as_such_after_a_restart(rehearse):
+    day = rehearse([order("a", 300)], town(1))
+    parcel = day.desk.ledger["a"].order
+    for state in (OrderState.ABOARD, OrderState.DELIVERED):
+        day.desk.ledger.move(parcel, state, "d1", day.desk.now_s)
+    day.desk.units["d1"].unweighed = [parcel]
+    day.restart()
+    assert names(day.desk.units["d1"].unweighed) == ["a"]

@@ -15,6 +15,7 @@ from sqlmodel import col, select
 from firmware_bridge.events import Adopted, Dropped, Event, Failed, Landed, Request
 from firmware_bridge.route import Action, Route
 from firmware_bridge.telemetry import Telemetry
+from fleet import weighings
 from fleet.arrivals import ON_PAD_M
 from fleet.desk import Desk
 from fleet.store.records import flight_of
@@ -77,6 +78,7 @@ class Recovery:
         desk = self._desk
         for unit in desk.units.values():
             if unit.flight:
+                weighings.keep(desk, unit)
                 continue
             if unit.lost and not self.calling_roll and unit not in self._reported:
                 self._reported.add(unit)
@@ -149,6 +151,7 @@ class Recovery:
         where = flight.destination or "a landing off any pad"
         desk.log("recovery", f"{unit.id} is followed again, on its way to {where}", unit)
         self._doubt(unit, recorded, passed)
+        weighings.recall(desk, unit, self._told_before[unit])
         desk.replan(f"{unit.id} is found")
 
     def _doubt(self, unit: Unit, flight: Flight, passed: int) -> None:

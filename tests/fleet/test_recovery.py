@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from firmware_bridge.route import Action
+from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Closure, Command
 from fleet.errors import FleetError
 from fleet.linked import LinkedStation, Pace
@@ -138,3 +140,22 @@ def test_a_step_of_the_clock_is_taken_up_only_when_all_are_down(site, tmp_path, 
         assert "clock" not in live._hindrances
     assert now.time_s == pytest.approx(time.time(), abs=600)
     assert "stepped" in now.alerts[0].event.text and len(now.orders) == 1
+
+
+@pytest.mark.parametrize("jammed", [False, True])
+@pytest.mark.parametrize("in_descent", [False, True])
+def test_a_drop_after_a_restart_is_still_weighed(jammed, in_descent):
+    def under_way(station):
+        vehicle = station.desk.units["d1"].vehicle
+        if in_descent:
+            return vehicle.route and vehicle.route[vehicle.waypoint].action is Action.DROP
+        return aloft_for(trial, 25)(station)
+
+    trial = Trial(0, drones=1, orders=1)
+    trial.run(Fuse(), under_way)
+    if jammed:
+        trial.simulation.inject(Fault.RELEASE, "d1")
+    trial.run(Fuse(), lambda station: not station.desk.units["d1"].aboard)
+    desk = trial.simulation.station.desk
+    assert desk.ledger["o0"].state is (OrderState.DOUBTFUL if jammed else OrderState.DELIVERED)
+    assert ("by its weight" in texts(trial)) == jammed and not desk.units["d1"].unweighed

@@ -12,6 +12,9 @@ from planner.model.graph import Graph, Run
 from planner.model.shipped import SHIPPED
 from planner.tensorrt.gpu import Gpu
 
+# Unless told before it is imported, onnxruntime reports its use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 class Backend(Protocol):
     @property

@@ -33,7 +33,7 @@ class Move(NamedTuple):
 
 def idle_drones(problem: Problem, routes: Routes) -> Bools:
     landed = problem.drones["landed_s"] <= problem.drones["earliest_s"]
-    return np.logical_and(landed, routes.days["sorties"][:-1] == 0)
+    return np.asarray(landed & (routes.days["sorties"][:-1] == 0))
 
 
 def worthwhile_moves(

@@ -97,9 +97,9 @@ def main():
     runs = [
         measure(city, options) for city in (cities if options.grubhub else [zurich(options.load)])
     ]
-    results = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    results = {name: np.concatenate([run[name] for run in runs]).round(3) for name in runs[0]}
     summarise(results, results.pop("offered"))
-    print(json.dumps({name: results[name].round(3).tolist() for name in POLICIES}))
+    print(json.dumps({name: results[name].tolist() for name in POLICIES}))
 
 
 if __name__ == "__main__":

@@ -42,8 +42,8 @@ def enlarged(operation):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=30)
-    trials, dice, city = parser.parse_args().trials, np.random.default_rng(0), zurich("light")
-    operation, drawn = enlarged(city.ground.operation), city.draw(dice).orders * 2
+    trials, dice, city = parser.parse_args().trials, np.random.default_rng(0), zurich("overloaded")
+    operation, drawn = enlarged(city.ground.operation), city.draw(dice).orders
     orders = [
         replace(each, id=f"o{n}", ready_s=NOW_S, due_s=NOW_S + 2700)
         for n, each in enumerate(drawn[:ORDERS])
@@ -56,7 +56,7 @@ def main():
     solo_wh, empty = solo_costs(plain), homeward_routes(plain, [[]] * DRONES)
 
     with tempfile.TemporaryDirectory() as folder:
-        values, times_ms = learn(*city, 8, Path(folder), dice, lambda *_: None)["network"], []
+        values, times_ms = learn(*city, 4, Path(folder), dice, lambda *_: None)["network"], []
         for _ in range(1 + trials):
             routes, began_s = deepcopy(empty), time.perf_counter()
             problem = with_horizon(

@@ -7,12 +7,14 @@ longer go the manifest ends before it, and whatever is aboard beyond that must c
 
 import re
 from collections.abc import Iterator
+from typing import NoReturn
 
 from fleet.desk import Crew, Desk
 from fleet.errors import FleetError, UnknownError
 from fleet.ledger import AT_HUB
 from fleet.shift.custody import Links, record
 from fleet.shift.drop_points import DropPoints
+from fleet.shift.slots import Slots
 from fleet.shift.words import listed
 from fleet.shift_view import Confirmed
 from fleet.unit import Unit
@@ -25,6 +27,7 @@ _SYMBOLOGY = re.compile(r"^\][A-Za-z][0-9A-Za-z]")  # what some scanners type fi
 class Loading:
     def __init__(self, desk: Desk, crew: Crew, points: DropPoints, links: Links) -> None:
         self._desk, self._crew, self._points, self._links = desk, crew, points, links
+        self.slots = Slots(desk)
 
     def wanted(self, unit: Unit) -> list[Order]:
         """What it is to leave its hub with next, by slot."""
@@ -43,9 +46,8 @@ class Loading:
         if unit.strays:
             raise FleetError(f"First unload {unit.strays[0].id} from {unit.id}.")
         if (order := self._read(code, wanted)) is None:
-            unit.handled_s = desk.now_s  # somebody is at it, and may have a parcel to take out
-            desk.log("load", wrong := self._whose(unit, code), unit, Severity.WARNING)
-            raise FleetError(wrong)
+            unit.handled_s = desk.now_s  # even if the label is nobody's
+            self._refuse(unit, self._whose(unit, code))
         own_slot = wanted.index(order) + 1
         if slot not in (None, own_slot):
             raise FleetError(f"{order.id} goes in slot {own_slot} of {unit.id}, not slot {slot}.")
@@ -54,6 +56,9 @@ class Loading:
                 raise FleetError(f"Do not load {order.id}: {why}.")
             if code.strip() != order.id or (scanned and order.id == order.key[1]):
                 self._require_own_label(order)
+            if slot is None and (doubt := self.slots.doubt(unit, order, own_slot)):
+                self._refuse(unit, doubt)
+            self.slots.settle(order)
             entry = desk.ledger[order.id]
             desk.ledger.move(order, OrderState.PLANNED, unit.id, entry.delivery_s)
             desk.ledger.move(order, OrderState.ABOARD, unit.id, entry.delivery_s)
@@ -161,6 +166,11 @@ class Loading:
             raise FleetError("The simulated crew does that. Rehearse it with --manual-crew.")
         if not self._desk.at_hub(unit):
             raise FleetError(f"{unit.id} is not standing at a hub.")
+
+    def _refuse(self, unit: Unit, why: str) -> NoReturn:
+        unit.handled_s = self._desk.now_s  # somebody is at it, and may have a parcel to take out
+        self._desk.log("load", why, unit, Severity.WARNING)
+        raise FleetError(why)
 
     def _lacking(self, unit: Unit) -> list[str]:
         return [order.id for order in self.wanted(unit) if order not in unit.aboard]

@@ -57,6 +57,7 @@ class Tasks:
             raise UnknownError(f"There is no site {site[:64]!r}; {suggest(site, sites)}")
         tasks = [task for unit in units for task in (*self._now(unit), *self._later(unit))]
         tasks = [task for task in tasks if site in (None, task.site)]
+        self._loading.slots.tell(tasks)
         return sorted(tasks, key=lambda task: (task.state is TaskState.LATER, task.due_s))
 
     def tick(self, on_duty: bool) -> None:
@@ -126,6 +127,7 @@ class Tasks:
             awaited = step is not Step.LOAD or unit.manifest or desk.approved(unit)
             if task.state is TaskState.LATE and awaited and key not in self._told:
                 self._told.add(key)
+                self._loading.slots.tell([task])
                 text = f"Late at {task.site}: {task.words}, due {desk.operation.clock(task.due_s)}"
                 desk.log("task", text, unit, Severity.WARNING)
                 desk.replan(f"{unit.id} waits for its crew")

@@ -255,3 +255,21 @@ def test_a_delivery_on_a_grippers_word_alone_is_still_known_as_such_after_a_rest
     day.desk.units["d1"].unweighed = [parcel]
     day.restart()
     assert names(day.desk.units["d1"].unweighed) == ["a"]
+
+
+def test_a_scan_is_refused_if_the_slots_have_changed_since_the_manifest_was_read(rehearse):
+    day = rehearse(PAIR, town(1))
+    first, second = (task.order for task in day.open_tasks())
+    later = replace(day.desk.ledger[first].asked, not_before_s=NOON + 400)
+    sooner = replace(day.desk.ledger[second].asked, due_s=NOON + 390)
+    day.orders = [later, sooner]
+    day.restart()
+    unit, loading = day.desk.units["d1"], day.shift.loading
+    day.until(lambda: names(loading.wanted(unit)) == [second, first], 30)
+    for name, slot in ((first, 2), (second, 1)):
+        for _ in range(2):  # the scanner reads it twice
+            with pytest.raises(FleetError, match=f"{name} now goes in slot {slot} of d1"):
+                loading.scan(unit, name, "Anna")
+        assert name not in names(unit.aboard) and f"{name} now goes in slot" in day.alerts
+        day.wait(3)
+        assert loading.scan(unit, name, "Anna").slot == slot

@@ -59,7 +59,7 @@ def compiling(tell: Callable[[int], object]) -> AbstractContextManager[object]:
     )
 
 
-class _Tally(event.Listener):  # type: ignore[misc]
+class _Tally(event.Listener):
     def __init__(self, tell: Callable[[int], object]) -> None:
         self._tell, self._count = tell, 0
 
@@ -73,7 +73,7 @@ class _Tally(event.Listener):  # type: ignore[misc]
 def _jit(function: Function, **options: Any) -> Function:
     jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     try:
-        dispatcher = jit(cache=True)
+        dispatcher: Any = jit(cache=True)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
         return cast(Function, jit())
     if dispatcher is not function:  # as it is with NUMBA_DISABLE_JIT

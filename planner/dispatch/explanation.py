@@ -16,7 +16,7 @@ from planner.search.horizon import tour_worths_wh
 from planner.search.problem import NOBODY, Problem
 from planner.search.recreate import write_place
 from planner.search.routes import Routes
-from planner.search.ruin import _close_gaps
+from planner.search.ruin import close_gaps
 from planner.search.workbench import Workbench
 
 
@@ -36,7 +36,7 @@ def explain(
         itineraries[chosen] = routes.itinerary(chosen)
         routes.write(scratch, itineraries[chosen])
         routes.drone_of[node] = NOBODY
-        _close_gaps(problem, routes, scratch)
+        close_gaps(problem, routes, scratch)
         if fly_day(problem, routes, chosen, scratch) < math.inf:
             keep_scratch(problem, routes, chosen)
     for d, place in enumerate(price_edges(problem, routes, bench, np.array([node], np.int32))[0]):

@@ -47,7 +47,7 @@ def ruin(
             if strings <= 0 and not cross:
                 break
     for d in bench.touched[: bench.counts[0]["touched"]]:
-        _close_gaps(problem, routes, d)
+        close_gaps(problem, routes, d)
 
 
 @inline
@@ -135,7 +135,7 @@ def _swap_tails(
 
 
 @inline
-def _close_gaps(problem: Problem, routes: Routes, d: int) -> None:
+def close_gaps(problem: Problem, routes: Routes, d: int) -> None:
     """Drop the unserved orders from an itinerary, and the calls at sites that they leave idle."""
     stops, length = routes.stops[d], 1
     for position in range(1, routes.days[d]["stops"]):

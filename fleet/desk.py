@@ -37,6 +37,9 @@ class Crew(Protocol):
     def power(self, drone: Drone) -> None:
         """Swap its pack or plug it in, whichever its pad is for."""
 
+    def unplug(self, drone: Drone) -> None:
+        """Take its charging cable off."""
+
     def find_aboard(self, drone: Drone) -> Sequence[Order] | None:
         """Look at what a drone on a pad is carrying. None if only the operator can say."""
 
@@ -139,7 +142,7 @@ class Desk:
         if self.is_hub(unit.pad):
             in_slots = unit.manifest == unit.aboard
         loaded = in_slots and flight.aboard == tuple(unit.aboard)
-        return loaded and unit.chore is None and self.approved(unit)
+        return loaded and not (unit.chore or unit.plugged) and self.approved(unit)
 
     def record_approval(self, sortie: Sortie, operator: str) -> None:
         self.store.add(

@@ -62,6 +62,9 @@ class PeopleAtThePads:
     def power(self, drone: Drone) -> None:
         pass
 
+    def unplug(self, drone: Drone) -> None:
+        pass
+
     def find_aboard(self, drone: Drone) -> None:
         return None
 

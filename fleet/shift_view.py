@@ -11,13 +11,14 @@ class Step(str, Enum):
     UNLOAD = "unload"
     SWAP = "swap"
     PLUG_IN = "plug in"
+    UNPLUG = "unplug"
 
 
 class TaskState(str, Enum):
     LATE = "late"
     OPEN = "open"
     DONE = "done"  # a parcel that is loaded, until it leaves
-    LATER = "later"  # a load that waits for its drone, or for an earlier sortie
+    LATER = "later"  # a load that waits for its drone, or for an earlier sortie; or an unplugging
 
 
 class Fate(str, Enum):
@@ -52,6 +53,7 @@ class Task:
             Step.UNLOAD: f"unload {self.order} from {self.drone}",
             Step.SWAP: f"swap the pack of {self.drone}",
             Step.PLUG_IN: f"plug in {self.drone}",
+            Step.UNPLUG: f"unplug {self.drone}",
         }[self.step]
 
 

@@ -61,6 +61,7 @@ class Unit:
     # Only where people confirm each step:
     manifest: list[Order] = field(default_factory=list)  # by slot, once its loading has begun
     chore: Chore | None = None
+    cable: Step | None = None  # what a person last did with its cable, at this stop
     handled_s: float = -math.inf  # when somebody last had a hand on it
     free_s: float = -math.inf  # when plans may count on their being clear of it
 
@@ -77,6 +78,10 @@ class Unit:
     def swapping(self) -> bool:
         """Whether it waits for a fresh pack, and so may be switched off."""
         return self.chore is not None and self.chore.step is Step.SWAP
+
+    @property
+    def plugged(self) -> bool:
+        return self.cable is Step.PLUG_IN
 
     @property
     def strays(self) -> list[Order]:

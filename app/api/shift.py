@@ -103,7 +103,7 @@ def scan(call: Call, drone: Name, code: Code) -> Confirmed:
 
 @router.post("/tasks/done", status_code=DONE)
 def confirm_task(call: Call, drone: Name, step: Annotated[Step, Body()]) -> None:
-    """Confirm a `swap` or a `plug in`."""
+    """Confirm a `swap`, a `plug in` or an `unplug`."""
     with call.durably(step.value, Who.CREW, drone=drone) as control:
         control.shift.tasks.confirm(control.station.unit(drone), step, call.caller.name)
 

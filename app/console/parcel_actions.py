@@ -40,7 +40,7 @@ def task_open(context: Context) -> None:
     task = context.row(TaskTable)
     if task.state is TaskState.DONE:
         raise RefusalError(f"{task.order} is loaded. Press x if it has come off.")
-    if task.state is TaskState.LATER:
+    if task.state is TaskState.LATER and task.step is not Step.UNPLUG:
         raise RefusalError(f"That is for later: {task.drone} has a flight to make first.")
 
 

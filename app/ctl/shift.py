@@ -136,6 +136,13 @@ def plugged_in(line: Line, drone: Drone) -> Answer:
     return done(f"{drone} is plugged in")
 
 
+@twin("unplugged")
+def unplugged(line: Line, drone: Drone) -> Answer:
+    """Confirm that a drone's charging cable is off."""
+    line.ask("POST", "/tasks/done", {"drone": drone, "step": Step.UNPLUG.value})
+    return done(f"{drone} is unplugged; stand clear")
+
+
 @twin("list", point)
 def list_points(line: Line) -> Answer:
     """Every confirmed drop point."""

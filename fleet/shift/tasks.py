@@ -1,7 +1,8 @@
 """What the crew has to do, and by when. The plan moves when they are late.
 
 Loads and unloads follow from what is aboard and what is planned. A swap or a plugging-in is set by
-a landing, and is the drone's `chore` until it is confirmed.
+a landing, and is the drone's `chore` until it is confirmed. A cable that a person has put on
+must be confirmed off before the next flight.
 """
 
 import math
@@ -10,18 +11,20 @@ from itertools import islice
 
 from fleet.desk import Crew, Desk
 from fleet.errors import FleetError, UnknownError, suggest
+from fleet.shift.cables import FULL, charged, wants_cable
 from fleet.shift.loading import Loading
 from fleet.shift_view import Step, Task, TaskState
 from fleet.unit import Chore, Unit
 from fleet.view import Severity
 
 PLUGGING_S = 60.0
-FULL = 0.99
 RISEN = 0.02  # a gauge that has gained this much is on a charger
 BEHIND_S = 45.0  # a flight that waits for people this long is planned for later
 HELD_S = 120.0  # and one that waits for anything else
 REPRIEVE_S = 300.0  # a late load is on time again only if its flight moves this much further
 LATE_AGAIN_S = (60.0, 900.0)  # a late task is taken to need as long again, within these
+_FOR_TAKE_OFF = (Step.LOAD, Step.UNPLUG)  # are timed by the flight that waits for them
+_DONE = {Step.SWAP: "swapped the pack of", Step.PLUG_IN: "plugged in", Step.UNPLUG: "unplugged"}
 
 
 class Tasks:
@@ -36,19 +39,25 @@ class Tasks:
         desk, telemetry = self._desk, unit.vehicle.telemetry
         if unit.pad is None or desk.is_hub(unit.pad):
             unit.manifest = []
+        if not unit.plugged:  # one that only seemed to leave its pad still has its cable
+            unit.cable = None
         site, unit.chore = desk.operation.sites[unit.pad.site] if unit.pad else None, None
         if site and site.replenishes and telemetry and telemetry.charge < FULL:
             step, takes_s = (Step.SWAP, site.swap_s) if site.swap_s else (Step.PLUG_IN, PLUGGING_S)
             unit.chore = Chore(step, desk.now_s + takes_s, telemetry.charge)
 
     def confirm(self, unit: Unit, step: Step, operator: str) -> None:
-        desk = self._desk
-        if unit.chore is None or unit.chore.step is not step:
+        """A cable may be confirmed unasked, as the rising charge can end its task first."""
+        asked = unit.plugged if step is Step.UNPLUG else unit.chore and unit.chore.step is step
+        if not (asked or (step is Step.PLUG_IN and self._by_a_cable(unit))):
             raise FleetError(f"{unit.id} has no task to {step.value}.")
-        self._crew.power(unit.drone)
-        unit.handled_s = desk.now_s
-        done = "swapped the pack of" if step is Step.SWAP else "plugged in"
-        self._finish(unit, f"{operator} {done} {unit.id}")
+        (self._crew.unplug if step is Step.UNPLUG else self._crew.power)(unit.drone)
+        unit.handled_s = self._desk.now_s
+        if step is not Step.SWAP:
+            unit.cable = step
+        chore = unit.chore if step is Step.UNPLUG else None
+        self._finish(unit, f"{operator} {_DONE[step]} {unit.id}")
+        unit.chore = chore
 
     def all(self, site: str | None = None) -> list[Task]:
         """With the manifests of later sorties, by due time. A simulated crew's are all later."""
@@ -66,6 +75,7 @@ class Tasks:
             self._due_s.clear()
         for unit in desk.units.values():
             self._mind_chore(unit)
+            self._mind_cable(unit)
             tasks = [task for task in self._now(unit) if task.state is not TaskState.DONE]
             self.current += tasks
             self._note(unit, tasks)
@@ -80,6 +90,9 @@ class Tasks:
         site, leaves_s = unit.pad.site, unit.queue[0].start_s if unit.queue else None
         if chore := unit.chore:
             yield Task(chore.step, self._state(chore.due_s), site, unit.id, chore.due_s)
+        if self._time_to_unplug(unit):
+            due_s = self._due(Step.UNPLUG, unit, leaves_s)
+            yield Task(Step.UNPLUG, self._state(due_s), site, unit.id, due_s, leaves_s=leaves_s)
         if not self._desk.at_hub(unit):
             return
         for order in unit.strays:
@@ -94,6 +107,10 @@ class Tasks:
 
     def _later(self, unit: Unit) -> Iterator[Task]:
         desk = self._desk
+        if unit.plugged and unit.pad and unit.queue and not self._time_to_unplug(unit):
+            site, leaves_s = unit.pad.site, unit.queue[0].start_s
+            due_s = leaves_s - desk.terms.stand_clear_s
+            yield Task(Step.UNPLUG, TaskState.LATER, site, unit.id, due_s, leaves_s=leaves_s)
         in_hand = 1 if desk.terms.manual and desk.at_hub(unit) else 0
         for flight in islice(unit.queue, in_hand, None):
             if flight.origin and desk.is_hub(flight.origin):
@@ -101,6 +118,21 @@ class Tasks:
                 for slot, order in enumerate(flight.aboard, 1):
                     parcel = order.id, slot, order.weight_kg, flight.start_s
                     yield Task(Step.LOAD, TaskState.LATER, site, unit.id, due_s, *parcel)
+
+    def _time_to_unplug(self, unit: Unit) -> bool:
+        """Once it is asked for it stays so, while the flight is only put back to wait for it."""
+        desk, terms = self._desk, self._desk.terms
+        if not (unit.plugged and unit.queue):
+            return False
+        ahead_s = unit.queue[0].start_s - terms.stand_clear_s - terms.task_s - desk.now_s
+        asked = (Step.UNPLUG, unit.id) in self._due_s
+        return ahead_s <= REPRIEVE_S * asked and charged(desk, unit)
+
+    def _by_a_cable(self, unit: Unit) -> bool:
+        if not (self._desk.terms.manual and unit.pad) or unit.flight:
+            return False
+        site = self._desk.operation.sites[unit.pad.site]
+        return site.replenishes and not site.swap_s
 
     def _due(self, step: Step, unit: Unit, leaves_s: float | None) -> float:
         """It follows the plan until it is near, or replans would keep it from ever being late."""
@@ -124,7 +156,7 @@ class Tasks:
                 continue
             self._due_s[key] = task.due_s
             # A load that nobody has approved or begun is not the crew's delay.
-            awaited = step is not Step.LOAD or unit.manifest or desk.approved(unit)
+            awaited = step not in _FOR_TAKE_OFF or unit.manifest or desk.approved(unit)
             if task.state is TaskState.LATE and awaited and key not in self._told:
                 self._told.add(key)
                 self._loading.slots.tell([task])
@@ -142,11 +174,12 @@ class Tasks:
         if desk.at_hub(unit) and not (unit.queue or unit.manifest):
             ends_s.append(allowed_s)  # for whatever it is given
         for task in tasks:
+            follows = task.step in _FOR_TAKE_OFF
             if task.state is TaskState.LATE:
-                late_s = 0.0 if task.step is Step.LOAD else now_s - task.due_s
+                late_s = 0.0 if follows else now_s - task.due_s
                 ends_s.append(now_s + min(max(late_s, least_s), most_s))
             else:
-                ends_s.append(min(task.due_s, allowed_s) if task.step is Step.LOAD else task.due_s)
+                ends_s.append(min(task.due_s, allowed_s) if follows else task.due_s)
         return max(ends_s) + desk.terms.stand_clear_s
 
     def _delays(self) -> Iterator[str]:
@@ -171,7 +204,16 @@ class Tasks:
         if not self._desk.operation.sites[unit.pad.site].replenishes:
             self._finish(unit, f"{unit.id} cannot be charged at {unit.pad.site}")
         elif chore.step is Step.PLUG_IN and telemetry and telemetry.charge >= chore.charge + RISEN:
+            if unit.cable:  # it has been unplugged here, so this is no pad that charges by itself
+                unit.cable = Step.PLUG_IN
             self._finish(unit, f"{unit.id} is charging")
+
+    def _mind_cable(self, unit: Unit) -> None:
+        desk, telemetry = self._desk, unit.vehicle.telemetry
+        off = unit.cable is Step.UNPLUG and not unit.chore and self._by_a_cable(unit)
+        if off and telemetry and wants_cable(desk, unit):
+            unit.chore = Chore(Step.PLUG_IN, desk.now_s + PLUGGING_S, telemetry.charge)
+            desk.log("task", f"{unit.id} is not leaving yet; plug it in again", unit)
 
     def _finish(self, unit: Unit, text: str) -> None:
         unit.chore = None

@@ -41,6 +41,9 @@ class SimulatedCrew:
         if (site := self._sites.get(drone.id)) and site.swap_s:
             self._copters[drone.id].fit_full_pack()
 
+    def unplug(self, drone: Drone) -> None:
+        self._unplugged.add(drone.id)
+
     def find_aboard(self, drone: Drone) -> Sequence[Order]:
         return self._loaded[drone.id][len(self._copters[drone.id].releases) :]
 

@@ -45,6 +45,7 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
         if desk.terms.manual:
             chore = unit.chore and astuple(unit.chore)
             yield f"crew at {unit.id}", [[order.id for order in unit.manifest], chore]
+            yield f"cable of {unit.id}", unit.cable
 
 
 def restore(desk: Desk) -> list[Closure]:
@@ -72,6 +73,7 @@ def restore(desk: Desk) -> list[Closure]:
             manifest, chore = fields
             unit.manifest, unit.handled_s = [ledger[name].order for name in manifest], desk.now_s
             unit.chore = chore and Chore(Step(chore[0]), *chore[1:])
+            unit.cable = Step(cable) if (cable := saved(f"cable of {unit.id}")) else None
 
     recent = select(EventRow).order_by(col(EventRow.number).desc()).limit(RECENT_EVENTS)
     desk.events[:] = map(event_of, reversed(store.read(recent)))

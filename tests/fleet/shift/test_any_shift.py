@@ -52,7 +52,7 @@ SLIPS = {  # and the steps that each leaves out
     "dawdle": (),
     "load": (Step.LOAD,),
     "unload": (Step.UNLOAD,),
-    "power": (Step.SWAP, Step.PLUG_IN),
+    "power": (Step.SWAP, Step.PLUG_IN, Step.UNPLUG),
 }
 
 slips = st.sampled_from(list(SLIPS))
@@ -215,7 +215,7 @@ class AnyShift(RuleBasedStateMachine):
     def restart(self, down_s):
         def word():
             units = self.day.desk.units.values()
-            held = [(u.defect, u.chore, [o.id for o in u.aboard]) for u in units]
+            held = [(u.defect, u.chore, u.cable, [o.id for o in u.aboard]) for u in units]
             return held, self.day.shift.duty.operator, self.day.shift.drop_points.points
 
         before = word()
@@ -254,7 +254,7 @@ class AnyShift(RuleBasedStateMachine):
             yield "its load is not confirmed"
         if not self.points.issuperset((each.lat, each.lon) for each in drops):
             yield "it is bound for an unconfirmed point"
-        if unit.defect or unit.chore or not self.day.shift.duty.operator:
+        if unit.defect or unit.chore or unit.plugged or not self.day.shift.duty.operator:
             yield "it is grounded or unserviced, or nobody is on duty"
 
     def watch_the_pads(self):

@@ -68,7 +68,9 @@ def test_an_approval_grows_old_and_the_operator_is_warned_before_the_order_is_la
     assert day.desk.now_s < NOON + 8 * 60 and not day.desk.store.flying
 
 
-def test_one_approval_covers_the_relaunch_once_the_drone_is_plugged_in(rehearse, monkeypatch):
+def test_one_approval_covers_the_relaunch_once_the_drone_is_charged_and_unplugged(
+    rehearse, monkeypatch
+):
     small = replace(COURIER, battery_wh=220.0)
     day = rehearse([order("far", 2600)], town(1, [site("mast", "charger", 1800)], aircraft=small))
     unit = day.send_off("far")
@@ -77,10 +79,19 @@ def test_one_approval_covers_the_relaunch_once_the_drone_is_plugged_in(rehearse,
     day.wait(150)
     assert (unit.pad.site, unit.battery_wh, unit.flight) == ("mast", charge, None)
     assert "Late at mast: plug in d1" in day.alerts and unit.queue[0].start_s > leaves_s + 45
-    loads, load = [], unit.vehicle.load
+    day.do(*day.open_tasks())
+    day.restart()
+    unit = day.desk.units["d1"]
+    day.until(day.open_tasks)
+    day.until(lambda: "Late at mast: unplug d1" in day.alerts, 60)
+    day.wait(70)
+    assert unit.flight is None and unit.queue[0].start_s < day.desk.now_s + 120
+    assert day.log.count("Late at mast: unplug d1") == 1
+    loads, load, handled_s = [], unit.vehicle.load, day.desk.now_s
     monkeypatch.setattr(unit.vehicle, "load", lambda plan: (loads.append(plan), load(plan)))
     day.do(*day.open_tasks())
-    day.until(lambda: unit.flight)
+    day.until(lambda: unit.flight, 90)
+    assert unit.flight.start_s >= handled_s + TERMS.stand_clear_s
     assert loads, "it armed with no preflight since it was handled"
 
 
@@ -203,7 +214,9 @@ def test_each_gate_holds_a_launch_by_itself(rehearse):
         unit.chore = Chore(step, day.desk.now_s + 60, 0.5)
         assert not day.desk.cleared(unit)
         day.shift.tasks.confirm(unit, step, "Anna")
-        assert day.desk.cleared(unit)
+        assert day.desk.cleared(unit) is (step is Step.SWAP)
+    day.shift.tasks.confirm(unit, Step.UNPLUG, "Anna")
+    assert day.desk.cleared(unit)
     day.station.hold()
     assert not day.desk.cleared(unit)
 
@@ -273,3 +286,17 @@ def test_a_scan_is_refused_if_the_slots_have_changed_since_the_manifest_was_read
         assert name not in names(unit.aboard) and f"{name} now goes in slot" in day.alerts
         day.wait(3)
         assert loading.scan(unit, name, "Anna").slot == slot
+
+
+def test_a_pad_needs_no_unplugging_and_a_cable_taken_off_too_soon_must_go_back(rehearse):
+    day = rehearse([order("a", 300)], town(1))
+    unit, tasks = day.desk.units["d1"], day.shift.tasks
+    unit.chore = Chore(Step.PLUG_IN, day.desk.now_s + 60, 0.5)
+    day.replan()
+    assert "d1 is charging" in day.log
+    with pytest.raises(FleetError, match="no task to unplug"):
+        tasks.confirm(unit, Step.UNPLUG, "Anna")
+    tasks.confirm(unit, Step.PLUG_IN, "Anna")  # it was a cable after all
+    tasks.confirm(unit, Step.UNPLUG, "Anna")
+    day.simulation.copters["d1"].energy_wh *= 0.2
+    day.until(lambda: Step.PLUG_IN in [task.step for task in day.open_tasks()], 30)

@@ -101,6 +101,7 @@ class Ledger:
         self.open = sum(entry.state not in CLOSED for entry in self)
         self.cancelling: set[str] = set()  # cancelled too late to keep them at the hub
         self.before_edit: dict[str, Order] = {}  # what its source says of an order edited here
+        self.left_at: dict[str, str] = {}  # by order: the hub where a person unloaded its parcel
         self.take(orders)
 
     def __iter__(self) -> Iterator[Entry]:
@@ -158,6 +159,18 @@ class Ledger:
         for entry in [each for each in self if each.state not in CLOSED]:
             self._put(self._placed(entry, timed=entry.state in AT_HUB))
 
+    def leave_at(self, order_id: str, hub: str) -> None:
+        """From now on it can leave only from there, whichever hub was asked for."""
+        self.left_at[order_id] = hub
+        if (entry := self[order_id]).state in AT_HUB:
+            self._put(self._placed(entry))
+
+    def bind(self, order_id: str, lat: float, lon: float, point: str) -> None:
+        """Where a parcel aboard was bound before a restart, wherever the points are now."""
+        entry, asked = self[order_id], self[order_id].asked
+        order = replace(asked, lat=lat, lon=lon, hub=self.left_at.get(order_id, asked.hub))
+        self._put(replace(entry, order=order, given=None if order == asked else asked, point=point))
+
     def resite(self) -> bool:
         """Whether that has changed any order."""
         before = self.revision
@@ -209,6 +222,8 @@ class Ledger:
             raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
         if order != old.asked:
             self.before_edit.setdefault(order.id, old.asked)
+            if order.hub != old.asked.hub:  # somebody has taken it there
+                self.left_at.pop(order.id, None)
             self._latest[order.key] = order
             self._put(self._placed(Entry(order)))
 
@@ -312,6 +327,8 @@ class Ledger:
             return entry
         asked = entry.asked
         order, point = self._siting.place(asked, timed), self._siting.name_for(asked)
+        if hub := self.left_at.get(order.id):
+            order = replace(order, hub=hub)
         return replace(entry, order=order, given=None if order == asked else asked, point=point)
 
     def _put(self, entry: Entry) -> None:
@@ -319,3 +336,5 @@ class Ledger:
             self.open += (entry.state not in CLOSED) - bool(old and old.state not in CLOSED)
             self._entries[entry.order.id] = self._changed[entry.order.id] = entry
             self.touch(entry.order.id)
+        if entry.state in CLOSED:
+            self.left_at.pop(entry.order.id, None)

@@ -202,6 +202,11 @@ class LiveSimulation(LiveStation):
         if planned:
             self._control.desk.replan("the station started")
 
+    def require_rehearser(self, operator: str) -> None:
+        with self.looking() as control:
+            if control.desk.terms.manual:
+                control.shift.duty.require_control(operator)
+
     def inject(self, fault: str, drone: str) -> None:
         with self.looking():
             self._simulation.inject(Fault(fault), drone)

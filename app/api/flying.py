@@ -67,12 +67,14 @@ def acknowledge(call: Call, alerts: Annotated[list[int], Body(embed=True)]) -> N
 @router.post("/simulation/faults", status_code=DONE)
 def inject(call: Call, fault: Annotated[Fault, Body()], drone: Name) -> None:
     """Inject a fault into a built-in vehicle."""
+    call.station.require_rehearser(call.caller.name)
     call.station.inject(fault.value, drone)
 
 
 @router.put("/simulation/speed", status_code=DONE)
 def set_speed(call: Call, speed: Annotated[Number, Body(embed=True, ge=0, le=1e6)]) -> None:
     """Set how many simulated or replayed seconds pass in a second. 0 pauses."""
+    call.station.require_rehearser(call.caller.name)
     call.station.set_speed(speed)
 
 

@@ -14,6 +14,7 @@ from fleet.control.snapshots import order_views
 from fleet.errors import InputError
 from fleet.ledger import Entry
 from fleet.plan_view import Imported
+from fleet.shift.words import for_sender
 from fleet.shift_view import Fate
 from fleet.view import OrderView
 
@@ -133,4 +134,5 @@ def _view(call: Call, control: Control, entry: Entry) -> OrderView:
     if call.source == orders.OPERATORS:
         return view
     first, second = (name and desk.ledger[name].order.key[1] for name in links.of(view.id))
-    return replace(view, id=entry.order.key[1], replaces=first, replaced_by=second)
+    view = replace(view, id=entry.order.key[1], reason=for_sender(view.reason))
+    return replace(view, replaces=first, replaced_by=second)

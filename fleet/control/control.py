@@ -106,6 +106,10 @@ class Control:
         planned = planned_sorties(self.desk)
         if stale := [name for name in names if name not in planned]:
             raise FleetError(f"{stale[0]} is no longer in the plan; look at it again.")
+        if self.desk.terms.manual:  # a repeat shares its id with the first, which may be unseen
+            for name in names:
+                if (first := planned[name][0].id) not in names:
+                    raise FleetError(f"{name} repeats {first}; approve it once that has left.")
         if self.desk.approvals.standing is None:  # approving one again renews it
             self._grant(list({planned[n][0].id: planned[n][0] for n in names}.values()), operator)
 

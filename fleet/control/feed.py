@@ -10,6 +10,7 @@ from typing import Any
 from sqlmodel import Session, col, func, select
 
 from fleet.errors import InputError
+from fleet.shift.words import for_sender
 from fleet.store.tables import EventRow, OrderChangeRow, OrderRow
 
 PAGE = 500
@@ -64,6 +65,8 @@ def _orders(session: Session, after: int, source: str | None) -> list[dict[str, 
     if source:  # the empty text keeps SQLite from going through all of a shop's orders each time
         query = query.where(col(OrderRow.source).concat("") == source)
     changes = _page(session, query.order_by(col(OrderChangeRow.number)))
+    for change in changes if source else ():
+        change["reason"] = for_sender(change["reason"])
     names = ((change.pop("order_id"), change.pop("source_id"))[bool(source)] for change in changes)
     return [{"id": name} | change for name, change in zip(names, changes, strict=True)]
 

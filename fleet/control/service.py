@@ -39,6 +39,10 @@ class Service(Protocol):
     def renew_world(self) -> None:
         """Fly by the operator's latest zones and permits."""
 
+    def require_rehearser(self, operator: str) -> None:
+        """Refuse anybody who may not set the speed or inject a fault."""
+        return
+
     def inject(self, fault: str, drone: str) -> None:
         raise FleetError("Faults can be injected only into built-in vehicles.")
 

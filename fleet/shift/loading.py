@@ -7,6 +7,7 @@ longer go the manifest ends before it, and whatever is aboard beyond that must c
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NoReturn
 
 from fleet.desk import Crew, Desk
@@ -19,6 +20,7 @@ from fleet.shift.words import listed
 from fleet.shift_view import Confirmed
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from planner.operation import SiteKind
 from planner.order import Order
 
 _SYMBOLOGY = re.compile(r"^\][A-Za-z][0-9A-Za-z]")  # what some scanners type first: ISO/IEC 15424
@@ -83,6 +85,7 @@ class Loading:
         desk.ledger.move(order, OrderState.WAITING)
         if order in unit.manifest and desk.ledger[order.id].state in AT_HUB:
             desk.ledger.move(order, OrderState.PLANNED, unit.id, entry.delivery_s)
+        self._leave_here(unit, order)
         record(desk, "unloaded", order.id, operator, unit.id)
         self._tell(unit, "unload", f"{operator} unloaded {order.id} from {unit.id}")
         self._trim(unit)
@@ -99,6 +102,14 @@ class Loading:
         for unit in self._desk.units.values():
             if unit.manifest and self._desk.at_hub(unit):
                 self._trim(unit)
+
+    def _leave_here(self, unit: Unit, order: Order) -> None:
+        desk, sites = self._desk, self._desk.operation.sites.values()
+        hubs = sum(site.kind is SiteKind.HUB for site in sites)
+        if unit.pad and hubs > 1 and desk.ledger[order.id].state in AT_HUB:
+            desk.ledger.leave_at(order.id, unit.pad.site)
+            here = replace(order, hub=unit.pad.site)
+            unit.manifest = [here if each == order else each for each in unit.manifest]
 
     def _trim(self, unit: Unit) -> None:
         for slot, order in enumerate(unit.manifest):

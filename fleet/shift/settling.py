@@ -10,7 +10,7 @@ from fleet.errors import FleetError, UnknownError
 from fleet.ledger import Entry
 from fleet.shift.custody import Links, record
 from fleet.shift.loading import end_manifest
-from fleet.shift.words import one_line
+from fleet.shift.words import ON_THE_WORD, one_line
 from fleet.shift_view import Fate
 from fleet.store.tables import CustodyRow
 from fleet.unit import Unit
@@ -40,7 +40,7 @@ class Settling:
         delivery_s = None
         if fate is Fate.DELIVERED:  # by hand, if it never got to its drop
             delivery_s = entry.delivery_s if entry.state is OrderState.DOUBTFUL else desk.now_s
-        reason = f"{fate.value}, on the word of {operator}{': ' * bool(note)}{note}"
+        reason = f"{fate.value}{ON_THE_WORD}{operator}{': ' * bool(note)}{note}"
         desk.ledger.move(order, OrderState(fate.value), entry.drone, delivery_s, reason)
         record(desk, fate.value, order_id, operator, entry.drone, note)
         desk.log("delivery", f"{order_id} was {reason}", unit)

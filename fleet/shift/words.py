@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fleet.errors import InputError
 
 MOST_NAMES = 5
+ON_THE_WORD = ", on the word of "  # in a settled order's reason, before the name and the note
 
 
 def one_line(typed: str, what: str, most: int, least: int = 1) -> str:
@@ -18,3 +19,8 @@ def one_line(typed: str, what: str, most: int, least: int = 1) -> str:
 def listed(names: Sequence[str]) -> str:
     more = len(names) - MOST_NAMES
     return ", ".join(names[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+
+
+def for_sender(reason: str) -> str:
+    """Who settled a parcel, and their note, are not for whoever sent it."""
+    return reason.partition(ON_THE_WORD)[0]

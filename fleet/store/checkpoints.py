@@ -14,12 +14,14 @@ from sqlmodel import col, func, select
 
 from fleet.approvals import Grant
 from fleet.decisions import Closure
+from fleet.ledger import CLOSED
 from fleet.shift_view import Step
 from fleet.store.records import decision_of, event_of
 from fleet.store.tables import DecisionRow, EventRow
 from fleet.unit import Chore
+from fleet.view import OrderState
 from planner.dispatch.moves import lendable
-from planner.operation import Pad
+from planner.operation import Pad, SiteKind
 from planner.order import Order
 
 if TYPE_CHECKING:
@@ -39,6 +41,10 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
     yield "thirsts", {name: unit.thirst for name, unit in desk.units.items()}
     yield "unweighed", {name: [o.id for o in u.unweighed] for name, u in desk.units.items()}
+    if desk.terms.manual:
+        yield "left at", dict(desk.ledger.left_at)
+        carried = (order for unit in desk.units.values() for order in unit.aboard)
+        yield "bound for", {o.id: [o.lat, o.lon, desk.ledger[o.id].point] for o in carried}
     for unit in desk.units.values():
         aboard = [order.id for order in unit.aboard]
         yield f"drone {unit.id}", [unit.pad, aboard, unit.defect, unit.excluded]
@@ -56,6 +62,7 @@ def restore(desk: Desk) -> list[Closure]:
     desk.approvals.granted.update({name: Grant(*grant) for name, grant in granted.items()})
     if desk.terms.manual:  # an unattended run may have had this store
         desk.approvals.standing = None
+        _restore_parcels(desk)
     desk.pins.update(saved("pins", {}))
     homes = {name: Pad(*pad) for name, pad in saved("moves", {}).items() if name in desk.units}
     desk.rebase({name: pad for name, pad in homes.items() if pad in lendable(desk.operation)})
@@ -83,3 +90,14 @@ def restore(desk: Desk) -> list[Closure]:
     for decided in store.read(select(DecisionRow).where(col(DecisionRow.event).in_(alerts))):
         desk.decisions[decided.event] = decision_of(decided)
     return [Closure(**each) for each in saved("closures", ())]
+
+
+def _restore_parcels(desk: Desk) -> None:
+    """The records have each order as it was asked for, and not as it is flown."""
+    ledger, saved, sites = desk.ledger, desk.store.kept.get, desk.operation.sites
+    for name, hub in saved("left at", {}).items():
+        if hub in sites and sites[hub].kind is SiteKind.HUB and ledger[name].state not in CLOSED:
+            ledger.leave_at(name, hub)
+    for name, place in saved("bound for", {}).items():
+        if ledger[name].state is OrderState.ABOARD:
+            ledger.bind(name, *place)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from firmware_bridge.sim.faults import Fault
+from fleet.control.schedule import planned_sorties
 from fleet.errors import FleetError
 from fleet.shift_view import DropPoint, Fate, Step
 from fleet.unit import UNFIT, Chore
@@ -300,3 +301,15 @@ def test_a_pad_needs_no_unplugging_and_a_cable_taken_off_too_soon_must_go_back(r
     tasks.confirm(unit, Step.UNPLUG, "Anna")
     day.simulation.copters["d1"].energy_wh *= 0.2
     day.until(lambda: Step.PLUG_IN in [task.step for task in day.open_tasks()], 30)
+
+
+def test_approving_a_repeat_does_not_approve_the_sortie_that_it_repeats(rehearse):
+    day = rehearse([order("a", 300)], town(1))
+    unit = day.desk.units["d1"]
+    unit.queue.append(unit.queue[0])
+    _, repeat = planned_sorties(day.desk)
+    with pytest.raises(FleetError, match="approve it once that has left"):
+        day.control.approve([repeat], "Anna")
+    assert not day.desk.approved(unit)
+    day.control.approve_all("Anna")
+    assert day.desk.approved(unit)

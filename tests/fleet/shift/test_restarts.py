@@ -1,0 +1,68 @@
+"""Where a parcel is, and where it was bound, outlast a restart."""
+
+from dataclasses import replace
+
+from fleet.shift_view import DropPoint
+from planner.operation import Pad
+from tests.fleet.shift.rehearsal import Rehearsal
+from tests.town import order, site, town
+
+
+def two_hubs():
+    """d1 lives at the depot, by the address, and d2 further off, at the annex."""
+    operation = town(2, [site("annex", "hub", 1500)])
+    away = replace(operation.drones["d2"], home=Pad("annex", 0))
+    return replace(operation, drones={**operation.drones, "d2": away})
+
+
+def leaves_from(day: Rehearsal):
+    day.until(lambda: any(f.aboard for u in day.desk.units.values() for f in u.queue), 30)
+    return [f.origin.site for u in day.desk.units.values() for f in u.queue if f.aboard]
+
+
+def test_a_parcel_leaves_from_the_hub_where_it_was_unloaded(rehearse):
+    day = rehearse([order("a", 300)], two_hubs())
+    day.control.pin("a", "d2")
+    day.replan()
+    (load,) = day.open_tasks()
+    assert load.site == "annex"
+    day.do(load)
+    day.shift.loading.unload(day.desk.units["d2"], "a", "Anna")
+    day.control.pin("a", None)
+    day.replan()
+    assert leaves_from(day) == ["annex"]
+    day.restart()
+    assert leaves_from(day) == ["annex"] and "amended" not in day.log
+    day.desk.ledger.edit(replace(day.desk.ledger["a"].asked, hub="depot"))  # a van took it
+    day.station.plan()
+    day.replan()
+    assert leaves_from(day) == ["depot"]
+
+
+def test_a_parcel_is_still_recalled_from_where_its_point_was_before_it_moved(rehearse):
+    day = rehearse([order("a", 900)], town(1))
+    day.send_off("a")
+    day.wait(25)
+    moved = order("a", 900, 20)
+    day.shift.drop_points.confirm(DropPoint("at a", moved.lat, moved.lon), "Anna")
+    day.restart()
+    unit = day.desk.units["d1"]
+    assert day.desk.ledger.recalled(*unit.aboard)
+    day.until(lambda: unit.pad)
+    assert day.simulation.copters["d1"].releases == [] and day.state("a") == "aboard"
+
+
+def test_its_slot_is_kept_for_a_parcel_that_comes_off_at_one_of_two_hubs(rehearse):
+    day = rehearse([order("a", 300), order("b", 300, 200)], two_hubs())
+    day.control.exclude("d2", True)
+    day.replan()
+    first, second = day.open_tasks()
+    day.do(first)
+    day.do(second)
+    day.shift.loading.unload(day.desk.units["d1"], first.order, "Anna")
+    day.replan()
+    assert [(task.order, task.slot) for task in day.open_tasks()] == [(first.order, 1)]
+    day.do(first)
+    day.restart()
+    leaves_from(day)
+    assert len(day.send_off("a").aboard) == 2

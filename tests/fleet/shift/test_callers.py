@@ -1,12 +1,14 @@
-"""What those who are not in control may do and see."""
+"""What callers of the API may do and see."""
 
 from fastapi.testclient import TestClient
 
 from app.api import create_api
+from app.api.server import serving_privately
 from app.tokens import Caller, Role, Tokens
 from fleet.site_file import SiteWatcher
 from fleet.view import OrderState
 from tests.app.test_api import HandTurned, cells
+from tests.app.test_station_commands import run
 from tests.station_site import write_site
 from tests.town import NOON
 
@@ -36,3 +38,12 @@ def test_a_watcher_cannot_drive_a_rehearsal_nor_a_shop_read_a_settling_note(tmp_
         assert shop.get("/order?id=7").json()["reason"] == "lost"
         news = shop.get("/stream?follow=false").text
         assert '"reason": "lost"' in news and "Anna" not in news
+
+
+def test_a_cable_is_confirmed_on_and_off_by_command(tmp_path):
+    live = HandTurned(SiteWatcher(write_site(tmp_path)), NOON, speed=0, planned=True, manual=True)
+    with live, serving_privately(live) as path:
+        for word, plugged in (("plugged-in", True), ("unplugged", False)):
+            run("ctl", word, "d1", ROOST_STATION=str(path))
+            with live.looking() as control:
+                assert control.desk.units["d1"].plugged is plugged

@@ -313,3 +313,19 @@ def test_approving_a_repeat_does_not_approve_the_sortie_that_it_repeats(rehearse
     assert not day.desk.approved(unit)
     day.control.approve_all("Anna")
     assert day.desk.approved(unit)
+
+
+def test_a_drone_stays_on_its_cable_until_shortly_before_a_later_flight(rehearse):
+    day = rehearse([order("a", 300, ready_min=7)], town(1))
+    unit = day.desk.units["d1"]
+    day.shift.tasks.confirm(unit, Step.PLUG_IN, "Anna")
+    day.replan()
+    day.do(*day.open_tasks())
+    day.control.approve_all("Anna")
+    (listed,) = (task for task in day.shift.tasks.all() if task.step is Step.UNPLUG)
+    assert listed.state == "later" and listed.leaves_s >= NOON + 420
+    day.until(day.open_tasks)
+    assert day.desk.now_s == pytest.approx(listed.due_s - TERMS.task_s, abs=2)
+    day.do(*day.open_tasks())
+    day.until(lambda: unit.flight, 60)
+    assert unit.flight.start_s < listed.leaves_s + 10

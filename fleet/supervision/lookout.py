@@ -74,12 +74,15 @@ def meetings(
     places = np.array([_places_soon(flight, now_s, _AROUND_S) for flight in flights])
     spans = sliding_window_view(places, len(_AROUND_S) - len(_SOON_S) + 1, axis=1)
     reach_m = np.add([*[rules.separation_m] * 2, rules.vertical_separation_m], NEAR_M)
+    seen = {watch.unit.id for watch in watches if not watch.unit.shadow}
     for watch in watches:
         flight = watch.unit.airborne[0]
         own = _places_soon(flight, now_s, _SOON_S)
         within = np.abs(spans - own[:, :, None]) < reach_m[:, None]
         close = np.unique(np.argwhere(within.all(axis=2))[:, 0]).tolist()
         near = [flights[i] for i in close if flights[i].drone.id != watch.unit.id]
+        # The allowance for timing must not put a drone back where it has been seen to leave.
+        near = [_soon(each, now_s - 1) if each.drone.id in seen else each for each in near]
         keep_outs = [each for each in situation.keep_outs if _may_enter(own, each, now_s)]
         if near or keep_outs:
             met = encounters(

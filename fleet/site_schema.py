@@ -178,10 +178,12 @@ class ShiftTable(Table):
     task_s: Annotated[Number, Field(ge=10, le=3600)] = Terms.task_s
     stand_clear_s: Annotated[Number, Field(ge=0, le=60)] = Terms.stand_clear_s
     snap_m: Annotated[Number, Field(ge=1, le=500)] = Terms.snap_m
+    self_charging: bool = Terms.self_charging
 
     @property
     def terms(self) -> Terms:
-        return Terms(False, 60 * self.approval_min, self.task_s, self.stand_clear_s, self.snap_m)
+        times_s = 60 * self.approval_min, self.task_s, self.stand_clear_s
+        return Terms(False, *times_s, self.snap_m, self.self_charging)
 
 
 class ObstacleTable(Table):

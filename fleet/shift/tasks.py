@@ -1,8 +1,8 @@
 """What the crew has to do, and by when. The plan moves when they are late.
 
 Loads and unloads follow from what is aboard and what is planned. A swap or a plugging-in is set by
-a landing, and is the drone's `chore` until it is confirmed. A cable that a person has put on
-must be confirmed off before the next flight.
+a landing, and is the drone's `chore` until it is confirmed. A cable, confirmed or only seen
+to charge, must be confirmed off before the next flight.
 """
 
 import math
@@ -204,7 +204,7 @@ class Tasks:
         if not self._desk.operation.sites[unit.pad.site].replenishes:
             self._finish(unit, f"{unit.id} cannot be charged at {unit.pad.site}")
         elif chore.step is Step.PLUG_IN and telemetry and telemetry.charge >= chore.charge + RISEN:
-            if unit.cable:  # it has been unplugged here, so this is no pad that charges by itself
+            if unit.cable or not self._desk.terms.self_charging:
                 unit.cable = Step.PLUG_IN
             self._finish(unit, f"{unit.id} is charging")
 

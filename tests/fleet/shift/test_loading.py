@@ -289,8 +289,17 @@ def test_a_scan_is_refused_if_the_slots_have_changed_since_the_manifest_was_read
         assert loading.scan(unit, name, "Anna").slot == slot
 
 
+def test_a_rising_charge_is_taken_for_a_cable_that_has_to_come_off(rehearse):
+    day = rehearse([order("a", 300)], town(1))
+    unit = day.desk.units["d1"]
+    unit.chore = Chore(Step.PLUG_IN, day.desk.now_s + 60, 0.5)
+    day.replan()
+    assert "d1 is charging" in day.log and unit.plugged
+
+
 def test_a_pad_needs_no_unplugging_and_a_cable_taken_off_too_soon_must_go_back(rehearse):
     day = rehearse([order("a", 300)], town(1))
+    day.desk.terms = replace(day.desk.terms, self_charging=True)
     unit, tasks = day.desk.units["d1"], day.shift.tasks
     unit.chore = Chore(Step.PLUG_IN, day.desk.now_s + 60, 0.5)
     day.replan()

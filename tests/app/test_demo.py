@@ -3,12 +3,14 @@
 import asyncio
 import stat
 import time
+from contextlib import closing
 
 import pytest
 
 from app.client import NoAnswerError, StationClient
 from app.demo.run import start_station
 from app.demo.town import START, site_path
+from fleet.sim.simulation import Simulation
 from fleet.site_file import load_site
 from fleet.view import OrderState, Phase
 
@@ -89,3 +91,17 @@ def test_a_killed_station_says_why():
         station.process.kill()
         station.process.wait()
         assert "signal 9" in station.failure()
+
+
+def test_a_drone_that_climbs_behind_its_neighbour_raises_no_alarm():
+    start_s = START.timestamp()
+    site = load_site(site_path(), start_s)
+    with closing(Simulation(site.operation, site.orders, start_s, seed=5)) as simulation:
+        simulation.station.plan()
+        for second in range(110):
+            simulation.advance()
+            if second == 54:
+                simulation.station.launch()
+        events = simulation.station.desk.events
+    assert sum(event.kind == "launch" for event in events) == 5
+    assert not [event.text for event in events if "too close" in event.text]

@@ -150,6 +150,7 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--method", choices=METHODS, default="search")
     parser.add_argument("--seconds", type=float, default=1.0)
+    parser.add_argument("--iterations", type=int, default=0, help="of search, in place of seconds")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--vehicles", type=int, help="fix the size of the fleet")
@@ -167,7 +168,9 @@ def main():
     for instance in instances:
         vehicles = args.vehicles or instance.vehicles
         instance = replace(instance, vehicles=vehicles, full_recharge=args.full_recharge)
-        result = solve_instance(instance, args.seconds, args.seed, args.threads, method=args.method)
+        result = solve_instance(
+            instance, args.seconds, args.seed, args.threads, args.iterations, args.method
+        )
         print(json.dumps(result), flush=True)
 
 

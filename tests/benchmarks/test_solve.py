@@ -49,7 +49,7 @@ FILES = {
 def test_each_format_is_solved_to_the_cost_worked_by_hand(name, tmp_path, monkeypatch, capsys):
     text, cost = FILES[name]
     (tmp_path / name).write_text(text)
-    monkeypatch.setattr(sys, "argv", ["solve", str(tmp_path / name), "--seconds", "0.05"])
+    monkeypatch.setattr(sys, "argv", ["solve", str(tmp_path / name), "--iterations", "500"])
     main()
     result = json.loads(capsys.readouterr().out)
     assert (result["cost"], result["unserved"]) == (pytest.approx(cost), 0)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from platformdirs import user_data_path
 
-from app.tables import counted, plain_console, table
+from app.tables import plain_console, table
+from app.words import counted
 from fleet.errors import InputError
 from fleet.flight_logs import Logbook
 from planner.calibration.fit import Fit

@@ -36,12 +36,23 @@ roost.add_typer(ctl, name="ctl")
 roost.add_typer(station_commands.token, name="token")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"roost {version('roost')}")
+        raise typer.Exit
+
+
 @roost.callback(invoke_without_command=True)
 def attach(
     context: typer.Context,
     read_only: station_commands.ReadOnly = False,
     imperial: station_commands.Imperial = False,
     blocks: station_commands.Blocks = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     if context.invoked_subcommand is None:
         station_commands.console(None, read_only, imperial, blocks)

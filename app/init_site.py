@@ -19,7 +19,7 @@ from string import Template
 import typer
 
 from app import options
-from app.tables import counted
+from app.words import counted
 from fleet.errors import InputError
 from fleet.source_schema import OPEN_METEO
 from maps.feeds import is_url

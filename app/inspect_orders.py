@@ -8,7 +8,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from app.inspection import Subject, print_json
-from app.tables import counted, plain_console, print_notes, print_rows, say
+from app.tables import plain_console, print_notes, print_rows, say
+from app.words import counted
 from fleet.order_file import PLACE_WEIGHT_KG, read_orders
 from planner.order import Order
 

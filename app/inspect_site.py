@@ -10,7 +10,8 @@ import shapely
 from app import options
 from app.inspection import print_json
 from app.source_report import inputs_json, print_inputs, warn_about
-from app.tables import counted, plain_console, print_rows, say
+from app.tables import plain_console, print_rows, say
+from app.words import counted
 from fleet.site_file import load_site
 from planner.operation import Operation, Site
 

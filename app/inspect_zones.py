@@ -6,7 +6,8 @@ import shapely
 from rich.console import Console
 
 from app.inspection import Probe, Subject, print_json
-from app.tables import counted, plain_console, print_notes, print_rows, say
+from app.tables import plain_console, print_notes, print_rows, say
+from app.words import counted
 from maps.errors import MapError
 from maps.zone_files import read_zone_file
 from maps.zone_notes import remarks_on

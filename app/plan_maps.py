@@ -4,6 +4,7 @@ Heights are above sea level, as the terrain's are.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -28,9 +29,9 @@ class _Feature(NamedTuple):
 
 def numbered(flights: Iterable[Flight]) -> Iterator[tuple[Flight, int]]:
     """Each flight, and which of its drone's it is, counting from 1."""
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     for flight in flights:
-        counts[flight.drone.id] = counts.get(flight.drone.id, 0) + 1
+        counts[flight.drone.id] += 1
         yield flight, counts[flight.drone.id]
 
 

@@ -3,7 +3,8 @@
 from itertools import groupby
 
 from app.source_report import print_inputs
-from app.tables import counted, plain_console, print_reasons, table
+from app.tables import plain_console, print_reasons, table
+from app.words import counted
 from fleet.site_file import LoadedSite
 from planner.flight import Flight, Plan
 from planner.operation import Operation

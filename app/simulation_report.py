@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from app.tables import counted, plain_console, print_reasons, table
+from app.tables import plain_console, print_reasons, table
+from app.words import counted
 from fleet.sim.scenario import Run
 from fleet.view import OrderState
 from planner.operation import Operation

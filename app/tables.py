@@ -64,7 +64,3 @@ def print_reasons(console: Console, heading: str, reasons: Iterable[tuple[str, s
         for reason in sorted(orders):
             listing.add_row(printable(", ".join(orders[reason])), printable(reason))
         console.print(listing, "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

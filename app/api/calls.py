@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import Annotated, Any
 
-from fastapi import Depends, Request, Response
+from fastapi import Body, Depends, Request, Response, status
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter
 
@@ -15,6 +15,10 @@ from app.tokens import Caller, Role
 from fleet.control.control import Control
 from fleet.control.orders import OPERATORS
 from fleet.control.service import Service
+
+DONE, STARTED = status.HTTP_204_NO_CONTENT, status.HTTP_202_ACCEPTED
+Name = Annotated[str, Body(embed=True)]
+Number = Annotated[float, Body(embed=True, allow_inf_nan=False)]
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _bearer = HTTPBearer(auto_error=False)  # for the docs alone, as the guard has checked the token

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from app.api.calls import Call, Who
-from app.api.planning import DONE, Name, Number
+from app.api.calls import DONE, Call, Name, Number, Who
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Command
 

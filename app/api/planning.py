@@ -4,15 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, status
 
-from app.api.calls import Call
+from app.api.calls import DONE, STARTED, Call, Name, Number
 from fleet.decisions import Closure
 from fleet.plan_view import TemporaryZone
 
 router = APIRouter(tags=["planning"])
-
-DONE, STARTED = status.HTTP_204_NO_CONTENT, status.HTTP_202_ACCEPTED
-Name = Annotated[str, Body(embed=True)]
-Number = Annotated[float, Body(embed=True, allow_inf_nan=False)]
 
 
 @router.post("/plan", status_code=STARTED)

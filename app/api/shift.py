@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from app.api.calls import Call, Who, reply
-from app.api.planning import DONE, Name
+from app.api.calls import DONE, Call, Name, Who, reply
 from fleet.shift_view import (
     Board,
     Confirmed,

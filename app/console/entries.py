@@ -23,6 +23,12 @@ def number(typed: str, what: str, least: float = -math.inf, most: float = math.i
     return value
 
 
+def typed_place(typed: dict[str, str]) -> tuple[float, float]:
+    """From the fields that `place_fields` gives."""
+    lat = number(typed["lat"], "The latitude", -90, 90)
+    return lat, number(typed["lon"], "The longitude", -180, 180)
+
+
 def typed_path(typed: str) -> Path:
     try:
         return Path(typed.strip("'\"")).expanduser()  # quoted, as a file manager pastes it

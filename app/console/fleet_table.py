@@ -6,7 +6,8 @@ from app.console import legend
 from app.console.picture import Picture
 from app.console.spans import Line, Span
 from app.console.table import Column, Table
-from app.console.wording import duration, percent
+from app.console.wording import duration
+from app.words import percent
 from fleet.view import DroneView
 
 _LOW_CHARGE = 0.25

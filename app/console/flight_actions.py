@@ -10,7 +10,7 @@ from app.console.fleet_table import describe_drone
 from app.console.picture import Picture
 from app.console.plan_panes import describe_sortie, findings, route, verdict
 from app.console.spans import Line, Span
-from app.console.wording import count
+from app.words import counted
 from fleet.decisions import Command
 from fleet.plan_view import SortieState, SortieView
 
@@ -115,8 +115,8 @@ async def _ask_approval(context: Context, sorties: Sequence[SortieView], terms: 
     picture.preflight = await context.client.preflight()
     named = {sortie.drone for sortie in sorties}
     drones = [drone.id for drone in picture.snapshot.drones if drone.id in named]
-    load = count(sum(len(sortie.orders) for sortie in sorties), "order")
-    work = f" to fly {count(len(sorties), 'sortie')} with {load}. "
+    load = counted(sum(len(sortie.orders) for sortie in sorties), "order")
+    work = f" to fly {counted(len(sorties), 'sortie')} with {load}. "
     text = [[Span("This clears "), Span(", ".join(drones), "bold"), Span(work + terms)], []]
     text += _preflight_lines(picture, drones)
     if len(sorties) == 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.console.context import Context, RefusalError
 from app.console.dialogs import Field, Form
-from app.console.entries import fields_at_crosshair, number, typed_path
+from app.console.entries import fields_at_crosshair, number, typed_path, typed_place
 from app.console.site_tables import PlaceTable, ZoneTable
 from app.console.views import PlanView
 from app.output_file import map_format, write_output
@@ -80,8 +80,7 @@ async def add_zone(context: Context) -> None:
 
     async def submit(typed: dict[str, str]) -> None:
         zone = TemporaryZone(
-            number(typed["lat"], "The latitude", -90, 90),
-            number(typed["lon"], "The longitude", -180, 180),
+            *typed_place(typed),
             number(typed["radius"], "The radius", 1) * height.si,
             number(typed["minutes"], "The minutes", 1) if typed["minutes"] else None,
             typed["name"],
@@ -108,8 +107,7 @@ async def add_obstacle(context: Context) -> None:
 
     async def submit(typed: dict[str, str]) -> None:
         zone = TemporaryZone(
-            number(typed["lat"], "The latitude", -90, 90),
-            number(typed["lon"], "The longitude", -180, 180),
+            *typed_place(typed),
             number(typed["radius"], "The radius", 1) * height.si,
             number(typed["days"], "The days", 0) * 24 * 60 if typed["days"] else None,
             typed["name"],

@@ -8,7 +8,7 @@ from app.console.pane import Pane
 from app.console.picture import Picture
 from app.console.spans import Line, Span, at_most, flow, wrap
 from app.console.table import Column, Table
-from app.console.wording import count
+from app.words import counted
 from fleet.plan_view import (
     Assignment,
     Comparison,
@@ -194,7 +194,7 @@ class PreflightPane(Pane):
         preflight = picture.preflight_of(self.drone_id(picture))
         if preflight is None:
             return "Preflight"
-        found = f" · {count(len(preflight.checks), 'finding')}" if preflight.checks else ""
+        found = f" · {counted(len(preflight.checks), 'finding')}" if preflight.checks else ""
         return f"Preflight · {preflight.drone}{found}"
 
     def draw(self, picture: Picture, width: int, height: int) -> list[Line]:

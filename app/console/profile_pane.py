@@ -10,7 +10,7 @@ from app.console.pane import Pane
 from app.console.picture import Picture
 from app.console.plan_panes import describe_sortie
 from app.console.spans import Line, Span, as_many_as_fit, wrap
-from app.console.wording import percent
+from app.words import percent
 from fleet.plan_view import Profile, ProfilePoint
 
 _AXIS_CELLS = 9

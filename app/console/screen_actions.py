@@ -11,7 +11,8 @@ from app.console.order_table import OrderTable
 from app.console.pane import Filtered, Pane, Zoomable
 from app.console.table import Table
 from app.console.views import SortieView, View
-from app.console.wording import IMPERIAL, METRIC, count
+from app.console.wording import IMPERIAL, METRIC
+from app.words import counted
 
 P = TypeVar("P", bound=Pane)
 
@@ -112,5 +113,5 @@ async def acknowledge(context: Context) -> None:
 async def acknowledge_all(context: Context) -> None:
     events = [alert.event for alert in context.picture.snapshot.alerts]
     text = [f"{each.severity.value}: {sentence(each, context.picture)}" for each in events]
-    if await context.confirm(f"Acknowledge {count(len(events), 'alert')}?", "acknowledge", *text):
+    if await context.confirm(f"Acknowledge {counted(len(events), 'alert')}?", "acknowledge", *text):
         await context.send(partial(context.client.acknowledge, [each.number for each in events]))

@@ -6,11 +6,11 @@ from app.client import StationError
 from app.console import legend
 from app.console.context import Context, RefusalError
 from app.console.dialogs import Field, Form, Notice
-from app.console.entries import fields_at_crosshair, number, place_fields
+from app.console.entries import fields_at_crosshair, place_fields, typed_place
 from app.console.order_table import OrderTable
 from app.console.shift_panes import PointTable
 from app.console.spans import Span, fit
-from app.console.wording import count
+from app.words import counted
 from fleet.shift_view import DropPoint, Method, same_name
 
 
@@ -82,7 +82,7 @@ async def close_shift(context: Context) -> None:
     if not await context.confirm("Close the shift?", "close", effect):
         return
     parcels = (await context.send(context.client.close_shift)).parcels
-    text = [[Span(f"{count(len(parcels), 'parcel')}, all accounted for.", "bold")], []]
+    text = [[Span(f"{counted(len(parcels), 'parcel')}, all accounted for.", "bold")], []]
     cells = min(max((len(parcel.order) for parcel in parcels), default=0), 20) + 2
     for parcel in sorted(parcels, key=lambda each: each.state == "delivered"):
         ink = {"delivered": legend.GREEN, "lost": legend.RED}.get(parcel.state, "")
@@ -111,8 +111,7 @@ async def confirm_point(context: Context) -> None:
     async def submit(typed: dict[str, str]) -> None:
         if (method := typed["method"].lower()) not in [each.value for each in Method]:
             raise ValueError("The method is place or winch.")
-        lat = number(typed["lat"], "The latitude", -90, 90)
-        lon = number(typed["lon"], "The longitude", -180, 180)
+        lat, lon = typed_place(typed)
         new = DropPoint(typed["name"], lat, lon, Method(method), typed["hours"], typed["note"])
         await context.send(partial(context.client.confirm_point, new))
         context.say(f"{new.name} is confirmed.")

@@ -12,7 +12,8 @@ from app.console.pane import Pane, at_once
 from app.console.picture import Picture
 from app.console.spans import Line, Span, fit, flow, wrap
 from app.console.table import Column, Table
-from app.console.wording import count, duration
+from app.console.wording import duration
+from app.words import counted
 from fleet.shift_view import Board, ConfirmedPoint, Step, Task, TaskState, WeatherHour
 from fleet.view import Severity
 
@@ -72,7 +73,7 @@ class BoardPane(Pane, can_focus=True):
         shown = page[self._top : self._top + height]
         if (below := sum(map(bool, page[self._top + height :]))) > 0:
             hint = "↓ scrolls" if self.has_focus else "tab, then ↓ or z"
-            shown[-1] = [Span(f" {count(below + 1, 'more line')}: {hint}", legend.CYAN)]
+            shown[-1] = [Span(f" {counted(below + 1, 'more line')}: {hint}", legend.CYAN)]
         return shown
 
     def action_roll(self, lines: int) -> None:

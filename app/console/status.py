@@ -18,7 +18,7 @@ from app.console.spans import (
     width_of,
     wrap,
 )
-from app.console.wording import count
+from app.words import counted
 from fleet.shift_view import NO_POINT
 from fleet.view import OrderState, Phase, Recording, Snapshot
 
@@ -52,7 +52,7 @@ def headline(picture: Picture, width: int) -> Line:
     delivered = [order.state for order in snapshot.orders].count(OrderState.DELIVERED)
     facts = [
         f"{len(picture.airborne)} in the air",
-        f"{count(snapshot.flights_planned, 'flight')} to launch",
+        f"{counted(snapshot.flights_planned, 'flight')} to launch",
         f"{delivered} delivered",
     ]
     if snapshot.model:
@@ -120,9 +120,9 @@ def next_step(picture: Picture, width: int) -> Line:
     if held := [drone.id for drone in snapshot.drones if drone.phase is Phase.HOLDING]:
         return _press("U", f"to resume {', '.join(held[:5])}{'…' if held[5:] else '.'}")
     if snapshot.flights_planned and not snapshot.launching:
-        return _press("l", f"to launch {count(snapshot.flights_planned, 'planned flight')}.")
+        return _press("l", f"to launch {counted(snapshot.flights_planned, 'planned flight')}.")
     if snapshot.unapproved:
-        return _press("4", f"to review {count(snapshot.unapproved, 'unapproved sortie')}.")
+        return _press("4", f"to review {counted(snapshot.unapproved, 'unapproved sortie')}.")
     return _routine_step(picture)
 
 
@@ -143,7 +143,7 @@ def _shift_step(picture: Picture) -> Line:
     if duty.tasks and not any(each.phase is Phase.HOLDING for each in picture.snapshot.drones):
         late = f", {duty.late} of them late" if duty.late else ""
         return _press(
-            "9", f"for the crew's {count(duty.tasks, 'task')}{late}, or B to scan parcels."
+            "9", f"for the crew's {counted(duty.tasks, 'task')}{late}, or B to scan parcels."
         )
     return []
 
@@ -161,7 +161,7 @@ def _routine_step(picture: Picture) -> Line:
     if any(order.state is OrderState.WAITING for order in snapshot.orders):
         return _press("p", "to plan the deliveries.")
     if unsited := sum(order.reason.startswith(NO_POINT) for order in snapshot.orders):
-        return _press("3", f"and then D to confirm drop points for {count(unsited, 'order')}.")
+        return _press("3", f"and then D to confirm drop points for {counted(unsited, 'order')}.")
     return _press("n", "to add an order: nothing is left to fly.")
 
 

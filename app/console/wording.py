@@ -51,14 +51,6 @@ class Wording(NamedTuple):
         return _METRIC_FIGURE.sub(convert, sentence)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
-
-
 def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"

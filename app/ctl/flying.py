@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from app.ctl.planning import Drone
-from app.ctl.twin import Answer, Line, clock, done, percent, table, twin
+from app.ctl.twin import Answer, Line, clock, done, table, twin
+from app.words import percent
 from fleet.errors import FleetError, InputError
 
 All = Annotated[bool, typer.Option("--all")]

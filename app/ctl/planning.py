@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from app import options
-from app.ctl.twin import Answer, Line, clock, ctl, done, percent, table, twin, wait_for_plan
+from app.ctl.twin import Answer, Line, clock, ctl, done, table, twin, wait_for_plan
 from app.output_file import map_format, write_output
+from app.words import percent
 
 zone = typer.Typer(help="Add and remove temporary zones.", no_args_is_help=True)
 permit = typer.Typer(help="Record and withdraw permits for published zones.", no_args_is_help=True)

@@ -80,10 +80,6 @@ def table(headings: str, rows: Iterable[Sequence[object]], empty: str) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
-
-
 def clock(line: Line, form: str = "%H:%M") -> Callable[[float | None], str]:
     """Times as the site's clocks show them."""
     zone = ZoneInfo(line.ask("GET", "/status")["timezone"])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from app.doctor.finding import Finding, Verdict
 from app.source_report import freshness
-from app.tables import counted
+from app.words import counted
 from fleet.errors import InputError
 from fleet.site_file import load_site
 from fleet.site_links import open_links

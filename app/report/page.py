@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from app.report.axis import clock_axis, from_zero
 from app.report.day_map import DayMap
 from app.report.summary import Summary
-from app.tables import counted
+from app.words import counted
 from fleet.store.day import Day, Outcome
 from fleet.store.tables import ShiftRow
 from fleet.view import OrderState

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.tables import counted
+from app.words import counted
 from fleet.store.day import Day
 from fleet.view import OrderState, Severity
 

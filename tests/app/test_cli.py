@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -99,10 +100,13 @@ def test_a_bad_option_gets_its_remedy(roost, site, option, value, remedy):
     assert remedy in err
 
 
+def test_version_is_that_of_the_installation_and_opens_no_console(roost):
+    assert roost("--version") == (0, f"roost {version('roost')}\n", "")
+
+
 def test_help_loads_nothing_heavy():
-    check = (
-        "import sys, app.cli; sys.exit(bool({'numpy', 'textual', 'pydantic'} & set(sys.modules)))"
-    )
+    heavy = {"numpy", "textual", "pydantic", "importlib.metadata"}
+    check = f"import sys, app.cli; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

@@ -1,8 +1,6 @@
 """Where every order is.
 
-An order has exactly one state, and changes it only along `_NEXT`. Nothing leads from a closed state
-to an open one, short of finding the parcel itself, so no order can be flown twice. An order is its
-source plus its id, keeps the name that it was first given, and is never removed.
+An order is its source plus its id, keeps the name that it was first given, and is never removed.
 
 Orders that closed long ago are left to an archive. Iterating leaves them out, and asking for one
 by its name or its key brings it back.
@@ -13,41 +11,13 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Protocol
 
+from fleet.entry import AT_HUB, CLOSED, NEXT, WRITTEN_OFF, Entry
 from fleet.errors import FleetError
 from fleet.view import OrderState as State
 from planner.flight import Flight, Plan
 from planner.order import Order
 
 KEPT_H = 24  # for which a closed order stays in memory, and on screen
-AT_HUB = {State.WAITING, State.PLANNED, State.UNSERVED}
-_WRITTEN_OFF = {State.RECOVERED, State.LOST}
-CLOSED = {State.DELIVERED, State.CANCELLED, *_WRITTEN_OFF}
-_NEXT = {
-    State.WAITING: AT_HUB,
-    State.UNSERVED: AT_HUB,
-    State.PLANNED: AT_HUB | {State.ABOARD},
-    State.ABOARD: {State.ABOARD, State.WAITING, State.DELIVERED, State.DOUBTFUL, *_WRITTEN_OFF},
-    State.DOUBTFUL: {State.ABOARD, State.DELIVERED, State.WAITING, *_WRITTEN_OFF},
-    State.DELIVERED: set(),
-    State.CANCELLED: set(),
-    State.RECOVERED: set(),
-    State.LOST: set(),
-}
-
-
-@dataclass(frozen=True)
-class Entry:
-    order: Order  # as it is flown
-    state: State = State.WAITING
-    drone: str | None = None
-    delivery_s: float | None = None  # planned, and then actual
-    reason: str = ""
-    given: Order | None = None  # if a drop point has moved it, or narrowed its times
-    point: str = ""  # the name of that drop point
-
-    @property
-    def asked(self) -> Order:
-        return self.given or self.order
 
 
 @dataclass(frozen=True)
@@ -135,7 +105,7 @@ class Ledger:
         if order.id in self.cancelling:
             return f"{order.id} was cancelled"
         entry = self[order.id]
-        if entry.state in _WRITTEN_OFF:
+        if entry.state in WRITTEN_OFF:
             return f"{order.id} was written off"
         latest, asked = self._latest.get(order.key, order), entry.given or order
         if (latest.lat, latest.lon) != (asked.lat, asked.lon):
@@ -247,9 +217,9 @@ class Ledger:
         reason: str = "",
     ) -> None:
         old = self[order.id]
-        if old.state in _WRITTEN_OFF:  # an aircraft that was given up for lost has turned up
+        if old.state in WRITTEN_OFF:  # an aircraft that was given up for lost has turned up
             return
-        if state not in _NEXT[old.state]:
+        if state not in NEXT[old.state]:
             raise FleetError(f"{order.id} is {old.state.value}, so it cannot be {state.value}")
         if order.id in self.cancelling and state not in (State.ABOARD, State.DOUBTFUL):
             self.cancelling.remove(order.id)

@@ -1,8 +1,8 @@
 """The station's side of dispatch: when a round is due, and acting on what it decided."""
 
 from fleet.desk import Desk
+from fleet.entry import CLOSED
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import CLOSED
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.dispatch.adopted import values_for

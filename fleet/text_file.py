@@ -13,13 +13,9 @@ MAX_TOML_MB = 1
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomli.loads(read_text(path, MAX_TOML_MB))
+        return tomli.loads(decode(path, read_bytes(path, MAX_TOML_MB)))
     except (tomli.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}; correct the TOML there") from None
-
-
-def read_text(path: Path, limit_mb: int) -> str:
-    return decode(path, read_bytes(path, limit_mb))
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:

@@ -11,8 +11,8 @@ from app.api.calls import Call, reply
 from fleet.control import orders
 from fleet.control.control import Control
 from fleet.control.snapshots import order_views
+from fleet.entry import Entry
 from fleet.errors import InputError
-from fleet.ledger import Entry
 from fleet.plan_view import Imported
 from fleet.shift.words import for_sender
 from fleet.shift_view import Fate

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from threading import Event, Thread
 
 from fleet.desk import Desk
+from fleet.entry import AT_HUB
 from fleet.errors import InputError
-from fleet.ledger import AT_HUB
 from fleet.plan_view import Assignment, Comparison, OrderChange, Totals
 from fleet.view import OrderState
 from maps.wind import ConstantWind

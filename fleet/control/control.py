@@ -7,8 +7,9 @@ from fleet.approvals import Grant, Sortie
 from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
 from fleet.control.schedule import planned_sorties
+from fleet.entry import AT_HUB, CLOSED, Entry
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import AT_HUB, CLOSED, KEPT_H, Entry
+from fleet.ledger import KEPT_H
 from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
 from fleet.shift.board import Overview
 from fleet.shift.deadlines import Deadlines

@@ -13,8 +13,8 @@ from datetime import datetime
 from pathlib import Path
 
 from fleet.desk import Desk
+from fleet.entry import Entry
 from fleet.errors import FleetError, InputError, UnknownError
-from fleet.ledger import Entry
 from fleet.order_file import TIME_COLUMNS, OrderFile, read_orders
 from fleet.plan_view import Imported
 from planner.operation import Operation, SiteKind

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import TypeAdapter
 from sqlmodel import Session, String, col, func, select, type_coerce, union
 
+from fleet.entry import CLOSED, Entry
 from fleet.errors import InputError
-from fleet.ledger import CLOSED, Entry
 from fleet.recorder import PARKED_SAMPLE_S
 from fleet.store.day import TIMEZONE
 from fleet.store.records import entry_from

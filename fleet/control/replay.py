@@ -22,8 +22,8 @@ from fleet.control.control import Control
 from fleet.control.schedule import Launch
 from fleet.control.service import Service
 from fleet.control.snapshots import order_views, ranked, thinned
+from fleet.entry import Entry
 from fleet.errors import FleetError
-from fleet.ledger import Entry
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.shift.custody import Links
 from fleet.store.checkpoints import RECENT_EVENTS

@@ -10,7 +10,7 @@ from fleet.charts import points, wind_view
 from fleet.control.control import Control
 from fleet.decisions import Decision
 from fleet.desk import Desk
-from fleet.ledger import Entry
+from fleet.entry import Entry
 from fleet.recorder import landing_charge, phase_of
 from fleet.shift.custody import Links
 from fleet.unit import Unit

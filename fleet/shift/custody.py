@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from fleet.desk import Desk
-from fleet.ledger import AT_HUB, Entry
+from fleet.entry import AT_HUB, Entry
 from fleet.shift_view import Parcel
 from fleet.store.tables import CustodyRow
 from fleet.view import OrderState

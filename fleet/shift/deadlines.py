@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fleet.desk import Desk
-from fleet.ledger import CLOSED, Entry
+from fleet.entry import CLOSED, Entry
 from fleet.shift.words import listed
 from fleet.shift_view import NO_POINT
 from fleet.unit import Unit

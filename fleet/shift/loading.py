@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import NoReturn
 
 from fleet.desk import Crew, Desk
+from fleet.entry import AT_HUB
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import AT_HUB
 from fleet.shift.custody import Links, record
 from fleet.shift.drop_points import DropPoints
 from fleet.shift.slots import Slots

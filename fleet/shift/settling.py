@@ -6,8 +6,8 @@ from dataclasses import replace
 from sqlmodel import col, select
 
 from fleet.desk import Crew, Desk
+from fleet.entry import Entry
 from fleet.errors import FleetError, UnknownError
-from fleet.ledger import Entry
 from fleet.shift.custody import Links, record
 from fleet.shift.loading import end_manifest
 from fleet.shift.words import ON_THE_WORD, one_line

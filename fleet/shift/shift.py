@@ -6,8 +6,8 @@ from dataclasses import asdict
 from sqlmodel import select
 
 from fleet.desk import Crew, Desk
+from fleet.entry import AT_HUB, CLOSED
 from fleet.errors import FleetError, UnrecordedError
-from fleet.ledger import AT_HUB, CLOSED
 from fleet.shift.custody import OUT, whereabouts
 from fleet.shift.drop_points import DropPoints
 from fleet.shift.duty import Duty

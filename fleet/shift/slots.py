@@ -7,7 +7,7 @@ would be delivered to each other's addresses.
 from collections.abc import Iterable
 
 from fleet.desk import Desk
-from fleet.ledger import AT_HUB
+from fleet.entry import AT_HUB
 from fleet.shift_view import Task
 from fleet.unit import Unit
 from planner.order import Order

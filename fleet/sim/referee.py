@@ -14,7 +14,8 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from fleet.ledger import AT_HUB, Entry, Ledger
+from fleet.entry import AT_HUB, Entry
+from fleet.ledger import Ledger
 from fleet.sim.crew import SimulatedCrew
 from fleet.sim.reach import pad_was_reachable
 from fleet.sim.record import Record, Samples

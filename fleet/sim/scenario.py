@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
 
+from fleet.entry import Entry
 from fleet.errors import FleetError
-from fleet.ledger import Entry
 from fleet.sim.mishaps import Mishaps, TimedFault
 from fleet.sim.referee import Verdict
 from fleet.sim.simulation import Simulation

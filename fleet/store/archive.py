@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from fleet.ledger import CLOSED, Entry
+from fleet.entry import CLOSED, Entry
 from fleet.store.records import entry_from
 from planner.order import Order, place_id
 

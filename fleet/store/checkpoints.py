@@ -14,7 +14,7 @@ from sqlmodel import col, func, select
 
 from fleet.approvals import Grant
 from fleet.decisions import Closure
-from fleet.ledger import CLOSED
+from fleet.entry import CLOSED
 from fleet.shift_view import Step
 from fleet.store.records import decision_of, event_of
 from fleet.store.tables import DecisionRow, EventRow

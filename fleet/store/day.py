@@ -18,8 +18,8 @@ from pydantic import TypeAdapter
 from sqlmodel import Session, col, func, or_, select, text
 from sqlmodel.sql.expression import SelectOfScalar
 
+from fleet.entry import CLOSED
 from fleet.errors import InputError
-from fleet.ledger import CLOSED
 from fleet.store.database import reading
 from fleet.store.tables import (
     ApprovalRow,

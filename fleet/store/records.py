@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fleet.decisions import Answer, Decision, Rejected, Trigger
-from fleet.ledger import Entry
+from fleet.entry import Entry
 from fleet.store.tables import DecisionRow, EventRow, FlightRow, OrderRow
 from fleet.view import Event, OrderState, Severity
 from maps.projection import Projection

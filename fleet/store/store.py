@@ -22,8 +22,8 @@ from sqlmodel import JSON, Session, SQLModel, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.decisions import Decision
+from fleet.entry import CLOSED, Entry
 from fleet.errors import FleetError
-from fleet.ledger import CLOSED, Entry
 from fleet.store.archive import StoredOrders
 from fleet.store.database import engine_of, migrate
 from fleet.store.tables import (

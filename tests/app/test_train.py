@@ -1,6 +1,6 @@
 import pytest
 
-from fleet.ledger import Entry
+from fleet.entry import Entry
 from fleet.store.past_days import past_days, practice_days
 from fleet.store.store import Store
 from tests.town import NOON, PROJECTION, order, town

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fleet.ledger import Entry
+from fleet.entry import Entry
 from fleet.store import tables
 from fleet.store.store import Store
 from fleet.view import OrderState

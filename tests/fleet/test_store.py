@@ -7,8 +7,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import Session, SQLModel, create_engine, select
 
+from fleet.entry import Entry
 from fleet.errors import InputError
-from fleet.ledger import Entry, Ledger
+from fleet.ledger import Ledger
 from fleet.store.database import back_up, migrate, reading
 from fleet.store.records import entry_of
 from fleet.store.store import Store

@@ -24,8 +24,8 @@ from hypothesis.stateful import (
 from firmware_bridge.sim.faults import Fault
 from fleet.control.schedule import planned_sorties
 from fleet.decisions import Command
+from fleet.entry import AT_HUB
 from fleet.errors import FleetError
-from fleet.ledger import AT_HUB
 from fleet.shift_view import DropPoint, Fate, Step
 from fleet.view import OrderState as State
 from tests.fleet.shift.rehearsal import TERMS, Rehearsal, swapping

@@ -13,6 +13,7 @@ from maps.airspace import Airspace, Paths
 from maps.arrays import Floats
 from planner.airways import Airways, Slot
 from planner.flight import Track
+from planner.hours import in_hours
 from planner.operation import Aircraft, Pad
 from planner.order import Order
 
@@ -59,7 +60,8 @@ class TrackBook:
     ) -> Track | None:
         self.survey(legs)
         paths = [self._paths[leg] for leg in legs]
-        timed_for = None if self.airways.outlook.steady else slot
+        is_open = in_hours(self.airways.operation, slot.from_s)
+        timed_for = is_open if self.airways.outlook.steady else slot
         weights_kg = tuple(order.weight_kg for order in aboard)
         key = aircraft, timed_for, weights_kg, *(path.tobytes() for path in paths)
         if key in self._old_tracks:

@@ -40,3 +40,9 @@ def test_nothing_is_planned_or_cleared_to_take_off_outside_them():
     too_soon = flight.starting(NOON + 19 * 60, flight.battery_start_wh)
     (violation,) = validate(operation, morning(operation, orders, NOON), [too_soon])
     assert violation.rule is Rule.HOURS
+
+
+def test_a_track_that_one_drone_flies_in_time_is_not_lent_to_another_after_closing():
+    operation = town(drones=2, hours=tuple(spans("11:00-12:01")))
+    plan = plan_for(operation, [order(f"o{n}", 3000 + 5 * n, -2000, kg=2.7) for n in range(2)])
+    assert plan.flights and all(in_hours(operation, flight.start_s) for flight in plan.flights)

@@ -56,6 +56,8 @@ def attach(
 ) -> None:
     if context.invoked_subcommand is None:
         station_commands.console(None, read_only, imperial, blocks)
+    elif read_only or imperial or blocks:
+        raise InputError(f"put options after the command: roost {context.invoked_subcommand} --...")
 
 
 roost.command()(station_commands.station)

@@ -40,6 +40,8 @@ class StationProcess:
     def start(cls, socket_path: Path, *command: str | Path, stdin: int) -> StationProcess:
         """In a session of its own, so that it outlives the terminal."""
         log_path = socket_path.with_suffix(".log")
+        if log_path.exists():  # it may say why the last station crashed
+            log_path.replace(socket_path.with_suffix(".previous.log"))
         with log_path.open("wb") as log:
             process = subprocess.Popen(
                 [sys.executable, "-m", *command],

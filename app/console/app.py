@@ -220,7 +220,9 @@ class Console(App[None]):
             return False
         where = isinstance(self.focused, TextBox), isinstance(self.screen, Scanner)
         of_a_label = event.is_printable or event.key in ("enter", "tab")
-        return of_a_label and self._bursts.is_stray(event.time, *where)
+        by_hand = self.feed.picture is not None and self.feed.picture.snapshot.duty.manual
+        perilous = by_hand and event.character in ("H", "R", "L", "l")
+        return of_a_label and self._bursts.is_stray(event.time, *where, perilous)
 
     def _ring(self) -> None:
         snapshot = self.feed.picture.snapshot if self.feed.picture else None

@@ -24,17 +24,21 @@ TASK_ROWS, OUTCOME_ROWS = 6, 4
 
 
 class Bursts:
-    """Once a scanner has been used here, a label such as "Lausanne" must not land the fleet."""
+    """Where there may be a scanner, a label such as "Lausanne" must not land the fleet."""
 
     def __init__(self) -> None:
         self._last_s, self._in_scan, self._known = 0.0, 0, False
-        self._began_as_text = False
+        self._began_as_text = self._perilous = False
 
-    def is_stray(self, time_s: float, typing: bool, scanning: bool) -> bool:
-        """Call for each key that a scanner types. Nor may a label fill a form that it opened."""
+    def is_stray(self, time_s: float, typing: bool, scanning: bool, perilous: bool) -> bool:
+        """Call for each key that a scanner types. Nor may a label fill a form that it opened.
+
+        A `perilous` key asks to command aircraft, at a station whose crew may have scanners.
+        """
         quick, self._last_s = time_s - self._last_s < BURST_S, time_s
         self._in_scan = self._in_scan + 1 if quick and scanning else 0
-        self._known |= self._in_scan >= 3
+        self._known |= self._in_scan >= 3 or (quick and self._perilous)
+        self._perilous = perilous and not typing
         self._began_as_text = self._began_as_text if quick else typing
         return quick and self._known and not (scanning or self._began_as_text)
 

@@ -119,3 +119,8 @@ def test_the_public_sites_pass_an_independent_checker(roost, shared, tmp_path, n
     assert " 0 violations" in subprocess.run(checker, capture_output=True, text=True).stdout
     unserved = {each["id"] for each in json.loads(saved.read_text())["unserved"]}
     assert unserved.isdisjoint((site.parent / "must_serve.txt").read_text().split())
+
+
+def test_a_console_option_before_the_command_is_refused_and_not_dropped(roost, site):
+    status, _, err = roost("--read-only", "console", site)
+    assert (status, "after the command" in err) == (2, True)

@@ -4,6 +4,7 @@ One lock guards the station. Sources are polled, a changed world is prepared and
 outside it, so that neither a slow server nor a national zone file nor a client delays a tick.
 """
 
+import logging
 import threading
 import time
 from abc import abstractmethod
@@ -26,7 +27,7 @@ from fleet.site_file import LoadedSite, SiteWatcher
 from fleet.station import Station, changed_parts
 from fleet.store.database import reading
 from fleet.store.tables import ActionRow
-from fleet.view import ON_THE_GROUND, Chart, Recording, Snapshot, Status
+from fleet.view import ON_THE_GROUND, Chart, Recording, Severity, Snapshot, Status
 from maps.errors import MapError
 from maps.wind import Wind
 
@@ -167,11 +168,21 @@ class LiveStation(Service):
         self._control.tick()
 
     def _follow(self) -> None:
+        """An error here must not end a station that has aircraft up. It is told once."""
+        told = ""
         while not self._stop.wait(POLL_S):
-            if site := self._watcher.poll(time.time()):
+            try:
+                if site := self._watcher.poll(time.time()):
+                    with self._lock:
+                        self._take_up(site)
+                self.renew_world()
+            except Exception as error:
+                text = f"Roost failed in following its sources, so launches are held: {error!r}"
                 with self._lock:
-                    self._take_up(site)
-            self.renew_world()
+                    self._control.station.hold()
+                    if text != told:
+                        logging.getLogger(__name__).exception("following the sources failed")
+                        self._control.desk.log("error", told := text, severity=Severity.ALARM)
 
     def _take_up(self, site: LoadedSite) -> None:
         if not self._stop.is_set():

@@ -61,7 +61,8 @@ class Supervisor:
         if self._asked or abs(now_s - self._shadowed_s) >= SHADOW_S:
             self._shadowed_s = now_s
             self._look_ahead()
-            self._allow_for_wind()
+            with self.guard(None):
+                self._allow_for_wind()
         self._answer_all()
         if abs(now_s - self._scanned_s) >= MEETINGS_S:
             self._scanned_s = now_s

@@ -229,3 +229,8 @@ def test_a_live_station_follows_its_files(tmp_path, monkeypatch):
         assert live.snapshot().wind.speed_ms == 4
         wind.write_text(forecast(2, NOON))
         sees(lambda now: now.wind.speed_ms == 2)
+
+        monkeypatch.setattr(live, "renew_world", lambda: 1 / 0)
+        sees(lambda now: any("failed in following" in event.text for event in now.events))
+        orders.write_text("id,lat,lon,kg\nd,50.0,9.98,1\n")
+        sees(lambda now: "d" in [each.id for each in now.orders])

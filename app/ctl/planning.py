@@ -8,7 +8,7 @@ import typer
 from app import options
 from app.ctl.twin import Answer, Line, clock, ctl, done, table, twin, wait_for_plan
 from app.output_file import map_format, write_output
-from app.words import percent
+from app.words import counted, percent
 
 zone = typer.Typer(help="Add and remove temporary zones.", no_args_is_help=True)
 permit = typer.Typer(help="Record and withdraw permits for published zones.", no_args_is_help=True)
@@ -157,7 +157,7 @@ def _comparison(line: Line, found: dict[str, Any] | None, otherwise: str) -> Ans
 
     def totals(t: dict[str, Any]) -> str:
         served = f"{t['served']} to deliver, {t['unserved']} unserved"
-        return f"{served}, {t['flights']} flights, {t['energy_wh']:,.0f} Wh"
+        return f"{served}, {counted(t['flights'], 'flight')}, {t['energy_wh']:,.0f} Wh"
 
     def fate(a: dict[str, Any] | None) -> str:
         return (

@@ -6,9 +6,14 @@ from firmware_bridge.events import Dropped
 from fleet.desk import Crew, Desk
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from planner.operation import Operation, Pad
 from planner.order import Order
 
 ON_PAD_M = 5.0
+
+
+def pad_at(operation: Operation, lat: float, lon: float) -> Pad | None:
+    return operation.pad_near(operation.world.projection.to_xy(lat, lon), ON_PAD_M)
 
 
 def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
@@ -35,8 +40,7 @@ def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
 def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
     flight, telemetry = unit.flight, unit.vehicle.telemetry
     assert flight and telemetry
-    xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
-    unit.pad, unit.landed_s = desk.operation.pad_near(xy, ON_PAD_M), desk.now_s
+    unit.pad, unit.landed_s = pad_at(desk.operation, telemetry.lat, telemetry.lon), desk.now_s
     unit.flight, unit.diversion, unit.failsafe, unit.escapes = None, None, False, ()
     unit.aboard = [o for o in unit.aboard if desk.ledger[o.id].state is OrderState.ABOARD]
     unweighed, unit.unweighed = unit.unweighed, []

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from fleet.approvals import Approvals, Sortie, sorties_of
 from fleet.decisions import Answer, Closure, Decision, Trigger
+from fleet.errors import UnrecordedError
 from fleet.ledger import Ledger
 from fleet.shift.terms import Terms
 from fleet.store.checkpoints import checkpoints
@@ -171,6 +172,10 @@ class Desk:
             self.store.keep(name, value)
         self.store.save_orders(self.ledger.take_changes(), self.now_s)
         return self.store.commit()
+
+    def require_saved(self) -> None:
+        if not self.save():
+            raise UnrecordedError(f"Cannot record that: {self.store.trouble}.")
 
     def is_hub(self, pad: Pad | None) -> bool:
         return pad is not None and self.operation.sites[pad.site].kind is SiteKind.HUB

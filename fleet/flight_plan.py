@@ -50,6 +50,12 @@ def route_of(flight: Flight, projection: Projection) -> tuple[Waypoint, ...]:
     )
 
 
+def points_of(waypoints: Sequence[Waypoint], projection: Projection) -> Floats:
+    """Rows of east, north and height, as a track has them."""
+    lat, lon, alt_m = np.array([(each.lat, each.lon, each.alt_amsl_m) for each in waypoints]).T
+    return np.column_stack([projection.to_xy(lat, lon), alt_m])
+
+
 def provisioned(
     airways: Airways, flight: Flight, taken: Collection[Pad] = (), branches: bool = True
 ) -> tuple[FlightPlan, tuple[Escape, ...]]:

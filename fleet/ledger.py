@@ -12,7 +12,7 @@ from itertools import takewhile
 from typing import Protocol
 
 from fleet.entry import AT_HUB, CLOSED, NEXT, WRITTEN_OFF, Entry
-from fleet.errors import FleetError
+from fleet.errors import FleetError, UnknownError
 from fleet.view import OrderState as State
 from planner.flight import Flight, Plan
 from planner.order import Order
@@ -89,6 +89,12 @@ class Ledger:
         if order_id not in self._entries and self._archive:
             self._recall(self._archive.named(order_id))
         return self._entries.get(order_id)
+
+    def require(self, order_id: str) -> Entry:
+        """For a name that a client gave."""
+        if (entry := self.get(order_id)) is None:
+            raise UnknownError(f"There is no order {order_id!r}.")
+        return entry
 
     def find(self, key: tuple[str, str]) -> Entry | None:
         if key not in self._latest and self._archive:

@@ -19,7 +19,7 @@ from fleet.control.control import Control
 from fleet.control.recording import sampled
 from fleet.control.service import Service
 from fleet.control.snapshots import snapshot
-from fleet.errors import FleetError, UnrecordedError
+from fleet.errors import FleetError
 from fleet.plan_view import Changes, Preflight, Profile, Schedule
 from fleet.recorder import phase_of
 from fleet.sim.simulation import Simulation
@@ -82,8 +82,7 @@ class LiveStation(Service):
     def require_saved(self) -> None:
         if self._control.desk.store.trouble or self._stop.is_set():
             with self.looking() as control:
-                if not control.desk.save():
-                    raise UnrecordedError(f"Cannot record that: {control.desk.store.trouble}.")
+                control.desk.require_saved()
 
     def chart(self) -> Chart:
         with self.looking() as control:

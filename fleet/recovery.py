@@ -16,16 +16,15 @@ from firmware_bridge.events import Adopted, Dropped, Event, Failed, Landed, Requ
 from firmware_bridge.route import Action, Route
 from firmware_bridge.telemetry import Telemetry
 from fleet import weighings
-from fleet.arrivals import ON_PAD_M
+from fleet.arrivals import ON_PAD_M, pad_at
 from fleet.desk import Desk
+from fleet.flight_plan import points_of
 from fleet.store.records import flight_of
 from fleet.store.tables import FlightRow
 from fleet.unit import OFF_PAD, Unit
 from fleet.view import Severity
-from maps.arrays import Floats
 from planner.airways import Slot
 from planner.flight import Flight
-from planner.operation import Pad
 from planner.order import Order
 
 STILL_S = 3.0  # disarmed for this long, it is not about to obey the last station's order to arm
@@ -122,7 +121,8 @@ class Recovery:
         desk, sysid = self._desk, unit.drone.sysid
         unit.flight, unit.lost = flight, None
         first_stop_s = min([flight.end_s, *(at_s for _, at_s in flight.deliveries)])
-        if flight.origin and self._pad(telemetry) == flight.origin and desk.now_s < first_stop_s:
+        pad = pad_at(desk.operation, telemetry.lat, telemetry.lon)
+        if flight.origin and pad == flight.origin and desk.now_s < first_stop_s:
             self._tell(
                 unit, Failed(sysid, Request.LAUNCH, "the station stopped as it was to leave")
             )
@@ -162,7 +162,7 @@ class Recovery:
     def _is_route_of(self, flight: Flight, route: Route) -> bool:
         """An escape may have been joined midway, so a track is matched from its end."""
         planned = flight.track.points[1:, :2]
-        flown = self._points(route)[-len(planned) :, :2]
+        flown = points_of(route, self._desk.operation.world.projection)[-len(planned) :, :2]
         drops = sum(each.action is Action.DROP for each in route)
         if (len(flown), drops) != (len(planned), len(flight.track.drops)):
             return False
@@ -172,8 +172,10 @@ class Recovery:
         """A diversion that was not yet on record, or the autopilot's own return."""
         desk, telemetry = self._desk, unit.vehicle.telemetry
         assert telemetry
-        here = replace(ahead[0], lat=telemetry.lat, lon=telemetry.lon)
-        points = self._points([replace(here, alt_amsl_m=telemetry.alt_amsl_m), *ahead])
+        here = replace(
+            ahead[0], lat=telemetry.lat, lon=telemetry.lon, alt_amsl_m=telemetry.alt_amsl_m
+        )
+        points = points_of([here, *ahead], desk.operation.world.projection)
         aboard = recorded.aboard[passed:]
         drops = [i for i, each in enumerate(ahead, 1) if each.action is Action.DROP][: len(aboard)]
         slot = Slot(desk.now_s, desk.now_s)
@@ -192,7 +194,7 @@ class Recovery:
         if telemetry.armed or telemetry.faults:
             return
         self._unplaced.discard(unit)
-        if (pad := self._pad(telemetry)) is None:
+        if (pad := pad_at(desk.operation, telemetry.lat, telemetry.lon)) is None:
             unit.pad = None
             desk.ground(unit, OFF_PAD)
         elif pad != unit.pad:
@@ -202,15 +204,6 @@ class Recovery:
                 self._brought_back(unit)
             desk.log("recovery", f"{unit.id} is on {pad}", unit)
             desk.replan(f"{unit.id} has moved")
-
-    def _pad(self, telemetry: Telemetry) -> Pad | None:
-        operation = self._desk.operation
-        xy = operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
-        return operation.pad_near(xy, ON_PAD_M)
-
-    def _points(self, route: Route) -> Floats:
-        lat, lon, alt_m = np.array([(each.lat, each.lon, each.alt_amsl_m) for each in route]).T
-        return np.column_stack([self._desk.operation.world.projection.to_xy(lat, lon), alt_m])
 
 
 def _drops_due(flight: Flight, now_s: float) -> int:

@@ -2,7 +2,7 @@
 
 from fleet.desk import Desk
 from fleet.entry import CLOSED
-from fleet.errors import FleetError, UnknownError
+from fleet.errors import FleetError
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.dispatch.adopted import values_for
@@ -48,8 +48,7 @@ class Rounds:
             next(filter(self._make, round_.moves), None)
 
     def that_weighed(self, order_id: str) -> Round:
-        if (entry := self._desk.ledger.get(order_id)) is None:
-            raise UnknownError(f"There is no order {order_id!r}.")
+        entry = self._desk.ledger.require(order_id)
         if entry.state in CLOSED or order_id not in self._weighed_in:
             raise FleetError(f"{order_id} is {entry.state.value}, and no plan has it in hand.")
         return self._weighed_in[order_id]

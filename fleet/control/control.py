@@ -8,7 +8,7 @@ from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
 from fleet.control.schedule import planned_sorties
 from fleet.entry import AT_HUB, CLOSED, Entry
-from fleet.errors import FleetError, UnknownError
+from fleet.errors import FleetError
 from fleet.ledger import KEPT_H
 from fleet.plan_view import Changes, Check, Comparison, Preflight, SortieState
 from fleet.shift.board import Overview
@@ -17,7 +17,7 @@ from fleet.shift_view import Board
 from fleet.site_file import LoadedSite
 from fleet.station import Station
 from fleet.store.checkpoints import RECENT_EVENTS
-from fleet.view import OrderState, Progress, Severity
+from fleet.view import Progress, Severity
 
 
 class Control:
@@ -137,7 +137,7 @@ class Control:
 
     def pin(self, order_id: str, drone: str | None) -> None:
         desk = self.desk
-        if (state := self._state(order_id)) not in AT_HUB:
+        if (state := desk.ledger.require(order_id).state) not in AT_HUB:
             raise FleetError(f"{order_id} is {state.value}, so its drone cannot be chosen.")
         if drone is None:
             desk.pins.pop(order_id, None)
@@ -151,11 +151,6 @@ class Control:
         if unit.excluded != excluded:
             unit.excluded = excluded
             self._announce(f"{drone} is {'excluded from' if excluded else 'back in'} the plans")
-
-    def _state(self, order_id: str) -> OrderState:
-        if (entry := self.desk.ledger.get(order_id)) is None:
-            raise UnknownError(f"There is no order {order_id!r}.")
-        return entry.state
 
     def _grant(self, sorties: Sequence[Sortie], operator: str) -> None:
         desk = self.desk

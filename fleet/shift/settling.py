@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from fleet.desk import Crew, Desk
 from fleet.entry import Entry
-from fleet.errors import FleetError, UnknownError
+from fleet.errors import FleetError
 from fleet.shift.custody import Links, record
 from fleet.shift.loading import end_manifest
 from fleet.shift.words import ON_THE_WORD, one_line
@@ -28,7 +28,8 @@ class Settling:
             self.links.add(row.order_id, str(row.replacement))
 
     def settle(self, order_id: str, fate: Fate, operator: str, note: str = "") -> None:
-        desk, entry, note = self._desk, self._entry(order_id), one_line(note, "A note", 500, 0)
+        desk, entry = self._desk, self._desk.ledger.require(order_id)
+        note = one_line(note, "A note", 500, 0)
         order, unit = entry.order, desk.units.get(entry.drone or "")
         self._check(entry, unit, fate)
         if unit and not (unit.flight or unit.lost):
@@ -47,7 +48,7 @@ class Settling:
 
     def replace(self, order_id: str, operator: str) -> Entry:
         """A new order for the same address. Its due time goes with it, unless that has passed."""
-        desk, entry = self._desk, self._entry(order_id)
+        desk, entry = self._desk, self._desk.ledger.require(order_id)
         if entry.state not in (OrderState.RECOVERED, OrderState.LOST):
             raise FleetError(f"{order_id} is {entry.state.value}, not recovered or lost.")
         if already := self.links.replaced_by.get(order_id):
@@ -93,8 +94,3 @@ class Settling:
             end_manifest(desk, unit, unit.manifest.index(order), why)
         unit.queue.clear()
         desk.replan(why)
-
-    def _entry(self, order_id: str) -> Entry:
-        if (entry := self._desk.ledger.get(order_id)) is None:
-            raise UnknownError(f"There is no order {order_id!r}.")
-        return entry

@@ -7,7 +7,7 @@ from sqlmodel import select
 
 from fleet.desk import Crew, Desk
 from fleet.entry import AT_HUB, CLOSED
-from fleet.errors import FleetError, UnrecordedError
+from fleet.errors import FleetError
 from fleet.shift.custody import OUT, whereabouts
 from fleet.shift.drop_points import DropPoints
 from fleet.shift.duty import Duty
@@ -59,8 +59,7 @@ class Shift:
             raise FleetError(f"The shift cannot close with {listed(flying)} in the air.")
         if out := [f"{parcel.order} {parcel.where}" for parcel in self.parcels_out()]:
             raise FleetError(f"First unload or settle: {listed(out)}.")
-        if not desk.save():
-            raise UnrecordedError(f"Cannot record that: {desk.store.trouble}.")
+        desk.require_saved()
         parcels = self._reckon(opened_s)
         details = {"opened_s": opened_s, "parcels": list(map(asdict, parcels))}
         desk.approvals.withdraw()

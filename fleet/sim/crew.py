@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from firmware_bridge.sim.fleet import SimulatedCopter
-from fleet.arrivals import ON_PAD_M
+from fleet.arrivals import pad_at
 from fleet.station import Station
 from planner.operation import Drone, Operation, Site
 from planner.order import Order
@@ -76,8 +76,7 @@ class SimulatedCrew:
                 self._repair(station, name, copter)
 
     def _meet(self, name: str, copter: SimulatedCopter, now_s: float) -> None:
-        xy = self._operation.world.projection.to_xy(copter.lat, copter.lon)
-        pad = self._operation.pad_near(xy, ON_PAD_M)
+        pad = pad_at(self._operation, copter.lat, copter.lon)
         site = self._sites[name] = self._operation.sites[pad.site] if pad else None
         self._swapped_s[name] = now_s + (site.swap_s if site and site.swap_s else math.inf)
 

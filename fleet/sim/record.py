@@ -9,7 +9,7 @@ import numpy as np
 
 from firmware_bridge.sim.faults import Fault
 from firmware_bridge.sim.fleet import SimulatedCopter
-from fleet.arrivals import ON_PAD_M
+from fleet.arrivals import ON_PAD_M, pad_at
 from maps.arrays import Bools, Floats, Ints
 from maps.zones import Zone
 from planner.operation import Operation, Pad
@@ -116,7 +116,7 @@ class Record:
         self.landings.append(Landing(number, took_off_s, now_s, pad, *outcome))
 
     def _park(self, number: int, copter: SimulatedCopter, now_s: float) -> Pad | None:
-        if pad := self.operation.pad_near(self._xy(copter), ON_PAD_M):
+        if pad := pad_at(self.operation, copter.lat, copter.lon):
             self._parked[number] = Block(pad, now_s)
             self.stays.append(self._parked[number])
         return pad

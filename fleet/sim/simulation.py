@@ -11,7 +11,6 @@ from firmware_bridge.sim.airframe import Airframe
 from firmware_bridge.sim.faults import DRAINS, Fault
 from firmware_bridge.sim.fleet import SimulatedCopter, SimulatedFleet
 from firmware_bridge.sitl.fleet import SitlFleet
-from fleet.errors import FleetError, suggest
 from fleet.shift.terms import USUAL, Terms
 from fleet.sim.crew import SimulatedCrew
 from fleet.sim.record import Record
@@ -88,9 +87,7 @@ class Simulation:
         self.crew.tick(self.station)
 
     def inject(self, fault: Fault, drone: str) -> None:
-        if drone not in self.copters:
-            raise FleetError(f"There is no drone {drone!r}; {suggest(drone, self.copters)}")
-        self.copters[drone].inject(fault)
+        self.copters[self.station.unit(drone).id].inject(fault)
         if fault in DRAINS or fault is Fault.WIND:
             self.record.troubles_s.append((self.now_s, drone))
         self.tell(f"Injected a {fault.value} fault into {drone}", drone)

@@ -3,7 +3,7 @@
 import math
 
 from firmware_bridge.telemetry import Telemetry
-from fleet.arrivals import ON_PAD_M
+from fleet.arrivals import pad_at
 from fleet.decisions import Answer, Trigger
 from fleet.desk import Desk
 from fleet.supervision.battery import Gauge, Voltmeter
@@ -98,8 +98,8 @@ class Attendant:
         self._reboots, self._booted_s = telemetry.reboots, desk.now_s
         desk.log("reboot", f"{unit.id}'s autopilot has restarted", unit, self._unless_swapping())
         # The news can come before that of its landing.
-        xy = desk.operation.world.projection.to_xy(telemetry.lat, telemetry.lon)
-        if (watch := self.watch) and watch.aloft and not desk.operation.pad_near(xy, ON_PAD_M):
+        pad = pad_at(desk.operation, telemetry.lat, telemetry.lon)
+        if (watch := self.watch) and watch.aloft and not pad:
             desk.ground(unit, "its autopilot restarted in flight")
         else:
             self._gauge.forget_charge()

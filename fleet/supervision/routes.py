@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fleet.arrivals import ON_PAD_M
+from fleet.flight_plan import points_of
 from fleet.supervision.attendant import yield_control
 from fleet.supervision.watch import Watch
 from fleet.view import OrderState
@@ -23,8 +24,7 @@ def take_up_return(watch: Watch) -> None:
     if not unit.failsafe:
         faulty = bool(vehicle.telemetry and vehicle.telemetry.faults)
         yield_control(watch, "its autopilot's failsafe has taken its return path", faulty)
-    lat, lon, alt_m = np.array([(w.lat, w.lon, w.alt_amsl_m) for w in vehicle.route]).T
-    route = np.column_stack([desk.operation.world.projection.to_xy(lat, lon), alt_m])
+    route = points_of(vehicle.route, desk.operation.world.projection)
     ahead = route[min(vehicle.waypoint, len(route) - LANDING_POINTS) :]
     rest = replace(watch.rest(), destination=desk.operation.pad_near(route[-1, :2], ON_PAD_M))
     points = np.vstack([rest.track.points[0], ahead])

@@ -66,7 +66,8 @@ def solve_afresh(
     rollouts = min(int(shares.model * seconds / (orders * ROLLOUT_S_PER_ORDER)), MOST_ROLLOUTS)
     # Rounded up, so that the first plan of any day compiles what a later one may need.
     steps = math.ceil(shares.two_opt * seconds / (STEP_S + orders * STEP_S_PER_ORDER))
-    steps *= orders <= MOST_TWO_OPT_ORDERS
+    if orders > MOST_TWO_OPT_ORDERS:
+        steps = 0
     improver = walking.Exported(default_backend())
 
     began_s = time.perf_counter()

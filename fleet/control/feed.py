@@ -12,9 +12,9 @@ from sqlmodel import Session, col, func, select
 from fleet.errors import InputError
 from fleet.shift.words import for_sender
 from fleet.store.tables import EventRow, OrderChangeRow, OrderRow
+from planner.hours import DAY_S
 
 PAGE = 500
-DAY_S = 24 * 3600.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The values that a site has adopted, in the user's data folder. A new site has none."""
 
-import hashlib
 import json
 import shutil
 from functools import lru_cache
@@ -15,6 +14,7 @@ from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.model.backend import default_backend, why_no_models
 from planner.model.graph import Graph
+from planner.site_folders import digest, replacing
 
 INDEX, TABLE = "values.json", "table.npz"
 
@@ -30,20 +30,14 @@ def values_for(site_name: str) -> Values | None:
 
 
 def adopt(site_name: str, values: Values) -> None:
-    """A plan made meanwhile gets the old values, the new or none, and never a part of each."""
-    folder = folder_of(site_name)
-    staged = folder.with_suffix(".new")
-    shutil.rmtree(staged, ignore_errors=True)
-    staged.mkdir(parents=True)
-    match values.estimate:
-        case Table(cells, worths):
-            np.savez(staged / TABLE, cells=cells, worths=worths)
-        case Cerebellum(graph):
-            shutil.copy(graph.path, staged)
-            shutil.copy(graph.half_path, staged)
-    (staged / INDEX).write_text(json.dumps({"order_value": values.order_value}))
-    shutil.rmtree(folder, ignore_errors=True)
-    staged.rename(folder)
+    with replacing(folder_of(site_name)) as staged:
+        match values.estimate:
+            case Table(cells, worths):
+                np.savez(staged / TABLE, cells=cells, worths=worths)
+            case Cerebellum(graph):
+                shutil.copy(graph.path, staged)
+                shutil.copy(graph.half_path, staged)
+        (staged / INDEX).write_text(json.dumps({"order_value": values.order_value}))
 
 
 def networks() -> list[Graph]:
@@ -53,7 +47,7 @@ def networks() -> list[Graph]:
 
 
 def folder_of(site_name: str) -> Path:
-    return _root() / hashlib.sha256(site_name.encode()).hexdigest()[:16]
+    return _root() / digest(site_name.encode())
 
 
 @lru_cache(maxsize=1)

@@ -14,7 +14,8 @@ import h3
 import numpy as np
 
 from maps.arrays import Floats
-from planner.dispatch.values import DAY_S, places_of
+from planner.dispatch.values import places_of
+from planner.hours import DAY_S
 from planner.model.backend import default_backend
 from planner.model.graph import Array, Graph, Input, Span
 from planner.search.problem import Records

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from maps.arrays import Floats, Ints
-from planner.dispatch.values import DAY_S, TRANSITION, states
+from planner.dispatch.values import TRANSITION, states
+from planner.hours import DAY_S
 from planner.network import Network
 from planner.search.problem import Problem, Records
 from planner.search.routes import Routes

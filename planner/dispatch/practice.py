@@ -20,9 +20,10 @@ from planner.dispatch.edges import edge_bench
 from planner.dispatch.logbook import Logbook
 from planner.dispatch.matching import Rule, best_pairs, match
 from planner.dispatch.moves import berth, rebased, worthwhile_moves
-from planner.dispatch.values import DAY_S, Values, with_horizon
+from planner.dispatch.values import Values, with_horizon
 from planner.dispatch.window import LEAVING_S, Window
 from planner.formulation import formulate, wh_per_value
+from planner.hours import DAY_S
 from planner.network import Network
 from planner.operation import Operation
 from planner.order import Order

@@ -12,7 +12,8 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from maps.arrays import Floats, Ints
-from planner.dispatch.values import DAY_S, DISCOUNT_S, places_of
+from planner.dispatch.values import DISCOUNT_S, places_of
+from planner.hours import DAY_S
 from planner.search.problem import Records
 
 RESOLUTION = 8  # hexagons about a kilometre across

@@ -15,7 +15,6 @@ from planner.operation import Operation
 from planner.search.horizon import HORIZON_SLOT_S
 from planner.search.problem import Problem, Records
 
-DAY_S = 24 * 3600.0
 DISCOUNT_S = 2 * 3600.0  # over which value falls by a factor of e
 LEVELS = 5  # of charge in a horizon, from empty to full
 OVERRUN_S = 3600.0  # a flight may land this long after the last take-off

@@ -1,6 +1,5 @@
 """The graphs that come with Roost. CI and `roost doctor` build and check every one."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from planner.model.graph import Graph, Input, Span
 from planner.model.options import OPTIONS
 from planner.model.scene import LEG_FEATURES, NODE_FEATURES
 from planner.model.view import FEATURES
+from planner.site_folders import digest
 from planner.two_opt.moves import END_FEATURES, MOVE_FEATURES, MOVES
 from planner.two_opt.neighbourhood import EDGE_FEATURES, NEIGHBOURS
 
@@ -68,7 +68,7 @@ SHIPPED = (ENCODER, STEP, EDGES, MOVES_GRAPH)
 
 def own_folder(site_name: str) -> Path:
     """Where a site's fine-tuned weights go."""
-    return _fine_tuned() / _digest(site_name.encode())
+    return _fine_tuned() / digest(site_name.encode())
 
 
 def weights_for(site_name: str) -> Path:
@@ -84,8 +84,4 @@ def installed() -> list[Graph]:
 
 def _fine_tuned() -> Path:
     """Apart for each shipped model, as weights tuned from an older one may not fit its inputs."""
-    return platformdirs.user_data_path("roost") / "models" / _digest(STEP.version()[0].read_bytes())
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+    return platformdirs.user_data_path("roost") / "models" / digest(STEP.version()[0].read_bytes())

@@ -1,7 +1,6 @@
 """Fine-tune a site's route model on its own past orders, and adopt the result only if it wins."""
 
 import copy
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from planner.operation import Operation
 from planner.order import Order
 from planner.planning import Planner, morning
 from planner.search.starts import solo_costs
+from planner.site_folders import replacing
 from planner.training import weights
 from planner.training.evaluation import greedy_scores, wins
 from planner.training.learner import Learner, Report
@@ -83,7 +83,8 @@ def fine_tune(
     weights.save(learner.model, folder)
     plot_curve(learner.history, ["history"], folder / "curve.svg")
     if adopted := wins(tuned, before):
-        _install(folder, own_folder(operation.name))
+        with replacing(own_folder(operation.name)) as staged:
+            weights.copy(folder, staged)
     return Verdict(split, len(held_out), float(np.expm1(np.mean(tuned - before))), adopted)
 
 
@@ -102,15 +103,3 @@ def _clusters(operation: Operation, orders: Sequence[Order], start_s: float) -> 
 def _thinned(cluster: Cluster, rng: np.random.Generator) -> Cluster:
     count = max(1, round(KEPT_SHARE * len(cluster.orders)))
     return cluster._replace(orders=rng.choice(cluster.orders, count, replace=False).tolist())
-
-
-def _install(folder: Path, own: Path) -> None:
-    """A plan made meanwhile gets one whole model or another, never half of each."""
-    staged, retired = own.with_suffix(".new"), own.with_suffix(".old")
-    for leftover in (staged, retired):
-        shutil.rmtree(leftover, ignore_errors=True)
-    staged.mkdir(parents=True)
-    weights.copy(folder, staged)
-    if own.exists():
-        own.rename(retired)
-    staged.rename(own)

@@ -6,8 +6,9 @@ import pytest
 
 from planner.dispatch.adopted import adopt, folder_of, networks, values_for
 from planner.dispatch.table import learn_table
-from planner.dispatch.values import DAY_S, DISCOUNT_S, STATE, TRANSITION, Values
+from planner.dispatch.values import DISCOUNT_S, STATE, TRANSITION, Values
 from planner.errors import PlannerError
+from planner.hours import DAY_S
 from tests.two_hubs import worth
 
 PLACES = [(50.0, 10.0), (50.2, 10.3)]

@@ -1,0 +1,24 @@
+"""The folders that hold what a site has learned: their names, and replacing one whole."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Fill what this yields. A plan made meanwhile gets the old, the new or none, never a mix."""
+    staged, retired = folder.with_suffix(".new"), folder.with_suffix(".old")
+    for leftover in (staged, retired):
+        shutil.rmtree(leftover, ignore_errors=True)
+    staged.mkdir(parents=True)
+    yield staged
+    if folder.exists():
+        folder.rename(retired)
+    staged.rename(folder)

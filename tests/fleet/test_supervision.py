@@ -13,75 +13,13 @@ from firmware_bridge.sim.faults import Fault
 from firmware_bridge.telemetry import Status
 from fleet.decisions import Answer, Closure, Command, Trigger
 from fleet.errors import FleetError
-from fleet.sim.mishaps import Mishaps, TimedFault
-from fleet.sim.simulation import Simulation
 from fleet.sim.upsets import Upset
 from fleet.supervision.battery import Gauge
 from fleet.supervision.watch import Watch
-from maps.schedule import Period
 from maps.wind import ConstantWind
-from maps.zones import Zones
 from planner.operation import Pad
-from tests.town import COURIER, GROUND_M, NOON, PROJECTION, order, site, town, zone
-
-HOME = Pad("depot", 0)
-SINGLE = replace(COURIER, parcels=1)
-HARM = ["aircraft_lost", "zone_incursions", "separation_losses", "orders_unaccounted"]
-
-
-class Day:
-    def __init__(self, operation, orders, *faults):
-        self.simulation = simulation = Simulation(operation, orders, NOON, seed=0)
-        self.station, self.desk = simulation.station, simulation.station.desk
-        self.copter, self.unit = simulation.copters["d1"], self.desk.units["d1"]
-        self._mishaps = Mishaps(simulation, 0, [TimedFault(kind, "d1", s) for kind, s in faults])
-        self.station.plan()
-        self.until(lambda: self.unit.queue)
-        self.station.launch()
-        self.until(lambda: self.copter.airborne)
-
-    def run(self, seconds):
-        for _ in range(seconds):
-            self.simulation.advance()
-            self._mishaps.tick()
-
-    def until(self, condition):
-        while not condition():
-            assert self.desk.now_s < NOON + 3000, [event.text for event in self.desk.events]
-            self.run(1)
-
-    def land(self):
-        """Fly until d1 is down, and give the referee's counts."""
-        self.until(lambda: not self.unit.flight)
-        counts = self.simulation.verdict().counts
-        assert [counts[name] for name in HARM] == [0] * len(HARM)
-        assert not [event.text for event in self.desk.events if event.kind == "error"]
-        return counts
-
-    def change(self, **parts):
-        world = replace(self.desk.operation.world, **parts)
-        self.station.change_world(self.desk.airways.changed(world, self.desk.now_s))
-
-    @property
-    def xy(self):
-        return PROJECTION.to_xy(self.copter.lat, self.copter.lon)
-
-    @property
-    def answers(self):
-        return [(each.trigger, each.answer) for each in self.desk.decisions.values()]
-
-
-@pytest.fixture
-def fly():
-    days = []
-
-    def start(operation=None, orders=None, *faults):
-        days.append(Day(operation or town(), orders or [order("a", 1500)], *faults))
-        return days[-1]
-
-    yield start
-    for day in days:
-        day.station.close()
+from tests.fleet.supervised_day import HOME, SINGLE
+from tests.town import COURIER, NOON, PROJECTION, order, site, town
 
 
 def test_noise_and_spikes_in_the_percentage_are_not_believed():
@@ -195,85 +133,6 @@ def test_a_new_forecast_gives_a_flight_new_speeds(fly):
     assert day.answers == [(Trigger.WEATHER, Answer.REROUTE)]
 
 
-def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
-    day = fly(town(), [order("a", 700)])
-    day.until(lambda: day.xy[0] > 699 and day.copter.alt_amsl_m < GROUND_M + 15)
-    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
-    while day.copter.alt_amsl_m < GROUND_M + 30:
-        assert day.xy == pytest.approx((700, 0), abs=1)
-        day.run(1)
-    assert day.land()["delivered"] == 0
-    assert day.answers == [(Trigger.ZONE, Answer.HOLD), (Trigger.ZONE, Answer.RETURN)]
-    assert not [event for event in day.desk.events if "doubt" in event.text]
-
-
-def test_a_drone_that_stopped_short_of_a_zone_stays_there_through_a_silence(fly):
-    day = fly()
-    day.until(lambda: day.xy[0] > 300)
-    day.simulation.fleet.link.delay_s = 0.4  # so that the way round is not aboard at once
-    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
-    day.until(lambda: day.unit.vehicle.held)
-    day.simulation.inject(Fault.LINK, "d1")
-    while day.copter.silence_s > 0:
-        assert day.xy[0] < 550
-        day.run(1)
-    assert day.land()["delivered"] == 1
-
-
-def test_a_drone_that_is_crossing_a_zone_steps_out_of_it_before_an_upload(fly):
-    day = fly()
-    day.until(lambda: day.xy[0] > 500)
-    day.change(zones=Zones([zone("fire", 200, -300, 650, 300)]))
-    day.station.command(Command.RETURN, "d1")
-    day.run(2)
-    assert day.unit.vehicle.held and not day.unit.diversion
-    assert day.land()["delivered"] == 0
-    assert [answer for _, answer in day.answers] == [Answer.HOLD, Answer.RETURN]
-
-
-def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_upload(fly):
-    day = fly()
-    day.until(lambda: day.xy[0] > 500)
-    day.station.command(Command.HOLD, "d1")
-    day.run(10)
-    day.change(zones=Zones([zone("fire", 300, -400, 700, 400)]))
-    day.run(6)
-    day.station.close_place(Closure("depot", charger=True))  # which has it looked at again
-    day.until(lambda: day.unit.diversion or not day.unit.vehicle.held)
-    assert day.xy[0] > 750 and day.answers.count((Trigger.ZONE, Answer.HOLD)) == 1
-
-
-def test_the_operator_is_told_when_a_pilot_takes_a_drone_that_is_leaving_a_zone(fly):
-    day = fly()
-    day.until(lambda: day.xy[0] > 500)
-    day.change(zones=Zones([zone("fire", 200, -400, 2000, 400)]))
-    day.run(8)
-    day.simulation.inject(Fault.PILOT, "d1")
-    day.run(3)
-    alarms = [event.text for event in day.desk.alerts.values()]
-    assert any("cannot be turned, though it is in or beside zone fire" in text for text in alarms)
-
-
-def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
-    day = fly()
-    day.until(lambda: day.xy[0] > 400)
-    day.simulation.fleet.link.delay_s = 2.0
-    day.change(zones=Zones([zone("fire", day.xy[0] + 100, -300, 900, 300)]))
-    edge_m = day.xy[0] + 50
-    day.until(lambda: day.unit.diversion)
-    assert day.xy[0] < edge_m
-
-
-def test_a_drone_that_stepped_past_its_waypoint_is_not_sent_back_to_it_through_a_zone(fly):
-    day = fly(town(zones=[zone("wall", 900, -400, 1000, 20)]), [order("a", 2500)])
-    day.until(lambda: day.xy[0] > 750)
-    day.change(zones=Zones([*day.desk.operation.world.zones, zone("fire", 100, -900, 1000, 900)]))
-    day.until(lambda: day.xy[0] > 1050)
-    while day.unit.aboard:
-        assert day.xy[0] > 1040
-        day.run(1)
-
-
 def test_a_drone_whose_hold_a_pilot_ended_unheard_can_be_told_again(fly):
     day = fly(town(), [order("a", 3000)], (Fault.LINK, 50), (Fault.PILOT, 55))
     day.run(40)
@@ -311,19 +170,6 @@ def test_a_parked_drone_is_given_time_to_start_its_sensors_after_a_reboot(fly):
     assert len(day.unit.vehicle.telemetry.faults) == 2 and not day.unit.defect
     day.run(15)
     assert day.unit.defect == "compass failed"
-
-
-def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):
-    day = fly()
-    fair = zone("fair", 700, -100, 900, 100, periods=(Period(day.unit.flight.end_s, NOON + 9e3),))
-    day.change(zones=Zones([fair]))
-    day.run(20)
-    assert not day.answers
-    day.station.command(Command.HOLD, "d1")
-    day.run(120)
-    day.station.command(Command.RESUME, "d1")
-    assert day.land()["delivered"] == 1
-    assert day.answers[-1][1] is Answer.REROUTE
 
 
 def test_a_drone_whose_pad_is_blocked_is_lent_another(fly):

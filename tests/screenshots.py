@@ -1,4 +1,4 @@
-"""Redraw the console's pictures in docs/ from a real demo: `python -m tests.screenshots`.
+"""Redraw the console's pictures in docs/images from a real demo: `python -m tests.screenshots`.
 
 Textual's own export fetches a font, and leaves braille to it. Here each dot is drawn.
 """
@@ -17,7 +17,7 @@ from app.demo.run import start_station
 from fleet.view import OrderState
 from tests.app.console.operator import Operator, lines
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "images"
 WIDTH, HEIGHT = 9, 18  # of a cell
 DOTS = {(0, 0): 1, (0, 1): 2, (0, 2): 4, (0, 3): 64, (1, 0): 8, (1, 1): 16, (1, 2): 32, (1, 3): 128}
 PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|\S")  # other characters may come from another font

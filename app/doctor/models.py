@@ -13,7 +13,7 @@ from planner.tensorrt.gpu import Gpu
 from planner.tensorrt.trial import call_ms, prepare
 
 _NVIDIA_DEVICES = (Path("/etc/nv_tegra_release"), Path("/dev/nvidiactl"))
-_SET_UP = "Set up TensorRT and cuda-bindings as docs/jetson.md says."
+_SET_UP = "Set up TensorRT and cuda-bindings as docs/reference/jetson.md says."
 _ALL_CORES = "Choose a power mode that has every core on, with sudo nvpmodel -m MODE."
 
 

@@ -1,4 +1,4 @@
-"""The route model's figures in docs/model.md, on problems that no training has seen."""
+"""The route model's figures in docs/reference/networks.md, on problems unseen in training."""
 
 import argparse
 import time

@@ -58,7 +58,16 @@ class Flight:
         expected = (
             self.mode == self.mission.firmware.mission_mode or self.mode in self.ordered_modes
         )
-        return expected and not (self.strayed or self.returning or self.drained or self.landed)
+        return expected and self._on_route
+
+    @property
+    def piloted(self) -> bool:
+        """Whether a pilot has the sticks, and can hand it back to our route."""
+        return self.mode in self.mission.firmware.stick_modes and self._on_route
+
+    @property
+    def _on_route(self) -> bool:
+        return not (self.strayed or self.returning or self.drained or self.landed)
 
     @property
     def held(self) -> bool:
@@ -104,7 +113,7 @@ class Flight:
                 self._report(message.seq, message.total, now_s)
             case "GLOBAL_POSITION_INT":
                 self._scales.move(message)
-                if self._drop and self.held and not self._drop.attempted:
+                if self._drop and (self.held or self.piloted) and not self._drop.attempted:
                     self._drop.break_off()
                 elif self._drop:
                     alt_amsl_m = message.alt / 1000 - self.mission.offset_m

@@ -6,6 +6,8 @@ hold, which its link failsafe ends by taking the return path.
 Each manoeuvre has one decisive message. It is sent only just after reports which show that
 no failsafe or pilot has control, and never repeated without another look. Once it is out,
 silence proves nothing, so the exchange waits for a report, however long that takes.
+
+Under a pilot, only the mission that they will hand back to can be changed, and never the mode.
 """
 
 import math
@@ -49,12 +51,18 @@ class Steering:
             self._dialogue.tell(*self._speed_command())
 
     def divert(self, route: Route) -> Exchange[None]:
+        yield from self._reroute(route, self._check)
+
+    def stage(self, route: Route) -> Exchange[None]:
+        yield from self._reroute(route, self._check_piloted)
+
+    def _reroute(self, route: Route, check_control: Callable[[], None]) -> Exchange[None]:
         flight, drops = self._flight, self._flight.drops
         via = self._climb_first(route)
         sections = flight.mission.diversion(route, via)
 
         def check() -> None:
-            self._check()
+            check_control()
             # Parcels leave in order, so the route's drops would each get the wrong one.
             if sections[0].delivers and (flight.drops != drops or flight.releasing):
                 raise RequestError("the vehicle made a drop that the new route does not allow for")
@@ -130,6 +138,14 @@ class Steering:
         if not (flight.ours and self._status.armed) or flight.mode == self._firmware.land_mode:
             raise RequestError("the vehicle is not flying its mission")
 
+    def _check_piloted(self) -> None:
+        if not (self._flight.piloted and self._status.armed):
+            raise RequestError("no pilot has the vehicle")
+
+    def _check_no_failsafe(self) -> None:
+        if not self._flight.piloted:
+            self._check()
+
     def _check_ahead(self, escape: Escape) -> None:
         route = self._flight.section.route
         ahead = range(self._flight.waypoint, len(route))
@@ -154,7 +170,8 @@ class Steering:
         """The top of the vertical that the vehicle is on, if it is on one."""
         section, index = self._flight.section, self._flight.waypoint
         here, at = section.route[index], self._status.telemetry(in_mission=True)
-        moved_off = self._flight.held and at and here.metres_from(at.lat, at.lon) > _IN_PLACE_M
+        steered = self._flight.held or self._flight.piloted
+        moved_off = steered and at and here.metres_from(at.lat, at.lon) > _IN_PLACE_M
         if index and here.over(section.route[index - 1]) and not moved_off:
             column = (each for each in section.route if each.over(here))
             return max(column, key=lambda each: each.alt_amsl_m)
@@ -231,7 +248,7 @@ class Steering:
         """Leave only `sections` open to failsafes. The event is out, so nothing here fails."""
 
         def give_way() -> None:
-            self._check()
+            self._check_no_failsafe()
             if self.awaited:
                 raise RequestError("another request is waiting")
 
@@ -239,7 +256,8 @@ class Steering:
         with suppress(RequestError):
             if self._flight.held:
                 yield from self.resume()
-            yield from guarded(self._rewrite(sections[0].find(BLANK), MARKER), self._check)
+            opening = self._rewrite(sections[0].find(BLANK), MARKER)
+            yield from guarded(opening, self._check_no_failsafe)
             old_markers = self._flight.mission.markers_outside(sections)
             yield from guarded(self._rewrite(old_markers, BLANK), give_way)
 

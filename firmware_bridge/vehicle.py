@@ -113,6 +113,10 @@ class Vehicle:
         return self._flight is not None and self._flight.held
 
     @property
+    def piloted(self) -> bool:
+        return self._flight is not None and self._flight.piloted
+
+    @property
     def weighing(self) -> Climb | None:
         """What the next drop will be judged against. Keep it, to `recall` after a restart."""
         return self._flight.weighing if self._flight else None
@@ -146,6 +150,10 @@ class Vehicle:
     def divert(self, route: Route) -> None:
         """In the air, upload another route and change to it. Ends in `Diverted`."""
         self._steer(Request.DIVERT, lambda steering: steering.divert(route))
+
+    def stage(self, route: Route) -> None:
+        """Under a pilot, make a route the one that they will hand back to. Ends in `Diverted`."""
+        self._steer(Request.DIVERT, lambda steering: steering.stage(route))
 
     def escape(self, index: int) -> None:
         """Change to one of `escapes`, once on a leg that joins it. Ends in `Diverted`."""

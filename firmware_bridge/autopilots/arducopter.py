@@ -142,6 +142,7 @@ ARDUCOPTER = Firmware(
     land_mode=Mode.LAND,
     return_mode=Mode.RTL,
     return_path_mode=Mode.AUTO_RTL,
+    stick_modes=frozenset({Mode.STABILIZE, Mode.ALT_HOLD, Mode.LOITER, Mode.POSHOLD}),
     first_seq=FIRST_SEQ,
     max_items=MAX_ITEMS,
     appends=True,

@@ -19,6 +19,7 @@ class Firmware:
     land_mode: int
     return_mode: int
     return_path_mode: int  # A failsafe that follows the mission's own items.
+    stick_modes: frozenset[int]  # A pilot's, from which the mission can be taken up again.
 
     first_seq: int
     max_items: int

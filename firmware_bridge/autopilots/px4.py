@@ -68,6 +68,7 @@ PX4 = Firmware(
     land_mode=Mode.LAND,
     return_mode=Mode.RETURN,
     return_path_mode=Mode.RETURN,
+    stick_modes=frozenset({Mode.MANUAL, Mode.ALTITUDE, Mode.POSITION}),
     first_seq=0,
     max_items=500,  # The least that its boards hold.
     appends=False,

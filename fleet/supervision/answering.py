@@ -114,7 +114,8 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
     elif way.escape is not None:
         vehicle.escape(way.escape)
     else:
-        vehicle.divert(route_of(way.flight, desk.operation.world.projection))
+        send = vehicle.stage if vehicle.piloted else vehicle.divert
+        send(route_of(way.flight, desk.operation.world.projection))
 
 
 def hold(watch: Watch) -> None:
@@ -134,7 +135,7 @@ def outlasts_hold(watch: Watch) -> Concern | None:
 
 def _lead_s(watch: Watch) -> float:
     telemetry = watch.unit.vehicle.telemetry
-    if telemetry and watch.unit.vehicle.held:
+    if telemetry and (watch.unit.vehicle.held or watch.unit.vehicle.piloted):
         speed_ms = math.hypot(telemetry.east_ms, telemetry.north_ms)
         return 0.0 if watch.progress.is_beside else speed_ms / BRAKING_MS_PER_S
     return LEAD_S
@@ -147,7 +148,8 @@ def _taken(watch: Watch) -> set[Pad]:
 
 def _escapes(watch: Watch, rest: Flight) -> dict[int, Flight]:
     desk, unit = watch.desk, watch.unit
-    if watch.progress.is_beside or len(unit.vehicle.escapes) != len(unit.escapes):
+    off_route = watch.progress.is_beside or unit.vehicle.piloted
+    if off_route or len(unit.vehicle.escapes) != len(unit.escapes):
         return {}
     # One whose branch is still ahead would leave it deaf to other concerns until it got there.
     numbers = [n for n, each in enumerate(unit.escapes) if each.leaves_at <= unit.heading_for]
@@ -166,5 +168,7 @@ def _record(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> 
     elif way.answer in (Answer.CARRY_ON, Answer.REROUTE):
         severity = Severity.WARNING
     words = action(way, watch.flight, unit.vehicle.held)
+    if unit.vehicle.piloted:
+        words += " once its pilot hands it back"
     grounds = diversion.rejected, way.breaches
     watch.record(concerns, way.answer, words, severity, *grounds, landing_charge=way.charge)

@@ -6,6 +6,7 @@ from firmware_bridge.telemetry import Telemetry
 from fleet.arrivals import pad_at
 from fleet.decisions import Answer, Trigger
 from fleet.desk import Desk
+from fleet.supervision import handback
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
 from fleet.supervision.health import BLIND, FAULTY_S
@@ -114,12 +115,15 @@ class Attendant:
         unit = self._unit
         if telemetry.in_mission and unit.failsafe:
             unit.failsafe = False
+            watch.reconsider()
             watch.raise_(Concern(Trigger.FAILSAFE, "it has been handed back to its mission"))
         flying = telemetry.armed and not telemetry.on_ground
         if flying and not (telemetry.in_mission or unit.failsafe or unit.vehicle.busy):
             faulty = bool(telemetry.faults)
             who = "its autopilot's failsafe" if telemetry.failsafe else "a pilot or a failsafe"
             yield_control(watch, f"{who} has taken it into {telemetry.mode}", faulty)
+        if unit.vehicle.piloted:
+            handback.follow(watch, telemetry)
         adrift = unit.vehicle.held and not (unit.vehicle.busy or watch.told_to_hold)
         if adrift and not (watch.standby or watch.concerns):
             watch.raise_(Concern(Trigger.OFF_TRACK, "it has not left its hold"))

@@ -4,7 +4,7 @@ A shadow covers one aircraft's possible positions and pads for the next minute o
 cast afresh every second. Only the flights that would enter it are touched.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,6 @@ from firmware_bridge.telemetry import Telemetry
 from fleet.supervision.health import BLIND
 from fleet.supervision.watch import Watch
 from fleet.unit import Shadow
-from maps.arrays import Floats
 from planner.diversion import SOON_S
 from planner.flight import Flight, KeepOut, Track
 from planner.operation import Operation, Pad
@@ -30,7 +29,6 @@ PAD_SPAN_S = 3600.0
 # "Well clear" for small unmanned aircraft is 2,000 ft beside, or 250 ft above or below.
 TRAFFIC_M, TRAFFIC_REACH_M, TRAFFIC_S = 600.0, 75.0, 60.0
 HILLS_M = 300.0  # how much higher the ground may be where an aircraft is heading
-OWN_ECHO_M = 40.0  # a report this near one of our drones is its own transponder
 
 _STILL = np.zeros(3)
 
@@ -57,13 +55,11 @@ def shadow(watch: Watch) -> Shadow | None:
     return Shadow(ways, _on_pads(watch, [flight.destination] if unit.diversion else []))
 
 
-def traffic(
-    operation: Operation, aircraft: Sequence[adsb.Aircraft], own: Iterable[Floats], now_s: float
-) -> list[KeepOut]:
+def traffic(operation: Operation, aircraft: Sequence[adsb.Aircraft], now_s: float) -> list[KeepOut]:
     """Round those that are, or will soon be, as low as drones fly."""
     if not aircraft:
         return []
-    world, drones_xy = operation.world, np.reshape([each[:2] for each in own], (-1, 2))
+    world = operation.world
     places = world.projection.to_xy(*np.array([(each.lat, each.lon) for each in aircraft]).T)
     keep_outs = []
     for each, xy, ground_m in zip(aircraft, places, world.terrain.ground_m(places), strict=True):
@@ -75,11 +71,10 @@ def traffic(
             continue
         velocity_ms = np.array([each.east_ms, each.north_ms, each.up_ms])
         centre = np.append(xy, alt_m) + velocity_ms * (now_s - each.heard_s)
-        if not (np.linalg.norm(drones_xy - centre[:2], axis=1) < OWN_ECHO_M).any():
-            name = f"aircraft {each.callsign or f'{each.icao:06X}'}"
-            keep_outs.append(
-                KeepOut(name, centre, velocity_ms, TRAFFIC_M, reach_m, now_s, now_s + TRAFFIC_S)
-            )
+        name = f"aircraft {each.callsign or f'{each.icao:06X}'}"
+        keep_outs.append(
+            KeepOut(name, centre, velocity_ms, TRAFFIC_M, reach_m, now_s, now_s + TRAFFIC_S)
+        )
     return keep_outs
 
 

@@ -82,6 +82,8 @@ def is_bound_for(standby: Standby, place: Refuge) -> bool:
 def begin(watch: Watch, concerns: Sequence[Concern], place: Refuge) -> None:
     patience_s = max(PATIENCE_S.get(each.trigger, 0.0) for each in concerns)
     watch.standby = Standby(place, list(place.steps), place.reached_s + patience_s)
+    # What it would have met by flying on says nothing of who may come at it there.
+    watch.borne = {key: gap for key, gap in watch.borne.items() if key[0] not in lookout.GAPS}
     watch.borne |= {(b.rule, b.other): b.gap for b in place.breaches if b.rule in lookout.GAPS}
     watch.asked_s = watch.desk.now_s
     words = "stops and holds"

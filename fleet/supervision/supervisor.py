@@ -16,9 +16,10 @@ from firmware_bridge.adsb import Traffic
 from firmware_bridge.events import Dropped, Failed, Request
 from fleet.decisions import Command, Trigger
 from fleet.desk import WIND_HOLDS_S, Desk
-from fleet.supervision import answering, lookout, routes, shadows, standing_by
+from fleet.supervision import answering, handback, lookout, routes, shadows, standing_by
 from fleet.supervision.attendant import Attendant
 from fleet.supervision.concern import Concern
+from fleet.supervision.transponders import Transponders
 from fleet.supervision.watch import BIAS_STEP, Watch
 from fleet.unit import Unit
 from fleet.view import Severity
@@ -37,6 +38,7 @@ _ORDERED = {Command.RESUME: Aim.DELIVER, Command.RETURN: Aim.RETURN, Command.LAN
 class Supervisor:
     def __init__(self, desk: Desk, traffic: Traffic) -> None:
         self._desk, self._traffic = desk, traffic
+        self._transponders = Transponders(desk)
         self._attendants = {unit: Attendant(desk, unit) for unit in desk.units.values()}
         self._shadowed_s = self._scanned_s = -math.inf
         self._errors: set[tuple[Unit | None, type]] = set()
@@ -86,8 +88,7 @@ class Supervisor:
         """The world has changed under the flights in the air."""
         self._asked = True
         for watch in self._watches():
-            watch.reviewed_start_s = math.inf
-            watch.borne = {key: gap for key, gap in watch.borne.items() if key[0] in lookout.GAPS}
+            watch.reconsider()
 
     def refusal(self, unit: Unit, command: Command) -> str:
         """Why the operator's command cannot be carried out; empty if it can."""
@@ -165,9 +166,8 @@ class Supervisor:
     def _look_ahead(self) -> None:
         desk, watches = self._desk, self._watches()
         with self.guard(None):
-            own = (watch.progress.position for watch in watches)
-            aircraft = self._traffic.aircraft(desk.now_s)
-            desk.traffic = shadows.traffic(desk.operation, aircraft, own, desk.now_s)
+            others = self._transponders.others(self._traffic.aircraft(desk.now_s))
+            desk.traffic = shadows.traffic(desk.operation, others, desk.now_s)
         for watch in watches:
             with self.guard(watch.unit):
                 before, watch.unit.shadow = watch.unit.shadow, shadows.shadow(watch)
@@ -234,6 +234,8 @@ class Supervisor:
             self._choose(watch)
         elif why == answering.CHANGING and answering.is_overtaken(watch):
             watch.unit.vehicle.hold()
+        elif watch.unit.vehicle.piloted:
+            handback.prepare(watch)
         elif why == answering.HOLDING:
             watch.standby = None
             if watch.concerns.pop(Trigger.BATTERY, None):

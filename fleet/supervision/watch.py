@@ -22,6 +22,7 @@ from fleet.unit import SILENCE_S, Unit
 from fleet.view import Severity
 from maps.arrays import Floats
 from planner.diversion import Aim, Refuge, in_wind, is_minor
+from planner.diversion.choice import MEETINGS
 from planner.flight import Flight
 from planner.operation import Pad
 from planner.validator import Rule, Violation
@@ -63,7 +64,7 @@ class Watch:
         self.standby: Standby | None = None
         # Since it last changed route: ways put off for a refuge, and requests that failed.
         self.put_off = self.failures = 0
-        self.retry_s = self.asked_s = -math.inf
+        self.retry_s = self.asked_s = self.staged_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped
         self._aloft_from_s, self._unread_wh = math.inf, 0.0
@@ -80,6 +81,11 @@ class Watch:
         self._leeway_m, self._joined = OVERSHOOT_M, Debounce(JOINED_S)
         self._told_end_s = flight.end_s
         self.reviewed_start_s = math.inf  # the world may have changed while it was sent
+
+    def reconsider(self) -> None:
+        """Have its flight validated afresh, whatever was borne before, meetings aside."""
+        self.reviewed_start_s = math.inf
+        self.borne = {key: gap for key, gap in self.borne.items() if key[0] in MEETINGS}
 
     @property
     def flight(self) -> Flight:

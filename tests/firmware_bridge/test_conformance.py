@@ -182,6 +182,21 @@ def test_a_hold_stops_it_and_resuming_restores_its_speed(rig):
     assert math.hypot(*rig.copter.velocity) == pytest.approx(12, abs=1)
 
 
+@everywhere
+def test_a_route_staged_under_a_pilot_is_flown_only_once_they_hand_back(rig):
+    cruising(rig)
+    rig.copter.inject(Fault.PILOT)
+    rig.run(10)
+    held_at = rig.offset()
+    rig.vehicle.stage(route := (over(*held_at), *landing(held_at[0], -200)))
+    rig.expect(Diverted)
+    rig.run(3)
+    assert rig.vehicle.piloted and rig.offset() == at(*held_at)
+    track = rig.track(lambda: rig.has(Landed))
+    assert keeps_to(track, route) and rig.events == [Diverted(1), Landed(1)]
+    assert (rig.offset(), rig.copter.parcels) == (at(held_at[0], -200), [1.0, 2.0])
+
+
 @on_arducopter
 def test_a_hold_moves_to_a_place_even_within_a_fence_and_then_flies_on(rig):
     cruising(rig)

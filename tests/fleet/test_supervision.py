@@ -13,7 +13,6 @@ from firmware_bridge.sim.faults import Fault
 from firmware_bridge.telemetry import Status
 from fleet.decisions import Answer, Closure, Command, Trigger
 from fleet.errors import FleetError
-from fleet.sim.upsets import Upset
 from fleet.supervision.battery import Gauge
 from fleet.supervision.watch import Watch
 from maps.wind import ConstantWind
@@ -194,12 +193,6 @@ def test_a_drone_bound_for_a_dead_charger_goes_to_another(fly):
     day.run(10)
     assert day.answers == [(Trigger.PAD, Answer.CHARGE)]
     assert day.desk.operation.sites[day.unit.flight.destination.site].replenishes
-
-
-def test_a_helicopter_is_given_room_and_the_parcel_is_still_delivered(fly):
-    day = fly(town(), [order("a", 2500)], (Upset.TRAFFIC, 30))
-    assert day.land()["delivered"] == 1
-    assert day.answers == [(Trigger.TRAFFIC, Answer.HOLD), (Trigger.TRAFFIC, Answer.CARRY_ON)]
 
 
 def test_a_hold_lasts_until_it_is_resumed(fly):

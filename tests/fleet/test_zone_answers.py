@@ -68,6 +68,20 @@ def test_the_operator_is_told_when_a_pilot_takes_a_drone_that_is_leaving_a_zone(
     assert any("cannot be turned, though it is in or beside zone fire" in text for text in alarms)
 
 
+def test_a_drone_that_a_pilot_hands_back_unheard_goes_round_a_zone_that_closed_meanwhile(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(8)
+    held_xy = day.xy
+    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
+    day.run(15)
+    assert day.unit.vehicle.piloted and day.xy == pytest.approx(held_xy, abs=0.5)
+    day.simulation.inject(Fault.LINK, "d1")
+    assert day.land()["delivered"] == 1
+    assert any("once its pilot hands it back" in event.text for event in day.desk.events)
+
+
 def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
     day = fly()
     day.until(lambda: day.xy[0] > 400)

@@ -34,6 +34,7 @@ ROLL_CALL_S = 20.0  # that planning waits for lost flights, and the operator is 
 OVERDUE_S = 300.0  # after it should have landed, a lost flight no longer holds back launches
 EARLY_S = 60.0  # a flight may be this far ahead of its plan
 SAME_M = 2.0
+WANDER_M = 2 * ON_PAD_M
 
 
 class Recovery:
@@ -46,6 +47,7 @@ class Recovery:
         self._retry_s: dict[Unit, float] = {}
         self._told_before: dict[Unit, int] = {}  # drops that the vehicle will report a second time
         self._unplaced = set(desk.units.values())
+        self._on_its_pad: dict[Unit, object] = {}  # the last fix and pad that were found to agree
         self._reported: set[Unit] = set()
         for row in desk.store.read(select(FlightRow).where(col(FlightRow.outcome).is_(None))):
             if unit := desk.units.get(row.drone):
@@ -87,7 +89,7 @@ class Recovery:
                 self._disarmed_s.pop(unit, None)
             elif unit.lost:
                 self._seek(unit, unit.lost, telemetry)
-            elif unit in self._unplaced or unit.defect or not telemetry.on_ground:
+            elif self._needs_placing(unit, telemetry):
                 self._place(unit, telemetry)
 
     def takes(self, unit: Unit, event: Event) -> bool:
@@ -185,6 +187,19 @@ class Recovery:
         pad = desk.operation.pad_near(points[-1, :2], ON_PAD_M)
         return Flight(unit.drone, None, pad, aboard, track, desk.now_s, unit.battery_wh)
 
+    def _needs_placing(self, unit: Unit, telemetry: Telemetry) -> bool:
+        """A fix that only wanders a little off a pad does not move the drone that stands there."""
+        if unit in self._unplaced or unit.pad is None or not telemetry.on_ground:
+            return True
+        operation, fix = self._desk.operation, (telemetry.lat, telemetry.lon)
+        if self._on_its_pad.get(unit) != (seen := (fix, unit.pad)):
+            xy = operation.world.projection.to_xy(*fix)
+            off_m = math.dist(xy, operation.pad_xy(unit.pad))
+            if off_m > WANDER_M or (off_m > ON_PAD_M and pad_at(operation, *fix)):
+                return True
+            self._on_its_pad[unit] = seen
+        return False
+
     def _place(self, unit: Unit, telemetry: Telemetry) -> None:
         """People move aircraft, and pilots fly them, without telling the station."""
         desk = self._desk
@@ -198,9 +213,12 @@ class Recovery:
             unit.pad = None
             desk.ground(unit, OFF_PAD)
         elif pad != unit.pad:
-            was_off = unit.pad is None
+            came = unit.pad is None or unit.pad.site != pad.site
             unit.pad, unit.defect = pad, "" if unit.defect == OFF_PAD else unit.defect
-            if was_off:  # plans count on a swap or a charge, as after a landing
+            unit.queue.clear()
+            if desk.terms.manual:
+                unit.handled_s = desk.now_s
+            if came:  # plans count on a swap or a charge, as after a landing
                 self._brought_back(unit)
             desk.log("recovery", f"{unit.id} is on {pad}", unit)
             desk.replan(f"{unit.id} has moved")

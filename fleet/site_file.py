@@ -38,10 +38,6 @@ class LoadedSite:
     terms: Terms = USUAL
     permits: Sequence[Permit] = ()
 
-    def stale(self, now_s: float) -> str | None:
-        """Why nothing may be planned or launched, if a source is too old by the wall clock."""
-        return next(filter(None, (source.stale(now_s) for source in self.sources)), None)
-
 
 def load_site(path: Path, now_s: float) -> LoadedSite:
     """`now_s` is the wall clock's time, whatever time is being planned or simulated."""

@@ -28,13 +28,14 @@ from maps.wind import ConstantWind, Wind
 from maps.world import World, load_world
 from maps.zone_files import read_zone_file
 from maps.zone_notes import remarks_on
-from maps.zones import Zone, ZoneFile, permitted
+from maps.zones import Zone, ZoneFile, Zones, permitted
 from planner.operation import Site, SiteKind
 from planner.order import Order, merged
 
 
 class SiteSources:
     world: World
+    _published: Zones
 
     def __init__(
         self,
@@ -65,14 +66,14 @@ class SiteSources:
         for source in self._all:
             source.require(now_s)
         tiles = [source.path for source in self._terrain] or None
-        self.world = with_own_zones(self._file, self._load_world(self._applying(), tiles))
+        self.world = self._load_world(self._applying(), tiles)
+        self._lay_zones(self.world.zones)
 
     def refresh(self, now_s: float) -> bool:
         """Whether anything has changed."""
         changed = self._ask(now_s)
         if "zones" in changed:
-            fresh = self._load_world(self._applying(), None)
-            self.world = with_own_zones(self._file, replace(self.world, zones=fresh.zones))
+            self._lay_zones(self._load_world(self._applying(), None).zones)
         if "terrain" in changed:
             self._renew_terrain()
         if "wind" in changed:
@@ -158,6 +159,12 @@ class SiteSources:
         self._terrain_faults = [f"the new terrain is not used: {fault}" for fault in faults[:1]]
         if not faults:
             self.world = replace(self.world, terrain=terrain)
+            self._lay_zones(self._published)
+
+    def _lay_zones(self, published: Zones) -> None:
+        """With the site's own, whose obstacles stand on the terrain now in use."""
+        self._published = published
+        self.world = with_own_zones(self._file, replace(self.world, zones=published))
 
     @property
     def _wind(self) -> Wind:

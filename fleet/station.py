@@ -126,7 +126,7 @@ class Station:
                 self._dispatcher.tick()
             self.recorder.tick()
             self._save()
-        elif self.desk.store.waiting and not self._trouble:
+        elif self.desk.store.waiting and not self.desk.store.failure:
             self._save()  # before whatever was decided goes out, in the next tick
 
     def change_world(self, airways: Airways) -> None:
@@ -240,7 +240,7 @@ class Station:
 
     def _save(self) -> None:
         desk = self.desk
-        if desk.store.trouble and desk.now_s < self._saved_s + RESAVE_S:
+        if desk.store.failure and desk.now_s < self._saved_s + RESAVE_S:
             return
         self._saved_s = desk.now_s
         if not desk.save() and not self._trouble:
@@ -249,6 +249,8 @@ class Station:
         elif self._trouble and not desk.store.trouble:
             desk.log("store", "Records are being written again, with all that had to wait")
         self._trouble = desk.store.trouble
+        for text in desk.store.take_rejections():
+            desk.log("store", text, severity=Severity.ALARM)
 
     def unit(self, drone: str) -> Unit:
         if drone not in self.desk.units:

@@ -11,8 +11,9 @@ from typing import Any
 import shapely
 
 from fleet.desk import Desk
-from fleet.errors import FleetError, InputError, UnknownError
+from fleet.errors import FleetError, InputError, UnknownError, suggest
 from fleet.plan_view import TemporaryZone
+from fleet.shift.words import listed
 from fleet.site_schema import TALLEST_M
 from fleet.site_zones import is_physical, round_about, top_of
 from fleet.view import Chart, ZoneView
@@ -31,7 +32,7 @@ class Notices:
         self._zones: dict[str, dict[str, Any]]  # a `TemporaryZone` and its `end_s`, by id
         self._permits: dict[str, float]  # when each ends, by zone
         self._count, self._zones, self._permits = desk.store.kept.get("notices", (0, {}, {}))
-        self._laid: tuple[Zones, Zones] | None = None  # the published, and what they became
+        self._laid: tuple[World, Zones] | None = None  # a world, and what its zones became
 
     @property
     def permits(self) -> list[Permit]:
@@ -50,9 +51,9 @@ class Notices:
         return name
 
     def remove_zone(self, name: str) -> None:
-        if name not in self._zones:
-            raise UnknownError(f"{name!r} is not a temporary zone.")
-        self._change({k: v for k, v in self._zones.items() if k != name}, self._permits)
+        """By its id, or else by the name that it was given."""
+        gone = name if name in self._zones else self._id_of(name)
+        self._change({k: v for k, v in self._zones.items() if k != gone}, self._permits)
 
     def add_permit(self, name: str, minutes: float) -> None:
         now_s = self._desk.now_s
@@ -71,12 +72,12 @@ class Notices:
         self._change(self._zones, {k: v for k, v in self._permits.items() if k != name})
 
     def over(self, world: World) -> World:
-        """Its zones keep their identity until they or the notices change."""
+        """Its zones keep their identity until they, the ground or the notices change."""
         if not (self._zones or self._permits):
             return world
-        if self._laid is None or self._laid[0] is not world.zones:
+        if self._laid is None or not _same_map(self._laid[0], world):
             temporary = [_zone(name, fields, world) for name, fields in self._zones.items()]
-            self._laid = world.zones, Zones([*permitted(world.zones, self.permits), *temporary])
+            self._laid = world, Zones([*permitted(world.zones, self.permits), *temporary])
         return replace(world, zones=self._laid[1])
 
     def mark(self, chart: Chart) -> Chart:
@@ -87,9 +88,24 @@ class Notices:
 
         return replace(chart, zones=list(map(marked, chart.zones)))
 
+    def _id_of(self, name: str) -> str:
+        current = {k: v["name"] for k, v in self._zones.items() if v["end_s"] > self._desk.now_s}
+        ids = [k for k, title in current.items() if title and title.casefold() == name.casefold()]
+        if not ids:
+            known = [*current, *filter(None, current.values())]
+            remedy = suggest(name, known) if known else "there are none"
+            raise UnknownError(f"{name!r} is not a temporary zone; {remedy}")
+        if len(ids) > 1:
+            raise FleetError(f"{listed(ids)} are each called {name!r}; give the id.")
+        return ids[0]
+
     def _change(self, zones: dict[str, dict[str, Any]], permits: dict[str, float]) -> None:
         self._zones, self._permits, self._laid = zones, permits, None
         self._desk.store.keep("notices", (self._count, zones, permits))
+
+
+def _same_map(old: World, new: World) -> bool:
+    return old.zones is new.zones and old.terrain is new.terrain
 
 
 def _check_zone(zone: TemporaryZone, world: World) -> None:

@@ -1,30 +1,28 @@
 """Write the station's records.
 
-Writes wait in memory, and `commit` puts all of them on disk or none. It never raises: on a full
-disk they go on waiting, so that aircraft stay supervised and the records stay whole. Only one
-`Store` has a file open at a time, which lets it number rows before they are written.
+Writes wait in a `Backlog` until `commit`, which never raises, so that aircraft stay supervised
+whatever befalls the disk. Only one `Store` has a file open at a time, which lets it number rows
+before they are written.
 """
 
 import fcntl
-import json
 import math
 import os
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import JSON, Session, SQLModel, select
+from sqlmodel import Session, SQLModel, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from fleet.decisions import Decision
 from fleet.entry import CLOSED, Entry
 from fleet.errors import FleetError
 from fleet.store.archive import StoredOrders
+from fleet.store.backlog import Backlog, Fields
 from fleet.store.database import engine_of, migrate
 from fleet.store.tables import (
     CheckpointRow,
@@ -34,24 +32,21 @@ from fleet.store.tables import (
     OrderChangeRow,
     OrderRow,
     PlanRow,
-    SampleRow,
 )
 from fleet.view import Event
 from maps.projection import Projection
 from planner.flight import Flight, Plan
 
 BUSY_S = 0.05  # the longest wait for another program that is writing to the file
-MOST_WAITING_SAMPLES = 10_000  # the only records that a full disk may cost
 
 T = TypeVar("T")
-Fields = dict[str, Any]
 
 
 class Store:
     def __init__(self, path: Path, projection: Projection, durable: bool = False) -> None:
         """Commits outlast the process. Those of a `durable` store outlast a power cut too."""
         self.path, self._projection = path, projection
-        self.trouble = ""  # why the last commit failed
+        self.failure = ""  # why the last commit failed
         self._claim = _claim(path)
         try:
             self._file = file = sqlite3.connect(path, BUSY_S, check_same_thread=False)
@@ -62,9 +57,7 @@ class Store:
             os.close(self._claim)
             raise FleetError(f"{path}: cannot keep records there: {error}") from None
         self._engine = engine_of(file)
-        self._new: dict[type[SQLModel], list[Fields]] = defaultdict(list)
-        self._latest: dict[type[SQLModel], dict[str, Fields]] = defaultdict(dict)
-        self._ended: list[tuple[str, float, float, int]] = []
+        self._backlog = Backlog(file, path.with_name(f"{path.name}.rejected"))
         (self.plan_id,) = file.execute("SELECT max(id) FROM plans").fetchone()
         self.plan_cause = ""  # of the last plan since the store was opened
         (self._flight_id,) = file.execute("SELECT max(id) FROM flights").fetchone()
@@ -81,7 +74,17 @@ class Store:
 
     @property
     def waiting(self) -> bool:
-        return bool(self._new or self._latest or self._ended)
+        return bool(self._backlog)
+
+    @property
+    def trouble(self) -> str:
+        """Why a restart would not find things as they are."""
+        return self.failure or next(iter(self._backlog.lacking.values()), "")
+
+    def take_rejections(self) -> list[str]:
+        """What the operator has yet to hear of rows that were set aside."""
+        news, self._backlog.news = self._backlog.news, []
+        return news
 
     def read(self, query: SelectOfScalar[T]) -> Sequence[T]:
         """Only what has been committed."""
@@ -89,15 +92,13 @@ class Store:
             return session.exec(query).all()
 
     def add(self, table: type[SQLModel], /, **fields: Any) -> None:
-        rows = self._new[table]
-        if table is not SampleRow or len(rows) < MOST_WAITING_SAMPLES:
-            rows.append(fields)
+        self._backlog.add(table, fields)
 
     def keep(self, name: str, value: Any) -> None:
         """Replace a checkpoint, if it has changed. `value` must not change afterwards."""
         if self.kept.get(name) != value:
             self.kept[name] = value
-            self._latest[CheckpointRow][name] = {"name": name, "value": value}
+            self._backlog.replace(CheckpointRow, {"name": name, "value": value})
 
     def save_orders(self, entries: Iterable[Entry], now_s: float = 0.0) -> None:
         for entry in entries:
@@ -105,7 +106,7 @@ class Store:
             progress: Fields = dict(zip(("state", "drone", "reason"), standing, strict=True))
             progress["delivery_s"] = entry.delivery_s
             fields = {k: None if v in (math.inf, -math.inf) else v for k, v in vars(order).items()}
-            self._latest[OrderRow][order.id] = fields | progress | {"source_id": order.key[1]}
+            self._backlog.replace(OrderRow, fields | progress | {"source_id": order.key[1]})
             if standing != self._standing.get(order.id):
                 self._standing[order.id] = standing
                 self.add(OrderChangeRow, time_s=now_s, order_id=order.id, **progress)
@@ -158,7 +159,8 @@ class Store:
         )
 
     def end_flight(self, drone: str, outcome: str, now_s: float, battery_wh: float) -> None:
-        self._ended.append((outcome, now_s, battery_wh, self.flying.pop(drone)))
+        row = self.flying.pop(drone)
+        self._backlog.end_flight(id=row, outcome=outcome, end_s=now_s, battery_end_wh=battery_wh)
 
     def add_event(self, event: Event) -> None:
         text = event.text.encode(errors="replace").decode()  # SQLite refuses half a character
@@ -169,19 +171,14 @@ class Store:
         self.add(DecisionRow, **asdict(decision) | words)
 
     def commit(self) -> bool:
-        """Whether everything written so far is on disk. If not, `trouble` says why."""
-        if not self.waiting:
-            return True
+        """Whether all that a restart needs is on disk. If not, `trouble` says why."""
         try:
-            with self._file:
-                self._write()
-        except sqlite3.Error as error:
-            self.trouble = str(error)
-            return False
-        for waiting in (self._new, self._latest, self._ended):
-            waiting.clear()
-        self.trouble = ""
-        return True
+            if self.waiting:
+                self._backlog.write()
+            self.failure = ""
+        except (sqlite3.Error, OSError) as error:
+            self.failure = str(error)
+        return not self.trouble
 
     def close(self) -> None:
         if self._claim >= 0:
@@ -190,38 +187,9 @@ class Store:
             os.close(self._claim)
             self._claim = -1
 
-    def _write(self) -> None:
-        """Through the driver itself, which takes a third of the time that SQLAlchemy would."""
-        for table, rows in self._new.items():
-            self._file.executemany(*_insertion("INSERT", table, rows))
-        for table, latest in self._latest.items():
-            self._file.executemany(*_insertion("REPLACE", table, latest.values()))
-        if self._ended:
-            statement = "UPDATE flights SET outcome = ?, end_s = ?, battery_end_wh = ? WHERE id = ?"
-            self._file.executemany(statement, self._ended)
-
 
 def _standing(entry: Entry) -> tuple[str, str | None, str]:
     return entry.state.value, entry.drone, entry.reason
-
-
-def _insertion(
-    verb: str, table: type[SQLModel], rows: Iterable[Fields]
-) -> tuple[str, Iterator[list[Any]]]:
-    name, columns = _layout(table)
-    statement = f"{verb} INTO {name} VALUES ({', '.join('?' * len(columns))})"
-    return statement, (
-        [json.dumps(row[key]) if is_json else row.get(key) for key, is_json in columns]
-        for row in rows
-    )
-
-
-@cache
-def _layout(table: type[SQLModel]) -> tuple[str, list[tuple[str, bool]]]:
-    """Its name with its columns, as SQL, and which of those hold JSON."""
-    schema = SQLModel.metadata.tables[str(table.__tablename__)]
-    names = ", ".join(f'"{column.name}"' for column in schema.columns)
-    return f"{schema.name} ({names})", [(c.name, isinstance(c.type, JSON)) for c in schema.columns]
 
 
 def _claim(path: Path) -> int:

@@ -111,6 +111,23 @@ def test_a_full_disk_stops_launches_but_not_supervision_and_loses_no_record():
     assert "Records cannot be written" in texts(trial) and "o0 unloaded" in texts(trial)
 
 
+def test_a_rejected_record_is_an_alarm_and_a_rejected_flight_does_not_leave():
+    def reject_the_first_flight(station):
+        if not trial.take_offs:
+            station.desk.store._file.execute(
+                "CREATE TEMP TRIGGER IF NOT EXISTS once BEFORE INSERT ON flights WHEN new.id = 1"
+                " BEGIN SELECT RAISE(ABORT, 'not that one'); END"
+            )
+        return trial.take_offs
+
+    trial = Trial(0, drones=1, orders=1)
+    trial.run(Fuse(), reject_the_first_flight)
+    desk = trial.simulation.station.desk
+    alerts = " | ".join(event.text for event in desk.alerts.values())
+    assert "not that one" in alerts and "it cannot be recorded" in alerts
+    assert desk.store.flying == {"d1": 2} and not desk.store.trouble
+
+
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     monkeypatch.setattr("fleet.linked.rehearse", lambda: None)

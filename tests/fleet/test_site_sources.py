@@ -1,7 +1,9 @@
 """A site's sources: several of them, at URLs, under permits, and as they change."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
+from unittest.mock import Mock
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -9,7 +11,9 @@ import pyogrio
 import pytest
 import shapely
 
+from fleet.control.notices import Notices
 from fleet.errors import InputError
+from fleet.plan_view import TemporaryZone
 from fleet.site_file import SiteWatcher
 from maps import open_meteo
 from maps.airspace import Airspace
@@ -50,6 +54,10 @@ def knoll(path, step_m, rise_m):
         heights_m[100, 110] += rise_m
 
     geotiff(path, step=step_m, centre=Projection(47.3, 8.5), edit=raise_one)
+
+
+def stale(site, now_s):
+    return "".join(source.stale(now_s) or "" for source in site.sources)
 
 
 def zone_ids(site):
@@ -99,10 +107,10 @@ def test_a_damaged_file_keeps_its_zones_until_they_are_too_old(watch, tmp_path, 
     file.unlink() if damage is None else file.write_text(damage)
     site = watcher.poll(NOW_S + 60)
     assert zone_ids(site) == ["A", "B"]
-    assert site.stale(NOW_S + HOUR_S) is None
-    assert "the zones is 3 h old" in site.stale(NOW_S + 3 * HOUR_S)
+    assert not stale(site, NOW_S + HOUR_S)
+    assert "the zones is 3 h old" in stale(site, NOW_S + 3 * HOUR_S)
     file.write_text(zones_json("A"))
-    assert watcher.poll(NOW_S + 3 * HOUR_S).stale(NOW_S + 3 * HOUR_S) is None
+    assert not stale(watcher.poll(NOW_S + 3 * HOUR_S), NOW_S + 3 * HOUR_S)
 
 
 @pytest.mark.parametrize(("may_be_empty", "left"), [("false", ["A"]), ("true", [])])
@@ -120,7 +128,7 @@ def test_a_confirmation_renews_the_age_and_nothing_else(watch, publisher):
     first = watcher.load(NOW_S)
     publisher.serve(status=304)
     later = watcher.poll(NOW_S + 30 * HOUR_S)
-    assert (later.operation is first.operation, later.stale(NOW_S + 30 * HOUR_S)) == (True, None)
+    assert later.operation is first.operation and not stale(later, NOW_S + 30 * HOUR_S)
 
 
 def test_a_site_loads_on_the_last_good_copy_for_a_day(watch, publisher):
@@ -283,3 +291,23 @@ def test_a_change_to_a_shapefiles_attributes_alone_is_noticed(watch, tmp_path):
     assert zone_ids(watcher.load(NOW_S)) == ["old"]
     (tmp_path / "other.dbf").replace(tmp_path / "zones.dbf")
     assert zone_ids(watcher.poll(NOW_S + 1)) == ["new"]
+
+
+def test_an_obstacle_rises_with_the_ground_that_it_stands_on(watch, tmp_path):
+    def tops_m(world):
+        return [zone.ceiling.height_m for zone in notices.over(world).zones]
+
+    (tmp_path / "N47E008.hgt").write_bytes(tile(400))
+    crane = '[[obstacles]]\nid = "crane"\nat = [47.31, 8.5]\nradius_m = 40\nheight_m = 60\n'
+    watcher = watch(crane, terrain='"N47E008.hgt"')
+    before = watcher.load(NOW_S).operation.world
+    desk = Mock(now_s=NOW_S, **{"store.kept": {}, "operation.world": before})
+    notices = Notices(desk, Mock())
+    notices.add_zone(TemporaryZone(47.3, 8.51, 10, height_m=30))
+    assert tops_m(before) == [460, 430]
+
+    (tmp_path / "new.hgt").write_bytes(tile(500))
+    (tmp_path / "new.hgt").replace(tmp_path / "N47E008.hgt")
+    after = watcher.poll(NOW_S + 1).operation.world
+    assert tops_m(after) == [560, 530]
+    assert tops_m(replace(after, terrain=before.terrain))[1] == 430

@@ -1,3 +1,4 @@
+import math
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -13,7 +14,7 @@ from fleet.ledger import Ledger
 from fleet.store.database import back_up, migrate, reading
 from fleet.store.records import entry_of
 from fleet.store.store import Store
-from fleet.store.tables import OrderRow
+from fleet.store.tables import OrderRow, WindRow
 from fleet.view import OrderState
 from planner.order import place_id
 from tests.town import PROJECTION, order
@@ -121,3 +122,26 @@ def test_a_running_store_is_backed_up_whole_and_never_over_another_file(released
         assert contents(tmp_path / "copy.db") == contents(released)
     with pytest.raises(InputError, match="new file"):
         back_up(tmp_path / "copy.db", released)
+
+
+@pytest.mark.parametrize("speed_ms", [math.nan, "half a \ud83d", 2**70, object()])
+def test_a_row_that_cannot_be_written_is_set_aside_and_costs_no_other(tmp_path, speed_ms):
+    with closing(Store(tmp_path / "a.db", PROJECTION)) as store:
+        for time_s, each in enumerate([1.0, speed_ms, speed_ms, 2.0]):
+            store.add(WindRow, time_s=time_s, speed_ms=each, from_deg=0)
+        store.save_orders([Entry(order("o1", 100))])
+        assert store.commit() and not store.waiting
+        assert store.read(select(WindRow.speed_ms)) == [1, 2] and store.orders.named("o1")
+        (news,) = store.take_rejections()
+    assert "winds" in news and "a.db.rejected" in news
+    assert (tmp_path / "a.db.rejected").read_text().count(ascii(speed_ms)) == 2
+
+
+def test_a_store_is_in_trouble_for_as_long_as_it_lacks_what_a_restart_needs(tmp_path):
+    with closing(Store(tmp_path / "a.db", PROJECTION)) as store:
+        store.save_orders([Entry(order("o1", 100, kg=math.nan))])
+        assert not store.commit() and "o1" in store.trouble
+        store.save_orders([Entry(order("o2", 100))])
+        assert not store.commit() and store.orders.named("o2")
+        store.save_orders([Entry(order("o1", 100))])
+        assert store.commit() and not store.trouble

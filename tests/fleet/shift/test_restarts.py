@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import pytest
+
 from fleet.shift_view import DropPoint
+from fleet.unit import OFF_PAD
 from planner.operation import Pad
 from tests.fleet.shift.rehearsal import Rehearsal
-from tests.town import order, site, town
+from tests.town import PROJECTION, order, site, town
 
 
 def two_hubs():
@@ -37,6 +40,28 @@ def test_a_parcel_leaves_from_the_hub_where_it_was_unloaded(rehearse):
     day.station.plan()
     day.replan()
     assert leaves_from(day) == ["depot"]
+
+
+def carry(day, name, xy):
+    copter = day.simulation.copters[name]
+    copter.lat, copter.lon = map(float, PROJECTION.to_lat_lon(xy))
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_drone_that_is_carried_to_another_pad_leaves_from_there(rehearse, restarted):
+    day = rehearse([order("a", -300)], two_hubs())
+    day.control.pin("a", "d2")
+    day.replan()
+    carry(day, "d2", (1507, 0))  # as a fix wanders
+    day.wait(12)
+    assert day.desk.units["d2"].pad == Pad("annex", 0) and not day.alerts
+    carry(day, "d2", day.operation.pad_xy(Pad("depot", 1)))
+    if restarted:
+        day.restart()
+    day.until(lambda: "d2 is on depot pad 1" in day.log, 15)
+    assert leaves_from(day) == ["depot"]
+    carry(day, "d2", (200, 200))
+    day.until(lambda: day.desk.units["d2"].defect == OFF_PAD, 15)
 
 
 def test_a_parcel_is_still_recalled_from_where_its_point_was_before_it_moved(rehearse):

@@ -131,6 +131,7 @@ class Stand:
     in_service: bool = True
     returning: bool = False  # its parcels cannot be delivered, so they go back to its hub
     thirst: float = 1.0  # the energy that it has been using, over what its tracks predict
+    punctual: tuple[Order, ...] = ()  # of those aboard: these can be on time, and so must be
 
     @property
     def to_deliver(self) -> tuple[Order, ...]:

@@ -97,10 +97,10 @@ def _nodes(network: Network, situation: Situation, drones: Sequence[Drone]) -> R
         node["wait_wh_per_s"] = urgency * operation.rules.wait_wh_per_min / 60
         return node
 
-    # A parcel already aboard is flown however late, and has no prize, so it is never moved.
-    for drone in drones:
-        for order in situation.stands[drone.id].to_deliver:
-            enter(order)
+    # A parcel already aboard is flown late if it must be, and has no prize, so it is never moved.
+    for stand in (situation.stands[drone.id] for drone in drones):
+        for order in stand.to_deliver:
+            enter(order)["due_s"] = order.due_s if order in stand.punctual else math.inf
     most_value = _most_value(situation.orders)
     for order in situation.orders:
         node = enter(order)

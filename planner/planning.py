@@ -1,6 +1,5 @@
 """From a situation to a validated plan: model, search, schedule, validator."""
 
-import math
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -22,6 +21,7 @@ from planner.operation import Drone, Operation, SiteKind
 from planner.order import Order
 from planner.pipeline import solve_afresh
 from planner.reasons import Reasons
+from planner.roll_call import roll_call
 from planner.scheduler import Schedule, Scheduler
 from planner.search import head_start
 from planner.search.budget import Budget
@@ -98,7 +98,7 @@ class Planner:
         values: Values | None = None,
     ) -> Plan:
         """Match new orders to the `previous` flights, or with none start from the route model."""
-        situation, drones = self._roll_call(replace(situation, keep_outs=()))
+        situation, drones = roll_call(self._network, replace(situation, keep_outs=()))
         round_ = Round(self._network, situation, drones, previous, self._heard_s, values)
         problem, solo_wh = round_.problem, round_.solo_wh
         backend, why_not, model_ms = "none", "", 0.0
@@ -124,7 +124,7 @@ class Planner:
 
     def state(self, situation: Situation) -> tuple[Problem, Floats]:
         """The problem that `plan` would solve, and where its nodes are."""
-        return formulate(self._network, *self._roll_call(situation)), self._network.xy
+        return formulate(self._network, *roll_call(self._network, situation)), self._network.xy
 
     def _unserved(
         self, round_: Round, situation: Situation, flights: Sequence[Flight]
@@ -142,34 +142,6 @@ class Planner:
         for name in unserved.keys() & situation.pins.keys():
             unserved[name] = f"it is pinned to {situation.pins[name]}, which cannot take it"
         return unserved
-
-    def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
-        """The drones that are in service and can get home, if need be without delivering."""
-        drones = [
-            self.operation.drones[n] for n, stand in situation.stands.items() if stand.in_service
-        ]
-        while stuck := self._stuck(situation, drones):
-            stands = dict(situation.stands)
-            for drone in stuck:
-                based_at_hub = self.operation.sites[drone.home.site].kind is SiteKind.HUB
-                if stands[drone.id].to_deliver and based_at_hub:
-                    stands[drone.id] = replace(stands[drone.id], returning=True)
-                else:
-                    drones.remove(drone)
-            situation = replace(situation, stands=stands)
-        return situation, drones
-
-    def _stuck(self, situation: Situation, drones: Sequence[Drone]) -> list[Drone]:
-        """Each is tried alone, as drones that are out may have to wait for each other's pads."""
-        problem, stuck = formulate(self._network, replace(situation, orders=[]), drones), []
-        for d, drone in enumerate(drones):
-            stand = situation.stands[drone.id]
-            if stand.aboard or stand.pad != drone.home:
-                alone = problem._replace(drones=problem.drones[d : d + 1])
-                routes = homeward_routes(alone, [order_nodes(self._network, stand.to_deliver)])
-                if math.isinf(routes.days[0]["cost"]):
-                    stuck.append(drone)
-        return stuck
 
     def _start(
         self,

@@ -144,7 +144,8 @@ class Menu:
     def _is_on_the_way(self, pad: Pad) -> bool:
         """Whether charging there would bring the next drop nearer than going home would."""
         pad_xy = self._operation.pad_xy
-        if self._aim is not Aim.RECHARGE or not self._rest.aboard:
+        short = self._aim is Aim.RECHARGE or (self.present and not self.suffices(self.present))
+        if not (short and self._rest.aboard):
             return False
         order = self._rest.aboard[0]
         drop_xy = self._operation.world.projection.to_xy(order.lat, order.lon)

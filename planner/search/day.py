@@ -23,6 +23,7 @@ from planner.search.step import (
     land,
     open_flight,
     step,
+    takeoff_wh,
 )
 from planner.search.survey import survey
 
@@ -128,14 +129,19 @@ def _fits(
     problem: Problem, routes: Routes, drone: np.void, row: int, sortie: np.void, label: np.void
 ) -> bool:
     """Whether a sortie fits one battery, in the band in which it would take off."""
+    range_wh, first = label["range_wh"], routes.stops[row, sortie["start"] + 1]
+    if first >= problem.sites and problem.nodes[first]["prize"] == 0:
+        # Parcels aboard can go no other way, so they are not kept waiting for a full battery.
+        last_s = min(sortie["last_takeoff_s"], label["latest_s"])
+        range_wh = takeoff_wh(problem, drone, label, last_s) - drone["reserve_wh"]
     if len(problem.band_edges_s) == 2:
-        return bool(sortie["direct_wh"] <= label["range_wh"])
+        return bool(sortie["direct_wh"] <= range_wh)
     wh = 0.0
     for position in range(sortie["start"], sortie["end"]):
         here, there = routes.stops[row, position], routes.stops[row, position + 1]
         aboard_kg = routes.marks[row, position]["aboard_kg"]
         wh += step(problem, drone["aircraft"], label["band"], here, there, aboard_kg)[1]
-    return bool(wh <= label["range_wh"])
+    return bool(wh <= range_wh)
 
 
 @spliced

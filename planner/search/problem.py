@@ -76,6 +76,7 @@ class Terms(NamedTuple):
     home_by_s: float = math.inf
     # Separation holds flights back a little, so a plan pays for each second of slack under this.
     comfortable_slack_s: float = 600.0
+    tight_wh_per_s: float = 0.1
     waits_at_stops: bool = False  # for `not_before_s`; otherwise only on the ground
     always_fills: bool = False  # no partial charges
     discount_s: float = math.inf  # over which the horizon's worth falls by a factor of e

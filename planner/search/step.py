@@ -14,8 +14,6 @@ from planner.search.bookings import PAD_CLEARING_S, pad_free_s, sky_free_s
 from planner.search.problem import Problem
 from planner.search.routes import Routes
 
-TIGHT_WH_PER_S = 0.1  # the price of slack short of `comfortable_slack_s`
-
 FLOWN, LATE, OUT_OF_REACH = range(3)
 
 
@@ -57,7 +55,7 @@ def battery_after_wh(site: np.void, drone: np.void, have_wh: float, ground_s: fl
 
 
 @inline
-def _battery_wh(problem: Problem, drone: np.void, label: np.void, takeoff_s: float) -> float:
+def takeoff_wh(problem: Problem, drone: np.void, label: np.void, takeoff_s: float) -> float:
     site, ground_s = problem.nodes[label["site"]], takeoff_s - label["landed_s"]
     return battery_after_wh(site, drone, label["landed_wh"], ground_s)
 
@@ -127,9 +125,9 @@ def appraise(problem: Problem, drone: np.void, label: np.void) -> None:
     """Set the two figures by which labels at one stop are compared, beside cost and time."""
     label["refilled_s"] = 0.0
     if problem.terms.timed:
-        unused_wh = _battery_wh(problem, drone, label, label["latest_s"]) - label["wh"]
+        unused_wh = takeoff_wh(problem, drone, label, label["latest_s"]) - label["wh"]
         label["range_wh"] = min(label["range_wh"], unused_wh - drone["reserve_wh"] + 1e-9)
-        left_wh = _battery_wh(problem, drone, label, label["earliest_s"]) - label["wh"]
+        left_wh = takeoff_wh(problem, drone, label, label["earliest_s"]) - label["wh"]
         filling_s = seconds_to_charge(
             problem.nodes[label["site"]], drone, left_wh, drone["battery_wh"]
         )
@@ -155,9 +153,8 @@ def fix_takeoff(problem: Problem, routes: Routes, d: int, label: np.void, site: 
             problem, routes, min(takeoff_s, label["latest_s"] + 1), label["seconds"]
         )
         if takeoff_s == label["earliest_s"]:
-            label["cost"] += TIGHT_WH_PER_S * max(
-                0.0, takeoff_s + comfortable_s - label["latest_s"]
-            )
+            short_s = max(0.0, takeoff_s + comfortable_s - label["latest_s"])
+            label["cost"] += problem.terms.tight_wh_per_s * short_s
             return FLOWN
         _hold_until(label, takeoff_s)
     return LATE
@@ -167,6 +164,6 @@ def fix_takeoff(problem: Problem, routes: Routes, d: int, label: np.void, site: 
 def land(problem: Problem, drone: np.void, label: np.void, site: int) -> None:
     """Close a flight, leaving the label on the ground at `site`."""
     takeoff_s = label["earliest_s"]
-    label["landed_wh"] = _battery_wh(problem, drone, label, takeoff_s) - label["wh"]
+    label["landed_wh"] = takeoff_wh(problem, drone, label, takeoff_s) - label["wh"]
     label["landed_s"], label["site"] = takeoff_s + label["seconds"], site
     label["loaded_s"] = min(label["loaded_s"], takeoff_s)

@@ -149,6 +149,16 @@ def test_a_parcel_aboard_stays_with_its_drone_even_when_late():
     assert (stops(plan, "d1"), stops(plan, "d2")) == ("waiting depot", "aboard depot")
 
 
+@pytest.mark.parametrize(("due_min", "way"), [(120, "a depot"), (14, "a near depot")])
+def test_a_parcel_aboard_is_kept_on_time_by_charging_after_its_drop_and_not_before(due_min, way):
+    operation = town(1, [site("near", "charger", 9000)])
+    parcel = order("a", 12_500, due_min=due_min)
+    situation = morning(operation, [], NOON)
+    situation.stands["d1"] = Stand(Pad("near", 0), NOON, 200.0, (parcel,))
+    plan = Planner(operation, [parcel], NOON).plan(situation, BUDGET, 0)
+    assert stops(plan) == way and plan.flights[0].deliveries[0][1] <= parcel.due_s
+
+
 def test_a_parcel_that_cannot_be_delivered_is_taken_back_to_the_hub():
     operation = town(1, [site("mast", "charger", 9000)], [zone("fair", 9900, -99, 10_100, 99)])
     parcel, waiting = order("aboard", 10_000, kg=3.0), order("waiting", -900)

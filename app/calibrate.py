@@ -36,7 +36,7 @@ def calibrate(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fit an aircraft's power to flight logs, and print the table for the site file."""
+    """Fit an aircraft's power to flight logs. Prints a table for the site file."""
     from app import calibration_report as report
     from fleet.flight_logs import Logbook
     from fleet.log_csv import read_payloads

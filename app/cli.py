@@ -31,9 +31,6 @@ roost = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-roost.add_typer(inspect, name="inspect")
-roost.add_typer(ctl, name="ctl")
-roost.add_typer(station_commands.token, name="token")
 
 
 def _print_version(asked: bool) -> None:
@@ -60,13 +57,6 @@ def attach(
         raise InputError(f"put options after the command: roost {context.invoked_subcommand} --...")
 
 
-roost.command()(station_commands.station)
-roost.command()(station_commands.console)
-roost.command()(station_commands.replay)
-roost.command()(station_commands.backup)
-
-
-@roost.command()
 def plan(
     site: options.Site,
     at: options.At = None,
@@ -124,14 +114,6 @@ def plan(
             print(f"Wrote {file}")
 
 
-roost.command()(simulate)
-roost.command()(calibrate)
-roost.command()(vehicle)
-roost.command()(report)
-roost.command()(doctor)
-
-
-@roost.command()
 def demo(
     site: Annotated[
         Path | None, typer.Argument(metavar="[SITE]", help="A site file. Default: a made-up town.")
@@ -156,7 +138,6 @@ def demo(
     run_demo(site, start_s, manual_crew, **looks)
 
 
-@roost.command()
 def init(
     folder: Annotated[
         Path, typer.Argument(metavar="[FOLDER]", help="Where to write roost.toml.")
@@ -180,7 +161,7 @@ def init(
         str | None, typer.Option(metavar="FILE", help="A file, a URL, open-meteo, or like 4@250.")
     ] = None,
 ) -> None:
-    """Write a commented site file, asking for whatever the options leave out."""
+    """Write a commented site file. It asks for whatever the options leave out."""
     from app.init_site import init_site
 
     places = {"name": name, "timezone": timezone, "hub": hub, "drones": drones}
@@ -189,7 +170,14 @@ def init(
     )
 
 
-roost.command()(train)
+# In the order of the help, which is that in which a newcomer meets them.
+_FLYING = demo, init, plan, simulate, station_commands.station, station_commands.console
+_RECORDS = report, station_commands.replay, station_commands.backup
+for _command in (*_FLYING, *_RECORDS, doctor, calibrate, train, vehicle):
+    roost.command()(_command)
+roost.add_typer(inspect, name="inspect")
+roost.add_typer(ctl, name="ctl")
+roost.add_typer(station_commands.token, name="token")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import typer
 from app import options
 
 inspect = typer.Typer(
-    help="Explain a file or URL of zones, wind, orders or terrain, or a whole site.",
+    help="Explain zones, wind, orders, terrain or a whole site.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -55,7 +55,7 @@ def wind(
     token_env: TokenEnv = None,
     as_json: options.Json = False,
 ) -> None:
-    """Give the wind and weather at a point, from an Open-Meteo forecast or METARs."""
+    """Give the wind and weather at a point. FILE is an Open-Meteo forecast or METARs."""
     from app.inspect_wind import inspect_wind
     from app.inspection import Probe, Subject
 
@@ -69,7 +69,7 @@ def orders(
     token_env: TokenEnv = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the orders as they are understood, and each bad row with its reason."""
+    """List the orders as they are understood, and each bad row."""
     from app.inspect_orders import inspect_orders
     from app.inspection import Subject
 
@@ -80,7 +80,7 @@ def orders(
 def terrain(
     file: Location, point: Point = None, token_env: TokenEnv = None, as_json: options.Json = False
 ) -> None:
-    """Describe an .hgt tile or a GeoTIFF, and give the ground's height at a point."""
+    """Describe an .hgt tile or a GeoTIFF, and the ground at a point."""
     from app.inspect_terrain import inspect_terrain
     from app.inspection import Subject
 

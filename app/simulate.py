@@ -59,7 +59,7 @@ def simulate(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fly the day with simulated aircraft over MAVLink, as fast as possible."""
+    """Fly the day with simulated aircraft, as fast as possible."""
     from app.scenario_file import Script
     from app.simulation_report import print_report, report
     from app.source_report import inputs_json, warn_about
@@ -96,7 +96,7 @@ def simulate(
     if as_json:
         print(json.dumps(figures | {"tlogs": tlogs, "unmet": unmet} | inputs_json(loaded, now_s)))
     else:
-        print_report(operation, days, wall_s)
+        print_report(operation, day.start_s, days, wall_s)
         if len(tlogs) == 1:
             print(f"MAVLink: {tlogs[0]}")
         if scenario and not unmet:

@@ -55,7 +55,7 @@ def report(days: Sequence[Run], wall_s: float) -> dict[str, Any]:
     }
 
 
-def print_report(operation: Operation, days: Sequence[Run], wall_s: float) -> None:
+def print_report(operation: Operation, start_s: float, days: Sequence[Run], wall_s: float) -> None:
     console, figures = plain_console(), report(days, wall_s)
     console.print(f"{operation.name}, simulated\n", style="bold")
     if len(days) == 1:
@@ -85,7 +85,8 @@ def print_report(operation: Operation, days: Sequence[Run], wall_s: float) -> No
             )
             failures.add_row(str(each["seed"]), clock, what, each["who"])
         console.print(failures, "")
-        console.print("To fly one of these again, give its --seed and leave out --runs.")
+        at = operation.clock(start_s, "%Y-%m-%dT%H:%M:%S%z")
+        console.print(f"To fly one again, give its --seed and --at {at}, and leave out --runs.")
     hours = figures["simulated_s"] / 3600
     console.print(f"{counted(len(days), 'run')}, {hours:.1f} h, flown in {wall_s:.0f} s.")
     records = days[0].store if len(days) == 1 else days[0].store.parent

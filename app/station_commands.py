@@ -115,7 +115,7 @@ def backup(
     copy: Annotated[Path, typer.Argument(metavar="COPY", help="A new file.")],
     as_json: options.Json = False,
 ) -> None:
-    """Copy the records as of one instant, whether or not the station is running."""
+    """Copy the records as of one instant. The station may be running."""
     from fleet.store.database import back_up
     from fleet.store.places import find_store
 

@@ -9,7 +9,7 @@ import threading
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ from fleet.station import Station, changed_parts
 from fleet.store.database import reading
 from fleet.store.tables import ActionRow
 from fleet.view import ON_THE_GROUND, Chart, Recording, Severity, Snapshot, Status
+from maps.compiler import compiling
 from maps.errors import MapError
 from maps.wind import Wind
 
@@ -44,12 +45,13 @@ class LiveStation(Service):
     def __init__(self, watcher: SiteWatcher, site: LoadedSite, station: Station) -> None:
         self._watcher, self._site, self._speed = watcher, site, 1.0
         self._lock, self._stop = threading.Lock(), threading.Event()
-        self._renewing = threading.Lock()
+        self._renewing, self._listening = threading.Lock(), ExitStack()
         self.store_path = station.desk.store.path
         self._serve(station)
         self._thread = threading.Thread(target=self._run, name="station", daemon=True)
 
     def __enter__(self: Live) -> Live:
+        self._listening.enter_context(compiling(self._control.note_compiling))
         self._thread.start()
         # Never joined, as it may be waiting for a server.
         threading.Thread(target=self._follow, name="sources", daemon=True).start()
@@ -58,6 +60,7 @@ class LiveStation(Service):
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._thread.join()
+        self._listening.close()
         with self._lock:
             self._control.station.close()
 

@@ -75,7 +75,8 @@ async def approve_all(context: Context) -> None:
     waiting = (SortieState.PLANNED, SortieState.APPROVED)
     sorties = [sortie for sortie in schedule.sorties if sortie.state in waiting]
     if not sorties:
-        raise RefusalError("There is nothing to launch. Press p to plan.")
+        step = "Wait for the plan." if picture.snapshot.planning else "Press p to plan."
+        raise RefusalError(f"There is nothing to launch. {step}")
     if picture.chart.simulated and not picture.snapshot.duty.manual:
         terms = "Flights then leave as they fall due, until you press h to hold."
         request = context.client.launch

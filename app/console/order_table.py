@@ -2,16 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from app.console import legend
 from app.console.picture import Picture
 from app.console.spans import Line, Span
 from app.console.table import Column, Table
+from app.words import other_day
 from fleet.view import OrderState, OrderView
 
 
+def _when(time_s: float | None, picture: Picture, *, in_full: bool = False) -> str:
+    """Another day's time would pass for today's, so a narrow column gives the day instead."""
+    wording = picture.wording
+    day, time = other_day(time_s, picture.snapshot.time_s, wording.zone), wording.clock(time_s)
+    return f"{day} {time}" if day and in_full else day or time
+
+
 def _due(order: OrderView, picture: Picture) -> Span:
-    due = picture.wording.clock(order.due_s)
+    due = _when(order.due_s, picture)
     return Span(f"{due}!", f"bold {legend.AMBER}") if order.urgent else Span(due)
 
 
@@ -20,7 +29,7 @@ def _delivery(order: OrderView, picture: Picture) -> Span:
     if order.reason or order.delivery_s is None:
         return Span(picture.wording.prose(order.reason), legend.ORDERS[order.state].colour)
     late = order.due_s is not None and order.delivery_s > order.due_s
-    when = picture.wording.clock(order.delivery_s) + (" late" if late else "")
+    when = _when(order.delivery_s, picture, in_full=True) + (" late" if late else "")
     return Span(f"{when} by {order.drone}" if order.drone else when, legend.AMBER if late else "")
 
 
@@ -40,9 +49,7 @@ class OrderTable(Table[OrderView]):
             lambda order: list(OrderState).index(order.state),
         ),
         Column("Due", 6, _due, lambda order: order.due_s),
-        Column(
-            "Ready", 5, lambda o, p: p.wording.clock(o.ready_s), lambda o: o.ready_s, optional=3
-        ),
+        Column("Ready", 5, lambda o, p: _when(o.ready_s, p), lambda o: o.ready_s, optional=3),
         Column("Weight", 7, _weight, lambda order: order.weight_kg, right=True, optional=2),
         Column("Hub", 6, lambda order, _: order.hub or "", most=12, optional=4),
         Column("Pinned", 6, lambda order, _: order.pinned or "", most=12, optional=1),
@@ -63,7 +70,7 @@ class OrderTable(Table[OrderView]):
         return f"{title} · {unserved} unserved" if unserved else title
 
     def describe_row(self, row: OrderView, picture: Picture) -> Line:
-        clock = picture.wording.clock
+        clock = partial(_when, picture=picture, in_full=True)
         facts = [row.state.value, _delivery(row, picture).text, _weight(row, picture)]
         if row.urgent:
             facts.append("urgent")

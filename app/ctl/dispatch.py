@@ -10,7 +10,7 @@ from app.dispatch_words import NO_EDGES, NO_VALUES, verdict
 
 @twin("explain")
 def explain(line: Line, order: Annotated[str, typer.Argument(metavar="ORDER")]) -> Answer:
-    """Why an order has its drone, or waits: the terms for each drone that could take it."""
+    """Why an order has its drone, or waits. Lists the terms for each drone that could take it."""
     found, at = line.ask("GET", "/explain", order=order), clock(line)
 
     def row(edge: dict[str, Any]) -> tuple[object, ...]:
@@ -30,7 +30,7 @@ def values(
     line: Line,
     charge: Annotated[float, typer.Option(min=0, max=100, metavar="PERCENT")] = 100,
 ) -> Answer:
-    """What a drone is now worth in each hexagon round the hubs, best first."""
+    """What a drone is now worth in each hexagon. The best come first."""
     found = line.ask("GET", "/values", charge=charge / 100)
     rows = (
         (each["cell"], *(f"{metres:.0f}" for metres in each["position"]), f"{each['worth']:.2f}")

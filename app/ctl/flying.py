@@ -10,7 +10,7 @@ import typer
 
 from app.ctl.planning import Drone
 from app.ctl.twin import Answer, Line, clock, done, table, twin
-from app.words import percent
+from app.words import counted, percent
 from fleet.errors import FleetError, InputError
 
 All = Annotated[bool, typer.Option("--all")]
@@ -34,11 +34,11 @@ def status(line: Line) -> Answer:
         return d["id"], d["phase"], d["mode"], link, *charges, d["next_stop"], note
 
     kind = "SIMULATED" if site["simulated"] else "REAL AIRCRAFT"
-    counts = f"{now['unapproved']} sorties to approve, {len(now['alerts'])} alerts"
+    counts = f"{counted(now['unapproved'], 'sortie')} to approve, "
+    counts += counted(len(now["alerts"]), "alert")
     if (duty := now["duty"])["manual"]:
-        counts += f", {duty['tasks']} tasks; " + (
-            f"NO-GO: {duty['no_go']}" if duty["no_go"] else "GO"
-        )
+        verdict = f"NO-GO: {duty['no_go']}" if duty["no_go"] else "GO"
+        counts += f", {counted(duty['tasks'], 'task')}; {verdict}"
     fleet = table("drone phase mode link charge lands next note", map(row, now["drones"]), "")
     return site | now, f"{site['name']}, {kind}, {clock(line)(now['time_s'])}: {counts}\n{fleet}"
 
@@ -137,7 +137,7 @@ def acknowledge(
 def events(
     line: Line, after: Annotated[str, typer.Option(metavar="ID", help="A last id, or 0-0.")] = "day"
 ) -> Answer:
-    """The order and fleet events, by default of the last 24 hours."""
+    """The order and fleet events. By default, those of the last 24 hours."""
     found, at = [], clock(line, "%d %b %H:%M:%S")
     for text in line.lines("/stream", after=after, follow="false"):
         field, _, value = text.partition(": ")

@@ -29,7 +29,7 @@ def show(line: Line) -> Answer:
 
 @twin("open", shift)
 def open_shift(line: Line) -> Answer:
-    """Open a shift, with you in control: $ROOST_OPERATOR, or else the account."""
+    """Open a shift, with you in control. Your name is $ROOST_OPERATOR, or the account's."""
     line.ask("POST", "/shift/open")
     return done("The shift is open")
 
@@ -117,7 +117,7 @@ def load(
 
 @twin("unload")
 def unload(line: Line, drone: Drone, code: Code) -> Answer:
-    """Confirm that a parcel is off its drone, and back at the hub."""
+    """Confirm that a parcel is off its drone, at a hub."""
     found = line.ask("POST", "/unload", {"drone": drone, "code": code})
     return found, f"{found['order']} is off {drone}"
 

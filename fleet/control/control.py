@@ -35,10 +35,17 @@ class Control:
         self._hourly = {self.desk.now_s // 3600: 0}  # the ledger's revision as each hour began
         self._seen: object = None
         self._counted = -1, 0  # a revision, and the sorties that were unapproved at it
+        self._compiled: int | None = None  # functions so far, if the plan in hand has had to
+
+    def note_compiling(self, functions_done: int) -> None:
+        """Called from whichever thread compiles."""
+        self._compiled = functions_done
 
     @property
     def progress(self) -> Progress | None:
         if (done := self.station.replanner.progress) is not None:
+            if self._compiled is not None:
+                return Progress(f"compiling, {self._compiled} done", done)
             stage = "pricing legs" if not done else "searching" if done < 1 else "scheduling"
             return Progress(stage, done)
         if (trial := self._trial) is None:
@@ -56,6 +63,8 @@ class Control:
 
     def tick(self) -> None:
         desk = self.desk
+        if not self.station.replanner.busy:
+            self._compiled = None
         if desk.store.plan_id != self._plan_id:
             self._plan_id = desk.store.plan_id
             self._plans = self._plans[1].since(desk), Outline.in_force(desk)

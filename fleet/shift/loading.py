@@ -78,6 +78,9 @@ class Loading:
         desk = self._desk
         self._require_within_reach(unit)
         if (order := self._read(code, unit.aboard)) is None:
+            doubtful = [each.order for each in desk.ledger if each.state is OrderState.DOUBTFUL]
+            if order := self._read(code, doubtful):
+                raise FleetError(f"{order.id} is in doubt. If you have it, settle it as recovered.")
             raise FleetError(f"{code.strip()[:64]} is not aboard {unit.id}.")
         unit.aboard = [each for each in unit.aboard if each != order]
         self._crew.unload(unit.drone, order)

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import httpx
+import numba
 import pytest
 from fastapi.testclient import TestClient
 from sqlmodel import select
@@ -269,3 +270,15 @@ def test_an_order_is_not_acknowledged_until_it_is_on_disk(station, holder):
 def test_a_missing_station_is_told_from_a_refusal(tmp_path):
     with pytest.raises(NoAnswerError):
         asyncio.run(StationClient.at(tmp_path / "none").snapshot())
+
+
+def test_a_plan_that_has_to_compile_says_so_and_the_next_does_not(station, client):
+    station.replan()
+    client.plan()
+    station.run(lambda _: station._control.progress)
+    numba.njit(lambda: 0)()
+    assert client.snapshot().progress.stage.startswith("compiling")
+    station.replan()
+    client.plan()
+    station.run(lambda _: station._control.progress)
+    assert not client.snapshot().progress.stage.startswith("compiling")

@@ -131,6 +131,7 @@ def test_terrain_and_a_whole_site(ask, tmp_path):
         ("zones gone.json", "gone.json"),
         ("wind zones.json --point 47,8 --agl 5", "zones.json: is not weather"),
         ("orders orders.csv --timezone Zurich", "Europe/Zurich"),
+        ("orders orders.csv --timezone paris", "Europe/Paris"),
         ("terrain gone.hgt", "gone.hgt"),
     ],
 )

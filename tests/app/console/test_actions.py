@@ -25,6 +25,8 @@ def test_a_newcomer_is_led_from_plan_to_launch(client):
         await operator.has_told("plan")
         client.change(planning=True, progress=Progress("searching", 0.5))
         await operator.sees("▰▰▰▰▰▱▱▱▱▱ searching", "P cancels")
+        operator.press("l")
+        await operator.sees("Wait for the plan")
         operator.press("P")
         await operator.has_told("cancel_plan")
         client.plans = busy_day().plans

@@ -74,6 +74,17 @@ def test_orders_give_their_reasons_in_full_on_a_small_screen(client):
     operate(client, script)
 
 
+def test_a_due_time_on_another_day_does_not_pass_for_today_s(client):
+    client.change(orders=[order("o1", due_s=NOON_S + 22 * 3600), order("o2", due_s=NOON_S + 3600)])
+
+    async def script(operator):
+        await operator.sees("waiting   02Mar", "waiting   14:00")
+        operator.press("tab")
+        await operator.sees("due 02Mar 11:00")
+
+    operate(client, script)
+
+
 def test_only_figures_are_put_in_imperial_units():
     prose = Wording(None, IMPERIAL).prose
     assert prose("120 m up in 10 m/s, 5 min, z5 m") == "394 ft up in 22 mph, 5 min, z5 m"

@@ -338,3 +338,12 @@ def test_a_drone_stays_on_its_cable_until_shortly_before_a_later_flight(rehearse
     day.do(*day.open_tasks())
     day.until(lambda: unit.flight, 60)
     assert unit.flight.start_s < listed.leaves_s + 10
+
+
+def test_whoever_unloads_a_jammed_parcel_is_told_to_settle_it(rehearse):
+    day = rehearse([order("a", 300, kg=2)], town(1))
+    day.simulation.inject(Fault.RELEASE, "d1")
+    unit = day.send_off("a")
+    day.until(lambda: not unit.flight)
+    with pytest.raises(FleetError, match=r"a is in doubt\. .* settle it as recovered"):
+        day.shift.loading.unload(unit, "a", "Anna")

@@ -17,7 +17,7 @@ from maps.arrays import Floats, Ints
 from maps.corridor import index_squeezes
 from maps.detours import round_high_ground
 from maps.envelope import TRACKING_M, Envelope
-from maps.paths import Paths
+from maps.paths import Paths, batches
 from maps.profile import in_lanes, with_heights
 from maps.restrictions import Restriction, obstacles, restriction
 from maps.roadmap import Roadmap
@@ -70,7 +70,8 @@ class Airspace:
         direct = self._planned(places, gates, pairs)
         paths, reach_m = round_high_ground(self.world.terrain, direct, through)
         reach_m[paths.counts == 0] = np.inf
-        return in_lanes(paths, which, westbound), reach_m[which]
+        flown = [in_lanes(paths, which[some], westbound[some]) for some in batches(len(which))]
+        return Paths.joined(flown), reach_m[which]
 
     def distances_m(self, xy: ArrayLike) -> Floats:
         """The shortest way on the map between every two points; infinite where there is none."""
@@ -96,8 +97,8 @@ class Airspace:
         ]
 
     def _planned(self, places: Floats, gates: Floats, stops: Ints) -> Paths:
-        ways = self._roadmap.ways(places, gates, stops)
-        return with_heights(self.world.terrain.grid, self._squeezes, ways)
+        grid, ways = self.world.terrain.grid, self._roadmap.ways(places, gates, stops)
+        return Paths.joined([with_heights(grid, self._squeezes, some) for some in ways])
 
     def _obstruction(self, point: shapely.Point, ground_m: float) -> str | None:
         if not self._area.covers(point):

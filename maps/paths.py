@@ -1,12 +1,14 @@
 """Many polylines in two flat arrays, which compiled code can read without copying."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from maps.arrays import Bools, Floats, Ints
+
+_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,11 @@ class Paths:
     @classmethod
     def none(cls, count: int, columns: int) -> "Paths":
         return cls(np.empty((0, columns)), np.zeros(count + 1, np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Paths"]) -> "Paths":
+        counts = np.concatenate([part.counts for part in parts])
+        return cls(np.vstack([part.points for part in parts]), np.append(0, counts.cumsum()))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -66,10 +73,11 @@ class Paths:
         return Paths(self.points.take(rows, axis=0), np.append(0, counts.cumsum()))
 
     def replacing(self, indices: Ints, others: "Paths") -> "Paths":
-        offsets = np.append(self.offsets[:-1], others.offsets + len(self.points))
         order = np.arange(len(self))
+        if np.array_equal(indices, order):
+            return others
         order[indices] = len(self) + np.arange(len(others))
-        return Paths(np.vstack([self.points, others.points]), offsets).take(order)
+        return Paths.joined([self, others]).take(order)
 
     def keeping(self, points: Bools) -> "Paths":
         offsets = np.append(0, points.cumsum())[self.offsets]
@@ -86,6 +94,11 @@ class Paths:
         rows = np.column_stack([self.offsets[:-1], self.offsets[1:]]).ravel()
         points = np.insert(self.points, rows, ends.reshape(-1, self.points.shape[1]), axis=0)
         return Paths(points, self.offsets + 2 * np.arange(len(self.offsets)))
+
+
+def batches(count: int) -> list[slice]:
+    """At least one. Work on paths makes several copies of them, so it takes a few at a time."""
+    return [slice(first, first + _AT_ONCE) for first in range(0, max(count, 1), _AT_ONCE)]
 
 
 def ranges(first: Ints, counts: Ints) -> Ints:

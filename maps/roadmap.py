@@ -4,6 +4,8 @@ A place joins open ground by a straight step to its gate, which is usually the p
 whose gate is not on open ground has no ways.
 """
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -12,7 +14,7 @@ from maps.arrays import Floats, Ints
 from maps.bends import with_fewer_bends
 from maps.corners import find_corners
 from maps.edges import index_edges
-from maps.paths import Paths
+from maps.paths import Paths, batches
 from maps.visibility import VisibilityGraph
 
 
@@ -44,17 +46,21 @@ class Roadmap:
         """Of the shortest way for each pair of indices into `gates`; infinite if there is none."""
         return self._search(gates, pairs, traced=False)[0]
 
-    def ways(self, places: Floats, gates: Floats, stops: Ints) -> Paths:
-        """The shortest way through each row of indices into `places`, with few bends."""
+    def ways(self, places: Floats, gates: Floats, stops: Ints) -> Iterator[Paths]:
+        """In batches, the shortest way through each row of indices into `places`."""
         pairs = np.stack([stops[:, :-1], stops[:, 1:]], axis=2).reshape(-1, 2)
-        lengths_m, legs = self._search(gates, pairs, traced=True)
-        legs = legs.between(gates[pairs]).between(places[pairs])
-        ways = Paths(legs.points, legs.offsets[:: stops.shape[1] - 1].copy())
-        whole = np.isfinite(lengths_m.reshape(-1, stops.shape[1] - 1).sum(axis=1))
-        return with_fewer_bends(self._walls, ways.keeping(whole[ways.owners()]))
+        lengths_m, corners_on = self._search(gates, pairs, traced=True)
+        legs_of = np.arange(len(pairs)).reshape(-1, stops.shape[1] - 1)
+        for batch in batches(len(stops)):
+            some, whole = legs_of[batch].ravel(), np.isfinite(lengths_m[legs_of[batch]]).all(axis=1)
+            legs = corners_on(some).between(gates[pairs[some]]).between(places[pairs[some]])
+            ways = Paths(legs.points, legs.offsets[:: stops.shape[1] - 1].copy())
+            yield with_fewer_bends(self._walls, ways.keeping(whole[ways.owners()]))
 
-    def _search(self, gates: Floats, pairs: Ints, traced: bool) -> tuple[Floats, Paths]:
-        """The length of each pair's way, and the corners on it."""
+    def _search(
+        self, gates: Floats, pairs: Ints, traced: bool
+    ) -> tuple[Floats, Callable[[Ints], Paths]]:
+        """The length of each pair's way, and a function that gives the corners on some of them."""
         regions = self.region(gates)[pairs]
         asked = np.flatnonzero((regions[:, 0] == regions[:, 1]) & (regions[:, 0] >= 0))
         # A search grows from one end of a pair, and serves every pair that shares that end.
@@ -63,7 +69,8 @@ class Roadmap:
         turned = np.where(backwards[:, None], pairs[asked, ::-1], pairs[asked])
         order = np.argsort(turned[:, 1], kind="stable")
         found_m, bends = self._graph.search(gates, turned[order], traced)
-        asked, bends = asked[order], bends.take(np.arange(len(order)), backwards[order])
-        lengths_m = np.full(len(pairs), np.inf)
-        lengths_m[asked] = found_m
-        return lengths_m, Paths.none(len(pairs), columns=2).replacing(asked, bends)
+        # A pair that was not asked takes an empty way, which is added after the others.
+        bends = Paths(bends.points, np.append(bends.offsets, bends.offsets[-1]))
+        rows, reverse = np.full(len(pairs), len(asked)), np.zeros(len(pairs), bool)
+        rows[asked[order]], reverse[asked] = np.arange(len(asked)), backwards
+        return np.append(found_m, np.inf)[rows], lambda some: bends.take(rows[some], reverse[some])

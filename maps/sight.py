@@ -16,7 +16,7 @@ from maps.corners import AHEAD_X, AHEAD_Y, BACK_X, BACK_Y, CORNER_X, CORNER_Y, C
 from maps.edges import Edges, is_clear, point
 from maps.heap import clear, least, pop, push
 
-_SECTORS = 512
+_SECTORS = 4096  # so narrow that a small zone some kilometres off still hides a few
 _SECTORS_PER_RAD = _SECTORS / math.tau
 _SLACK_M = 0.1  # more than a node stands off its corner
 
@@ -101,15 +101,18 @@ def _pass_ring(sight: Sight, node: int, box: int, links: Ints, used: int) -> int
         if grazes(nodes, corner, dx, dy):
             aside = (east * dy - north * dx) / (east * dx + north * dy)
             rightmost, leftmost = min(rightmost, aside), max(leftmost, aside)
-            if grazes(nodes, node, dx, dy) and is_clear(
-                walls, point(nodes, node), point(nodes, corner)
+            if (
+                grazes(nodes, node, dx, dy)
+                and not _is_hidden(horizon_m, dx, dy, _SLACK_M)
+                and is_clear(walls, point(nodes, node), point(nodes, corner))
             ):
                 links[used] = corner
                 used += 1
     range_m, bearing = math.sqrt(east * east + north * north), math.atan2(north, east)
     if range_m > 1.1 * radius_m and rightmost < leftmost:
         first, last = bearing + math.atan(rightmost), bearing + math.atan(leftmost)
-        for sector in range(_sector(first) + 2, _sector(last) - 1):
+        doubt = _SLACK_M / (range_m - radius_m)
+        for sector in range(_sector(first + doubt) + 1, _sector(last - doubt)):
             horizon_m[sector % _SECTORS] = min(horizon_m[sector % _SECTORS], range_m + radius_m)
     return used
 

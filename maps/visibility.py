@@ -1,9 +1,8 @@
 """Shortest ways through a reduced visibility graph, whose links are found as they are needed.
 
 A shortest way bends only at corners that jut into the open, and only along lines that graze
-them. One Dijkstra search grows from each destination, and is resumed for every origin that
-shares it. Corners are reached in the same order however far it has run, so a pair's way does
-not depend on how many others share its destination.
+them. One A* search grows from each destination towards the box round all the origins that share
+it, and is resumed for each of them.
 """
 
 import math
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maps.arrays import Floats, Ints
-from maps.compiler import kernel
+from maps.compiler import inner, kernel
 from maps.corners import Corners, end_nodes, wraps
 from maps.edges import Edges, distance, is_clear, point
 from maps.heap import clear, least, pop, push
@@ -21,6 +20,7 @@ from maps.sight import Sight, look_round, sight_among
 
 _UNEXPLORED = -1
 _SETTLED_AT_ONCE = 64  # between looks at whether the origin has been reached
+_ROUNDING_M = 1e-6  # so that ways in a dead heat are all reached
 _FIRST_ROOM = 1 << 18  # for new links, and for bends
 
 
@@ -36,6 +36,8 @@ class _Tree(NamedTuple):
     metres: Floats
     parents: Ints
     frontier: Floats
+    reached: Ints  # how many nodes have a distance, and then which
+    aim: Floats  # west, south, east and north
 
 
 class VisibilityGraph:
@@ -54,17 +56,21 @@ class VisibilityGraph:
         lengths_m, offsets = np.empty(len(pairs)), np.zeros(len(pairs) + 1, np.int64)
         spans, links = self._explored
         spans = np.vstack([spans, np.full((len(ends), 2), _UNEXPLORED)])
-        bends, done, room = np.empty(0, np.int64), 0, _FIRST_ROOM
+        bends, done, room = np.empty(0, np.int64), 0, corners + _FIRST_ROOM
         while done < len(pairs):
             links, bends = _with_room(links, room), _with_room(bends, room)
             graph = _Graph(sight, nodes, corners, spans, links)
-            frontier = np.empty((len(links), 2))
-            tree = _Tree(np.empty(len(nodes)), np.empty(len(nodes), np.int64), frontier)
+            tree = _bare_tree(len(nodes), len(links))
             done = _search(graph, tree, corners + pairs, done, traced, lengths_m, bends, offsets)
             room *= 2
         if not np.array_equal(spans[:corners], self._explored[0]):
             self._explored = _compacted(spans[:corners], links)
         return lengths_m, Paths(nodes[bends[: offsets[-1]], :2], offsets)
+
+
+def _bare_tree(nodes: int, links: int) -> _Tree:
+    parents, reached = np.empty(nodes, np.int64), np.zeros(1 + nodes, np.int64)
+    return _Tree(np.full(nodes, np.inf), parents, np.empty((links, 2)), reached, np.empty(4))
 
 
 def _with_room(values: Ints, room: int) -> Ints:
@@ -101,6 +107,7 @@ def _search(
         if not is_clear(graph.sight.walls, start, goal):
             if root != destination:
                 root = destination
+                _aim(tree, graph.nodes, pairs, i)
                 _plant(tree, root)
             lengths_m[i], corner = _reach(graph, tree, origin, root)
         if math.isnan(lengths_m[i]) or offsets[i] + graph.corners > len(bends):
@@ -112,13 +119,34 @@ def _search(
     return len(pairs)
 
 
-@kernel
+@inner
+def _aim(tree: _Tree, nodes: Floats, pairs: Ints, first: int) -> None:
+    """At the origins of this pair and of the next ones with its destination."""
+    aim = tree.aim
+    aim[0], aim[1], aim[2], aim[3] = math.inf, math.inf, -math.inf, -math.inf
+    for i in range(first, len(pairs)):
+        if pairs[i, 1] != pairs[first, 1]:
+            break
+        x, y = point(nodes, pairs[i, 0])
+        aim[0], aim[1] = min(aim[0], x), min(aim[1], y)
+        aim[2], aim[3] = max(aim[2], x), max(aim[3], y)
+
+
+@inner
+def _least_ahead_m(tree: _Tree, nodes: Floats, node: int) -> float:
+    aim, (x, y) = tree.aim, point(nodes, node)
+    nearest = min(max(x, aim[0]), aim[2]), min(max(y, aim[1]), aim[3])
+    return max(distance((x, y), nearest) - _ROUNDING_M, 0.0)
+
+
+@inner
 def _plant(tree: _Tree, root: int) -> None:
-    for node in range(len(tree.metres)):
-        tree.metres[node] = math.inf
-    tree.metres[root], tree.parents[root] = 0.0, root
-    clear(tree.frontier)
-    push(tree.frontier, 0.0, root)
+    metres, parents, frontier, reached, _ = tree
+    for i in range(1, 1 + reached[0]):
+        metres[reached[i]] = math.inf
+    metres[root], parents[root], reached[0], reached[1] = 0.0, root, 1, root
+    clear(frontier)
+    push(frontier, 0.0, root)
 
 
 @kernel
@@ -142,15 +170,15 @@ def _reach(graph: _Graph, tree: _Tree, origin: int, root: int) -> tuple[float, i
 
 @kernel
 def _settle(graph: _Graph, tree: _Tree) -> bool:
-    """Advance Dijkstra's search by a few nodes. False if short of room."""
+    """Advance the search by a few nodes. False if short of room."""
     _, nodes, _, spans, links = graph
-    metres, parents, frontier = tree
+    metres, parents, frontier, reached, _ = tree
     for _ in range(_SETTLED_AT_ONCE):
         popped_m = least(frontier)
         if popped_m == math.inf:
             break
         node = pop(frontier)
-        if popped_m > metres[node]:
+        if popped_m > metres[node] + _least_ahead_m(tree, nodes, node):
             continue
         while node >= 0:
             if spans[node, 0] == _UNEXPLORED and not _explore(graph, node):
@@ -160,10 +188,13 @@ def _settle(graph: _Graph, tree: _Tree) -> bool:
                 target = links[link]
                 total_m = metres[node] + distance(here, point(nodes, target))
                 if total_m < metres[target] and wraps(nodes, parents[node], node, target):
+                    if metres[target] == math.inf:
+                        reached[0] += 1
+                        reached[reached[0]] = target
                     metres[target], parents[target] = total_m, node
                     if abs(target - node) == 1 and next_on_curve < 0:
                         next_on_curve = target  # following it at once spares the heap
-                    elif not push(frontier, total_m, target):
+                    elif not push(frontier, total_m + _least_ahead_m(tree, nodes, target), target):
                         return False
             node = next_on_curve
     return True

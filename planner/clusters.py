@@ -104,7 +104,7 @@ def _bundle(
     drone, opens_s = problem.drones[d], problem.nodes["not_before_s"]
     last_s = max(free_s, opens_s[first]) + LONGEST_HOLD_S
     others = candidates[(candidates != first) & (opens_s[candidates] <= last_s)]
-    out_m = np.linalg.norm(xy[[first, *others]] - xy[drone["home"]], axis=1) + 1
+    out_m = np.linalg.norm(xy[np.append(first, others)] - xy[drone["home"]], axis=1) + 1
     apart_m = np.linalg.norm(xy[others] - xy[first], axis=1)
     shares = (apart_m + out_m[1:] - out_m[0]) / (2 * out_m[1:])
     bundle, wh = [int(first)], float(trip_wh[first])

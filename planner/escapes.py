@@ -63,14 +63,20 @@ def escapes(
 def _shortcuts(airways: Airways, flight: Flight, taken: Collection[Pad]) -> list[tuple[int, Pad]]:
     """Points with a free pad much nearer than the flight's own, greatest saving first."""
     operation, track = airways.operation, flight.track
-    points, pads = list(_branch_points(flight)), list(_free_pads(airways, flight, taken))
-    if not (points and pads):
+    points = list(_branch_points(flight))
+    left_m = np.linalg.norm(np.diff(track.points[:, :2], axis=0), axis=1)[::-1].cumsum()[::-1]
+    xy, left_m = track.points[points, :2], left_m[points]
+
+    def may_save(pad: Pad) -> bool:
+        straight_m = np.linalg.norm(xy - operation.pad_xy(pad), axis=1)
+        return bool((left_m - straight_m >= LEAST_SAVING_M).any())
+
+    if not (pads := list(filter(may_save, _free_pads(airways, flight, taken)))):
         return []
     airspace = airways.airspaces[airways.band_at(flight.start_s)]
-    places = np.vstack([track.points[points, :2], [operation.pad_xy(pad) for pad in pads]])
+    places = np.vstack([xy, [operation.pad_xy(pad) for pad in pads]])
     apart_m = airspace.distances_m(places)[: len(points), len(points) :]
-    legs_m = np.linalg.norm(np.diff(track.points[:, :2], axis=0), axis=1)
-    saving_m = legs_m[::-1].cumsum()[::-1][points] - apart_m.min(axis=1)
+    saving_m = left_m - apart_m.min(axis=1)
     best = [i for i in np.argsort(-saving_m).tolist() if saving_m[i] >= LEAST_SAVING_M]
     return [(points[i], pads[apart_m[i].argmin()]) for i in best]
 

@@ -90,12 +90,13 @@ def test_a_book_gives_the_same_paths_as_zones_come_and_go(seed):
         assert kept.points == pytest.approx(fresh.points, abs=1e-6)
 
 
-def test_a_search_that_runs_short_of_room_finds_the_same_paths(monkeypatch):
+@pytest.mark.parametrize(("room", "size"), [("visibility._FIRST_ROOM", 1), ("paths._AT_ONCE", 70)])
+def test_a_search_that_runs_short_of_room_finds_the_same_paths(monkeypatch, room, size):
     rng = np.random.default_rng(0)
     zones = [Zone(str(i), "", random_shape(rng)) for i in range(12)]
     origins, destinations = rng.uniform(-2900, 2900, (2, 300, 2))
     roomy = airspace_of(*zones).paths(origins, destinations)
-    monkeypatch.setattr("maps.visibility._FIRST_ROOM", 1)
+    monkeypatch.setattr(f"maps.{room}", size)
     assert np.array_equal(airspace_of(*zones).paths(origins, destinations).points, roomy.points)
 
 

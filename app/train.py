@@ -7,13 +7,16 @@ from dataclasses import replace
 from enum import Enum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app import options
 from fleet.errors import InputError
 from planner.training.recipe import Baseline, Recipe
+
+if TYPE_CHECKING:
+    from planner.operation import Operation
 
 SHOWN_EVERY = 250  # labels, where output is no terminal
 
@@ -80,15 +83,15 @@ def train(
 
 
 def _fine_tune(site: Path, store: Path | None, folder: Path | None, recipe: Recipe) -> None:
-    from fleet.site_file import load_site
     from fleet.store.past_days import past_days
-    from fleet.store.places import find_store, site_key
+    from fleet.store.places import find_store
+    from planner.model.shipped import own_folder
     from planner.training.history import fine_tune
 
     now_s = time.time()
-    operation = load_site(site, now_s).operation
+    operation = _operation_of(site)
     days = past_days(find_store(store or site), operation, now_s)
-    folder = folder or _cached(f"{site_key(site)}-{sum(map(len, days))}-orders")
+    folder = folder or _cached(f"{operation.key}-{sum(map(len, days))}-orders")
     verdict = fine_tune(operation, days, now_s, folder, recipe, _show)
     _say(
         f"Learned from {verdict.learned_days} days. On the {verdict.held_out_days} held out,"
@@ -96,6 +99,7 @@ def _fine_tune(site: Path, store: Path | None, folder: Path | None, recipe: Reci
     )
     if verdict.adopted:
         _say(f"That is a clear win, so {operation.name} plans with the new model from now on.")
+        _say(f"To go back, remove {own_folder(operation.key)}")
     else:
         _say("That is no clear win, so the model in use stays.")
 
@@ -103,15 +107,15 @@ def _fine_tune(site: Path, store: Path | None, folder: Path | None, recipe: Reci
 def _learn_values(
     site: Path, store: Path | None, folder: Path | None, days: int | None, seed: int
 ) -> None:
-    from fleet.site_file import load_site
     from fleet.store.past_days import midnight_before, practice_days
-    from fleet.store.places import find_store, site_key
+    from fleet.store.places import find_store
+    from planner.dispatch.adopted import folder_of
     from planner.training.values import DAYS, learn_from_history
 
-    operation = load_site(site, time.time()).operation
+    operation = _operation_of(site)
     midnight_s = midnight_before(operation, time.time()).timestamp()
     history = practice_days(find_store(store or site), operation, midnight_s)
-    folder = folder or _cached(f"{site_key(site)}-values")
+    folder = folder or _cached(f"{operation.key}-values")
     verdict = learn_from_history(operation, history, midnight_s, folder, days or DAYS, seed, _show)
     _say(
         f"Learned from {verdict.learned_days} days. On the {verdict.held_out_days} held out, the"
@@ -119,8 +123,19 @@ def _learn_values(
     )
     if verdict.adopted:
         _say(f"That is a clear win, so {operation.name} dispatches by it from its next plan.")
+        _say(f"To go back, remove {folder_of(operation.key)}")
     else:
         _say("That is no clear win, so dispatch stays as it is.")
+
+
+def _operation_of(site: Path) -> "Operation":
+    """Enrolled, so that the site keeps what it learns if it is renamed."""
+    from fleet.site_file import load_site
+    from fleet.store.places import site_key
+
+    operation = load_site(site, time.time()).operation
+    site_key(site, enrol=True)
+    return operation
 
 
 def _cached(name: str) -> Path:

@@ -12,21 +12,28 @@ from fleet.errors import InputError
 
 _PAD_SPACING_M = 20.0
 _FASTEST = 100
+_USUAL_LINK = "udpout:127.0.0.1:14550"
+_APART_ID, _LAST_ID = 201, 254  # real stations listen there too, mostly for ids from 1
 
 
 def vehicle(
     link: Annotated[
-        str, typer.Argument(metavar="[LINK]", help="Where to send, or listen.")
-    ] = "udpout:127.0.0.1:14550",
+        str | None,
+        typer.Argument(metavar="[LINK]", help=f"Where to send, or listen. Default: {_USUAL_LINK}"),
+    ] = None,
     home: Annotated[
         str, typer.Option(metavar="LAT,LON", help="Where the first one stands.")
     ] = "47.3575,8.534",
     ground: Annotated[
         float, typer.Option(metavar="M", help="The level ground's height above the sea.")
     ] = 0.0,
-    count: Annotated[
-        int, typer.Option(min=1, max=254, metavar="N", help="How many, with system ids from 1.")
-    ] = 1,
+    count: Annotated[int, typer.Option(min=1, max=_LAST_ID, metavar="N", help="How many.")] = 1,
+    sysid: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help=f"The first one's. Default: 1, or {_APART_ID} with no LINK."
+        ),
+    ] = None,
     px4: Annotated[bool, typer.Option("--px4", help="Behave as PX4, not ArduCopter.")] = False,
     speed: Annotated[float, typer.Option(metavar="X", help="Times real time.")] = 1.0,
     loss: Annotated[
@@ -48,20 +55,27 @@ def vehicle(
         raise InputError(f"--speed: {speed:g} is out of range; give more than 0, up to {_FASTEST}")
     if not 0 <= loss <= 1:
         raise InputError(f"--loss: {loss:g} is not a share; write 0.3 for 30%")
+    sysids = _sysids(sysid or (1 if link else _APART_ID), count)
     fleet = SimulatedFleet(lambda *at: ground, lambda *at: (0.0, 0.0), seed, loss)
-    for n in range(count):
-        fleet.add(n + 1, COURIER, *frame.to_degrees(n * _PAD_SPACING_M, 0), px4=px4)
-        parameters = fleet.link.autopilots[n + 1].parameters
+    for n, each in enumerate(sysids):
+        fleet.add(each, COURIER, *frame.to_degrees(n * _PAD_SPACING_M, 0), px4=px4)
+        parameters = fleet.link.autopilots[each].parameters
         # Nobody loads its parcels. Like SITL, it says so, lest a station weigh it and find a jam.
         parameters[SITL_ONLY] = speed
         if px4:  # Its link failsafe counts a few simulated seconds, which a heartbeat does not.
             parameters["COM_DL_LOSS_T"] *= math.ceil(speed)
     try:
-        transport = open_transport(parse_connection(link, Scheme.UDP_OUT))
+        transport = open_transport(parse_connection(link or _USUAL_LINK, Scheme.UDP_OUT))
     except LinkError as error:
         raise InputError(f"LINK: {error}") from None
-    who = "Simulated copter 1 is" if count == 1 else f"Simulated copters 1 to {count} are"
-    print(f"{who} on {transport.connection}. Ctrl-C stops.", flush=True)
+    who = f"copter {sysids[0]} is" if count == 1 else f"copters {sysids[0]} to {sysids[-1]} are"
+    print(f"Simulated {who} on {transport.connection}. Ctrl-C stops.", flush=True)
     with closing(transport), suppress(KeyboardInterrupt):
         for problem in serve(fleet, transport, speed):
             print(f"{transport.connection}: {problem or 'connected'}", flush=True)
+
+
+def _sysids(first: int, count: int) -> range:
+    if (last := first + count - 1) > _LAST_ID:
+        raise InputError(f"system ids {first} to {last} pass {_LAST_ID}; give a lower --sysid")
+    return range(first, last + 1)

@@ -9,7 +9,8 @@ from fleet.view import OrderState, Severity
 from planner.operation import Operation, Pad
 from planner.order import Order
 
-ON_PAD_M = 5.0
+ON_PAD_M = 5.0  # a landing this near is on the pad
+PARKED_M = 10.0  # and the fix of a drone that stands there may wander this far
 
 
 def pad_at(operation: Operation, lat: float, lon: float) -> Pad | None:

@@ -196,7 +196,9 @@ class Desk:
         shadows = (unit.shadow for unit in self.units.values() if unit.shadow)
         keep_outs = [*self.traffic, *(each for shadow in shadows for each in shadow.keep_outs)]
         loaded = {order.id: name for name, unit in self.units.items() for order in unit.manifest}
-        return Situation(now_s, self.free_orders(), stands, airborne, keep_outs, self.pins | loaded)
+        asked = {e.order.id: e.given for e in self.ledger if e.given} if self.ledger.sited else {}
+        terms = self.pins | loaded, dict(self.store.taken_s), asked
+        return Situation(now_s, self.free_orders(), stands, airborne, keep_outs, *terms)
 
     def _stand(self, unit: Unit) -> Stand | None:
         if flight := unit.diversion or unit.flight or unit.lost:

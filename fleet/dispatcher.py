@@ -156,12 +156,11 @@ class Dispatcher:
 
     def _taken(self, unit: Unit, flight: Flight) -> set[Pad]:
         """The pads that others hold, or are planned to, before a flight ends."""
-        pads: set[Pad | None] = set()
+        pads: set[Pad] = set()
         for other in self._desk.units.values():
             if other is not unit:
-                pads |= {each.destination for each in other.queue if each.start_s < flight.end_s}
-                pads |= {*other.pads, other.drone.home}
-        return {pad for pad in pads if pad and pad != flight.destination}
+                pads |= {other.drone.home, *other.pads_needed(flight.end_s)}
+        return pads - {flight.destination}
 
     def _clear_for_launch(self, unit: Unit, countdown: _Countdown) -> None:
         desk = self._desk

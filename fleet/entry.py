@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from fleet.view import OrderState as State
 from planner.order import Order
 
+OPERATORS = "operator"  # the source of every order that an operator adds or imports
+SENDERS = "api:"  # and, before its name, that of a token's orders
+
 AT_HUB = {State.WAITING, State.PLANNED, State.UNSERVED}
 WRITTEN_OFF = {State.RECOVERED, State.LOST}
 CLOSED = {State.DELIVERED, State.CANCELLED, *WRITTEN_OFF}

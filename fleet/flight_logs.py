@@ -40,6 +40,7 @@ class Logbook:
     payloads_kg: Mapping[str, float] = field(default_factory=dict)  # by label or file name
     payload_kg: float = 0.0  # of any other flight
     temperature_c: float = math.nan
+    real: bool = False  # some of its drones are
     flights: list[FlownFlight] = field(default_factory=list)
     set_aside: list[tuple[str, str]] = field(default_factory=list)  # a name and the reason
     _seen: set[tuple[float, float, float]] = field(default_factory=set)
@@ -59,7 +60,7 @@ class Logbook:
             self._add_vehicles(path, recordings)
 
     def _read_store(self, path: Path) -> None:
-        stored = list(log_store.read_store(path, self.sysids))
+        stored = list(log_store.read_store(path, self.sysids, self.real))
         for each in stored:
             speed_ms = each.run_m / np.diff(each.time_s)
             segments = self._segments(each.time_s, each.altitude_m, speed_ms)

@@ -4,8 +4,10 @@ Being told the same thing again changes nothing and logs nothing.
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from fleet.desk import Desk
+from fleet.entry import OPERATORS, SENDERS
 from fleet.shift.words import listed
 from fleet.view import Severity, SourceView
 from maps.sources import SourceStatus, duration
@@ -26,8 +28,10 @@ class Intake:
         return next((source.stale for source in self.sources if source.stale), "")
 
     def take_orders(self, orders: Sequence[Order], rejected: Sequence[str] = ()) -> None:
-        outcome = self._desk.ledger.take(orders)
-        self._tell("rejected", [f"Rejected {each}" for each in (*rejected, *outcome.refused)])
+        repeats = self._repeats(orders)
+        outcome = self._desk.ledger.take(order for order in orders if order.key not in repeats)
+        refused = *rejected, *outcome.refused, *repeats.values()
+        self._tell("rejected", [f"Rejected {each}" for each in refused])
         changes = {"new": outcome.added, "amended": outcome.amended}
         if news := [f"{listed(names)} {what}" for what, names in changes.items() if names]:
             self._desk.log("orders", f"Orders: {'; '.join(news)}")
@@ -61,6 +65,26 @@ class Intake:
         elif was_stale and not self.stale:
             desk.log("source", "Every source is fresh enough to launch on again")
 
+    def _repeats(self, orders: Sequence[Order]) -> dict[tuple[str, str], str]:
+        """By key, the orders that are known from a source which is no longer given, and why.
+
+        A source is called by its path unless it is named, so moving a file renames it.
+        """
+        ledger, sources, repeats = self._desk.ledger, {order.source for order in orders}, {}
+        for order in (each for each in orders if ledger.find(each.key) is None):
+            source, own_id = order.key
+            for known in ledger.namesakes(order):
+                if (
+                    _is_a_file(known.source)
+                    and known.source not in sources
+                    and _alike(known, order)
+                ):
+                    repeats[order.key] = (
+                        f"{source}, order {own_id}: it may be {known.id} from {known.source} again;"
+                        f' if so, give the source name = "{known.source}", or else change the id'
+                    )
+        return repeats
+
     def _tell(self, kind: str, lines: Sequence[str], severity: Severity = Severity.WARNING) -> None:
         """Log the lines that were not there last time."""
         news = [line for line in lines if line not in self._told.get(kind, ())]
@@ -69,6 +93,15 @@ class Intake:
             news[MOST_LINES:] = [f"… and {more} more; roost inspect lists a file's own"]
         for line in news:
             self._desk.log(kind, line, severity=severity)
+
+
+def _is_a_file(source: str) -> bool:
+    return source != OPERATORS and not source.startswith(SENDERS)
+
+
+def _alike(one: Order, other: Order) -> bool:
+    terms = attrgetter("lat", "lon", "weight_kg", "ready_s", "not_before_s", "due_s")
+    return terms(one) == terms(other)
 
 
 def _view(status: SourceStatus, wall_s: float) -> SourceView:

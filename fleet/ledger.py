@@ -14,6 +14,7 @@ from typing import Protocol
 from fleet.entry import AT_HUB, CLOSED, NEXT, WRITTEN_OFF, Entry
 from fleet.errors import FleetError, UnknownError
 from fleet.view import OrderState as State
+from planner.dispatch.window import WAITS
 from planner.flight import Flight, Plan
 from planner.order import Order
 
@@ -100,6 +101,13 @@ class Ledger:
         if key not in self._latest and self._archive:
             self._recall(self._archive.keyed(key))
         return self._entries[known.id] if (known := self._latest.get(key)) else None
+
+    def namesakes(self, order: Order) -> Iterator[Order]:
+        """Those of any source that have its id, as they were last given."""
+        taken: set[str] = set()
+        while entry := self.get(order.named_apart(taken).id):
+            taken.add(entry.order.id)
+            yield self.before_edit.get(entry.order.id) or self.latest(entry.order)
 
     def since(self, revision: int) -> list[Entry]:
         """The entries that have changed after that revision, oldest first."""
@@ -191,15 +199,17 @@ class Ledger:
         self._put(self._placed(Entry(named)))
         return self._entries[named.id]
 
-    def edit(self, order: Order) -> None:
-        """The edit stands until the order's source changes it too."""
+    def edit(self, order: Order, hub_given: bool = False) -> None:
+        """The edit stands until the order's source changes it too.
+
+        A hub that is given, or changed, is where somebody has taken the parcel.
+        """
         old = self[order.id]
         if old.state not in AT_HUB:
             raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
-        if order != old.asked:
+        moved = (hub_given or order.hub != old.asked.hub) and self.left_at.pop(order.id, None)
+        if order != old.asked or moved:
             self.before_edit.setdefault(order.id, old.asked)
-            if order.hub != old.asked.hub:  # somebody has taken it there
-                self.left_at.pop(order.id, None)
             self._latest[order.key] = order
             self._put(self._placed(Entry(order)))
 
@@ -256,7 +266,8 @@ class Ledger:
                     self.move(order, State.ABOARD, entry.drone, at_s)
         for order_id, reason in plan.unserved.items():
             if self[order_id].state in AT_HUB:
-                self.move(self[order_id].order, State.UNSERVED, reason=reason)
+                state = State.WAITING if reason == WAITS else State.UNSERVED
+                self.move(self[order_id].order, state, reason=reason)
 
     def touch(self, order_id: str) -> None:
         """Count it as changed, for clients."""

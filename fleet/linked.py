@@ -35,6 +35,7 @@ TICK_S = 0.1  # at the longest
 GATHER_S = 0.005  # at the shortest, so that a busy link leaves clients room
 STEP_S = 5.0  # a smaller disagreement with the computer's clock is let be
 SAME_PLACE_DEG = 1.0
+WARMING_UP = "warming up; launches wait"
 _HINDRANCES = {
     "clock": "the computer's clock has stepped",
     "error": "Roost has failed, and the station must be restarted",
@@ -91,12 +92,14 @@ class LinkedStation(LiveStation):
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
         now = super().snapshot(after_event, since)
         if now.progress is None and "rehearsal" in self._hindrances:
-            return replace(now, progress=Progress("warming up; launches wait", 0.0))
+            return replace(now, progress=Progress(WARMING_UP, 0.0))
         return now
 
     def status(self) -> Status:
         now = super().status()
-        return replace(now, planning=now.planning or "rehearsal" in self._hindrances)
+        if "rehearsal" in self._hindrances:
+            return replace(now, planning=True, stage=now.stage or WARMING_UP)
+        return now
 
     def set_speed(self, speed: float) -> None:
         raise FleetError("Vehicles on links keep their own time.")

@@ -36,9 +36,13 @@ class StoredFlight(NamedTuple):
     used_wh: float  # of the nominal battery
 
 
-def read_store(path: Path, drones: Collection[str]) -> Iterator[StoredFlight]:
+def read_store(path: Path, drones: Collection[str], real: bool = False) -> Iterator[StoredFlight]:
+    """For `real` aircraft a simulation's store is refused, as a simulator may take less power."""
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as store:
+            if real and _is_simulated(store):
+                remedy = "calibrate real aircraft from their own logs or store"
+                raise InputError(f"{path}: holds simulated flights; {remedy}")
             weights_kg = dict(store.execute("SELECT id, weight_kg FROM orders"))
             for number, drone, aboard, track, used_wh in store.execute(_WHOLE_FLIGHTS):
                 if drone in drones:
@@ -46,6 +50,13 @@ def read_store(path: Path, drones: Collection[str]) -> Iterator[StoredFlight]:
                     yield _flight(number, np.array(json.loads(track)), parcels_kg, used_wh)
     except (sqlite3.Error, KeyError, ValueError) as error:
         raise InputError(f"{path}: not a station's store ({error}); check the path") from None
+
+
+def _is_simulated(store: sqlite3.Connection) -> bool:
+    """Roost 0.1 kept no charts, and flew only simulated aircraft."""
+    if not store.execute("SELECT 1 FROM sqlite_master WHERE name = 'charts'").fetchone():
+        return True
+    return not store.execute("SELECT 1 FROM charts WHERE NOT simulated").fetchone()
 
 
 def _flight(number: int, track: Floats, parcels_kg: list[float], used_wh: float) -> StoredFlight:

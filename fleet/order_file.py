@@ -20,10 +20,9 @@ from fleet.errors import InputError, suggest
 from fleet.order_cells import Notation
 from fleet.order_json import is_json, json_rows
 from fleet.order_table import POSITION, Row, csv_rows
-from fleet.text_file import decode, read_bytes
+from fleet.text_file import MAX_ORDERS_MB, decode, read_bytes
 from planner.order import Order, place_id
 
-MAX_MB = 20
 PLACE_WEIGHT_KG = 1.0  # the default for looking at a file of places when there is no site
 NEARBY_DEG = 2.0  # an address this near the site is taken to be meant for it
 IN_RANGE_DEG = 0.3  # and one this near is never taken for a mirror image
@@ -67,7 +66,7 @@ def read_orders(
     a file with no weights at all: an empty cell among weights is a mistake. A file that has
     been read already is given as `content`.
     """
-    rows = _rows(path, read_bytes(path, MAX_MB) if content is None else content)
+    rows = _rows(path, read_bytes(path, MAX_ORDERS_MB) if content is None else content)
     columns = {column for row in rows for column in row.columns}
     notes = []
     if columns and "weight" not in columns:

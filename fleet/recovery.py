@@ -16,7 +16,7 @@ from firmware_bridge.events import Adopted, Dropped, Event, Failed, Landed, Requ
 from firmware_bridge.route import Action, Route
 from firmware_bridge.telemetry import Telemetry
 from fleet import weighings
-from fleet.arrivals import ON_PAD_M, pad_at
+from fleet.arrivals import ON_PAD_M, PARKED_M, pad_at
 from fleet.desk import Desk
 from fleet.flight_plan import points_of
 from fleet.store.records import flight_of
@@ -34,7 +34,6 @@ ROLL_CALL_S = 20.0  # that planning waits for lost flights, and the operator is 
 OVERDUE_S = 300.0  # after it should have landed, a lost flight no longer holds back launches
 EARLY_S = 60.0  # a flight may be this far ahead of its plan
 SAME_M = 2.0
-WANDER_M = 2 * ON_PAD_M
 
 
 class Recovery:
@@ -195,7 +194,7 @@ class Recovery:
         if self._on_its_pad.get(unit) != (seen := (fix, unit.pad)):
             xy = operation.world.projection.to_xy(*fix)
             off_m = math.dist(xy, operation.pad_xy(unit.pad))
-            if off_m > WANDER_M or (off_m > ON_PAD_M and pad_at(operation, *fix)):
+            if off_m > PARKED_M or (off_m > ON_PAD_M and pad_at(operation, *fix)):
                 return True
             self._on_its_pad[unit] = seen
         return False

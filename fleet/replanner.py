@@ -7,21 +7,22 @@ overtaken is taken up as far as it still fits, and another follows it.
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Event
 
 from fleet import succession
 from fleet.desk import Desk
-from fleet.rounds import REVIEW, Rounds
+from fleet.rounds import REVIEW, Adopted, Rounds
 from fleet.shift.loaded_first import plan_loaded
 from fleet.shift.loading import end_manifest
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from maps.compiler import compiling
 from maps.errors import MapError
 from planner.airways import Airways
-from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation
 from planner.planning import Planner
@@ -38,6 +39,7 @@ RETRIES_S = (0.0, 30.0, 120.0)  # after each failure in a row
 @dataclass(frozen=True)
 class _Outcome:
     planner: Planner
+    adopted: Adopted
     kept: Sequence[Flight]
     plan: Plan
     milliseconds: float
@@ -65,6 +67,7 @@ class Replanner:
         self._failures, self._retry_s = 0, math.inf
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
         self._stranded: set[str] = set()
+        self._compiled = Event()  # the plan being made has had to
         self.rounds = Rounds(desk)
         self.plan_ms: list[float] = []
         self.model_backend = self.model_why_not = ""
@@ -79,6 +82,15 @@ class Replanner:
         """From 0 to 1, while a plan is being made."""
         job = self._job
         return max((each.done for each in job.reports), default=0.0) if job else None
+
+    @property
+    def stage(self) -> str:
+        """In words, while a plan is being made."""
+        if (done := self.progress) is None:
+            return ""
+        if self._compiled.is_set() and not done:
+            return "compiling, as only a first run does"
+        return "pricing legs" if not done else "searching" if done < 1 else "scheduling"
 
     def tick(self, launching: bool) -> None:
         """Call before dispatching: it withdraws the flights whose orders have changed."""
@@ -124,10 +136,10 @@ class Replanner:
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
         leaving = succession.about_to_leave(desk) if launching else []
         budget = replace(self._budget_for(situation), stop=stop, report=reports.append)
-        self.rounds.begin()
-        values = None if self._failures else desk.values
-        inputs = desk.airways, situation, self._previous, leaving, budget, values
-        result = self._threads.submit(self._solve, *inputs)
+        desk.window.close()
+        inputs = desk.airways, situation, self._previous, leaving, budget
+        self._compiled.clear()
+        result = self._threads.submit(self._noting_compiles, partial(self._solve, *inputs))
         # Nothing flies before the first plan, which may have the search to compile.
         overrun_s = desk.now_s + budget.seconds + OVERRUN_S if self._considered else math.inf
         self._job = _Job(
@@ -145,6 +157,10 @@ class Replanner:
     def _is_backlog(self, situation: Situation) -> bool:
         return len({order.id for order in situation.orders} - self._considered) > MANY_ORDERS
 
+    def _noting_compiles(self, solve: Callable[[], _Outcome]) -> _Outcome:
+        with compiling(lambda _: self._compiled.set()):
+            return solve()
+
     def _solve(
         self,
         airways: Airways,
@@ -152,7 +168,6 @@ class Replanner:
         previous: Sequence[Flight],
         leaving: Sequence[Flight],
         budget: Budget,
-        values: Values | None,
     ) -> _Outcome:
         began_s, seed = time.perf_counter(), self._seed + len(self.plan_ms) + self._failures
         planner = self._planner.following(airways, situation)
@@ -161,11 +176,13 @@ class Replanner:
         # The model may need a GPU that has failed, or an engine that takes minutes to build.
         modelled = not (self._failures or situation.airborne)
         modelled &= not self.plan_ms or self._is_backlog(situation)
+        adopted = Adopted.read(airways.operation.key)
+        values = None if self._failures else adopted.values
         plan = planner.plan(situation, budget, seed, previous, modelled, values)
         if plan.round and not self.plan_ms:
             plan.round.compile()
         plan = replace(plan, flights=[*loaded, *plan.flights])
-        return _Outcome(planner, kept, plan, 1000 * (time.perf_counter() - began_s), stuck)
+        return _Outcome(planner, adopted, kept, plan, 1000 * (time.perf_counter() - began_s), stuck)
 
     def _finish(self, job: _Job) -> None:
         desk = self._desk
@@ -176,6 +193,7 @@ class Replanner:
             return
         outcome, self._job, self._failures = job.result.result(), None, 0
         self._planner, self._considered = outcome.planner, {o.id for o in job.situation.orders}
+        self.rounds.take_up(outcome.adopted)
         if desk.airways is job.airways:
             desk.airways = outcome.planner.airways  # they span the orders now known
         self._previous = [*outcome.kept, *outcome.plan.flights]

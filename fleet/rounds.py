@@ -1,17 +1,31 @@
 """The station's side of dispatch: when a round is due, and acting on what it decided."""
 
+from typing import NamedTuple
+
 from fleet.desk import Desk
 from fleet.entry import CLOSED
 from fleet.errors import FleetError
-from fleet.unit import Unit
 from fleet.view import Severity
 from planner.dispatch.adopted import values_for
 from planner.dispatch.moves import Move, berth
 from planner.dispatch.round import Round
+from planner.dispatch.values import Values
 from planner.errors import PlannerError
-from planner.operation import Pad
 
 REVIEW = "the values have changed with the time"
+
+
+class Adopted(NamedTuple):
+    values: Values | None
+    trouble: str = ""
+
+    @classmethod
+    def read(cls, site_key: str) -> "Adopted":
+        """In the planner's thread, as a new network takes a while to load."""
+        try:
+            return cls(values_for(site_key))
+        except PlannerError as error:
+            return cls(None, str(error))
 
 
 class Rounds:
@@ -25,17 +39,12 @@ class Rounds:
         if desk.now_s >= desk.window.closes_s:
             desk.replan("the orders changed" if desk.window.collecting else REVIEW)
 
-    def begin(self) -> None:
-        """Take what has been collected, and any values that have been adopted since the last."""
-        desk = self._desk
-        desk.window.close()
-        try:
-            desk.values, self._trouble = values_for(desk.operation.name), ""
-        except PlannerError as error:
-            if str(error) != self._trouble:
-                text = f"Dispatching without learned values: {error}"
-                desk.log("dispatch", text, severity=Severity.WARNING)
-            desk.values, self._trouble = None, str(error)
+    def take_up(self, adopted: Adopted) -> None:
+        """As the last plan found them."""
+        if adopted.trouble and adopted.trouble != self._trouble:
+            text = f"Dispatching without learned values: {adopted.trouble}"
+            self._desk.log("dispatch", text, severity=Severity.WARNING)
+        self._desk.values, self._trouble = adopted
 
     def follow(self, round_: Round) -> None:
         """Once its plan is in force."""
@@ -56,7 +65,7 @@ class Rounds:
     def _make(self, move: Move) -> bool:
         """Give the drone its new home, if it is still idle and a pad there is still free."""
         desk, unit = self._desk, self._desk.units[move.drone]
-        taken = {pad for other in desk.units.values() for pad in _needed(other)}
+        taken = {pad for other in desk.units.values() for pad in other.pads_needed()}
         pad = berth(desk.operation, unit.id, move.hub, taken)
         if pad is None or unit.queue or unit.aboard or unit.flight or unit.pad != unit.drone.home:
             return False
@@ -70,8 +79,3 @@ class Rounds:
         desk.log("dispatch", f"{unit.id} {going} {pad}, {why}", unit)
         desk.replan(f"{unit.id} {going} {move.hub}")
         return True
-
-
-def _needed(unit: Unit) -> set[Pad]:
-    """The pads that a drone holds, or is planned to land on."""
-    return unit.pads | {flight.destination for flight in unit.queue if flight.destination}

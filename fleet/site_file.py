@@ -16,6 +16,8 @@ from fleet.site_checks import clearance_faults, ground_faults, layout_faults, na
 from fleet.site_schema import IF_MISSING, SiteFile
 from fleet.site_sources import SiteSources
 from fleet.site_zones import own_zone_faults
+from fleet.store.learned import claim_learned
+from fleet.store.places import site_key
 from fleet.toml_tables import read_table
 from maps.errors import MapError
 from maps.projection import Bounds, Projection
@@ -57,6 +59,7 @@ class SiteWatcher:
         sites = self._sites.values()
         self._sources = SiteSources(path, file, sites, projection, _bounds(file, sites))
         self._site: LoadedSite | None = None
+        self._unclaimed: list[str] = []
 
     def load(self, now_s: float) -> LoadedSite:
         """The site as it first is. Blocks on the network, and raises if it is unfit to fly."""
@@ -71,9 +74,9 @@ class SiteWatcher:
         self._refuse(clearance_faults(rules, terrain))
         self._refuse(own_zone_faults(file, sources.world))
         rules = replace(rules, clearance_m=rules.clearance_m + terrain.unseen_m)
-        self._site = self._describe(
-            Operation(file.name, file.timezone, sources.world, self._sites, _drones(file), rules)
-        )
+        self._unclaimed = list(claim_learned(self._path, file.name))
+        parts = sources.world, self._sites, _drones(file), rules, site_key(self._path)
+        self._site = self._describe(Operation(file.name, file.timezone, *parts))
         return self._site
 
     def poll(self, now_s: float) -> LoadedSite | None:
@@ -95,7 +98,7 @@ class SiteWatcher:
 
     def _describe(self, operation: Operation) -> LoadedSite:
         file, found = self._file, self._sources
-        sourced = found.orders, found.rejected, found.statuses, found.notes
+        sourced = found.orders, found.rejected, found.statuses, found.notes + self._unclaimed
         permits = [table.permit(file.timezone) for table in file.permits]
         return LoadedSite(operation, *sourced, file.shift.terms, permits)
 

@@ -78,7 +78,7 @@ class Station:
         self._bridge, self._crew = Bridge(link, [drone.sysid for drone in drones]), crew
         self._units = {d.sysid: Unit(d, self._bridge.vehicles[d.sysid], d.home) for d in drones}
         ledger = Ledger((), store.orders.current(now_s - KEPT_H * 3600), store.orders)
-        first_orders = () if len(ledger) else orders  # or else changes to them must be told
+        first_orders = () if len(ledger) or store.plan_id else orders  # or changes must be told
         ledger.take(first_orders)
         planner = Planner(operation, [], now_s)  # legs are priced in the background
         terms = replace(terms, manual=terms.manual or not simulated)

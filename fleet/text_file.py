@@ -9,6 +9,7 @@ from fleet.errors import InputError
 from maps.text import decoded
 
 MAX_TOML_MB = 1
+MAX_ORDERS_MB = 20
 
 
 def read_toml(path: Path) -> dict[str, Any]:

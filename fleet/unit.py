@@ -114,6 +114,11 @@ class Unit:
             return [*self.shadow.flights, *filter(None, [self.diversion])]
         return [flight for flight in (self.flight, self.diversion, self.lost) if flight]
 
+    def pads_needed(self, before_s: float = math.inf) -> set[Pad]:
+        """Those that it holds, and those of its planned flights that leave before then."""
+        planned = (flight.destination for flight in self.queue if flight.start_s < before_s)
+        return self.pads | set(filter(None, planned))
+
     def heard(self, now_s: float) -> bool:
         telemetry = self.vehicle.telemetry
         return telemetry is not None and now_s - telemetry.heard_s < SILENCE_S

@@ -28,7 +28,7 @@ ON_THE_GROUND = frozenset({Phase.PARKED, Phase.CHARGING, Phase.GROUNDED})
 
 
 class OrderState(str, Enum):
-    WAITING = "waiting"  # not planned yet
+    WAITING = "waiting"  # not planned yet, or put off by dispatch
     PLANNED = "planned"
     ABOARD = "aboard"
     DELIVERED = "delivered"
@@ -77,7 +77,7 @@ class OrderView:
     state: OrderState
     drone: str | None
     delivery_s: float | None  # planned, and then actual
-    reason: str  # why it is unserved or doubtful
+    reason: str  # why it is put off, unserved or doubtful
     lat: float = 0.0
     lon: float = 0.0
     ready_s: float | None = None
@@ -89,6 +89,7 @@ class OrderView:
     replaces: str = ""  # the order that it was issued in place of
     replaced_by: str = ""
     drop_point: str = ""  # which `position` is at, while `lat` and `lon` are as ordered
+    left_at: str = ""  # the hub where its parcel was unloaded, which it must leave from
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,7 @@ class Status:
     speed: float
     planning: bool  # a plan or a trial
     flying: list[str]
+    stage: str = ""  # of that, in words
 
 
 @dataclass(frozen=True)

@@ -166,6 +166,8 @@ class Situation:
     airborne: Sequence[Flight] = ()
     keep_outs: Sequence[KeepOut] = ()  # too short-lived for plans; launches wait for them
     pins: Mapping[str, str] = field(default_factory=dict)  # the only drone for an order, by id
+    taken_s: Mapping[str, float] = field(default_factory=dict)  # when each came, if before now
+    asked: Mapping[str, Order] = field(default_factory=dict)  # those that drop points have changed
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,7 @@ class Operation:
     sites: Mapping[str, Site]
     drones: Mapping[str, Drone]
     rules: Rules = Rules()
+    key: str = "site"  # tells it from others of its name, and names the folders of what it learns
 
     def clock(self, time_s: float, form: str = "%H:%M") -> str:
         """A time as the site's own clocks show it."""

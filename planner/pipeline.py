@@ -44,11 +44,6 @@ class Solution(NamedTuple):
     model_ms: float
 
 
-def suits_model(problem: Problem) -> bool:
-    """Without charging and reloading, the search is so quick that no start is worth its time."""
-    return problem.terms.coupled and problem.terms.most_sorties > 1
-
-
 def solve_afresh(
     problem: Problem,
     xy: Floats,

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from maps.arrays import Floats
 from planner.airways import Airways
-from planner.dispatch.round import WAITS, Round
+from planner.dispatch.round import Round
 from planner.dispatch.values import Values
+from planner.dispatch.window import WAITS
 from planner.errors import PlannerError
 from planner.flight import Flight, Plan, Situation, Stand
 from planner.formulation import PIN_WH, formulate, order_nodes, read_hops
@@ -69,7 +70,6 @@ class Planner:
         self.airways = Airways(operation, start_s, _end_s(orders, start_s))
         self._network = Network(self.airways, orders)
         self._tracks = TrackBook(self.airways)
-        self._heard_s = {order.id: start_s for order in orders}
 
     @property
     def operation(self) -> Operation:
@@ -82,7 +82,6 @@ class Planner:
         if (end_s := _end_s(orders, now_s)) > airways.end_s + HORIZON_SLACK_S:
             airways = Airways(airways.operation, now_s, end_s)
         planner = copy(self)
-        planner._heard_s = {order.id: self._heard_s.get(order.id, now_s) for order in orders}
         planner.airways, planner._tracks = airways, TrackBook(airways, self._tracks)
         if airways is not self.airways or not set(orders) <= set(self._network.orders):
             planner._network = Network(airways, list(dict.fromkeys(orders)), self._network)
@@ -99,14 +98,14 @@ class Planner:
     ) -> Plan:
         """Match new orders to the `previous` flights, or with none start from the route model."""
         situation, drones = roll_call(self._network, replace(situation, keep_outs=()))
-        round_ = Round(self._network, situation, drones, previous, self._heard_s, values)
+        round_ = Round(self._network, situation, drones, previous, values)
         problem, solo_wh = round_.problem, round_.solo_wh
         backend, why_not, model_ms = "none", "", 0.0
         suggested = [self._itinerary(problem, drone, previous) for drone in drones]
         warm = any(suggested)
         start = self._start(problem, situation, drones, suggested)
         if modelled and not warm and not (why_not := why_no_models()):
-            xy, weights = self._network.xy, weights_for(self.operation.name)
+            xy, weights = self._network.xy, weights_for(self.operation.key)
             routes, model_ms = solve_afresh(problem, xy, solo_wh, start, budget, seed, weights)
             backend, why_not = default_backend().name, default_backend().why_not
         else:

@@ -6,6 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import platformdirs
+
+VALUES, MODELS = "values", "models"
+
+
+def learned(kind: str) -> Path:
+    """Under which each site has a folder, named by its key."""
+    return platformdirs.user_data_path("roost") / kind
+
+
+def filed_by_name(site_name: str) -> list[Path]:
+    """The folders in which Roost 0.2.0 kept what any site of that name had learned."""
+    name = digest(site_name.encode())
+    return [*learned(VALUES).glob(name), *learned(MODELS).glob(f"*/{name}")]
+
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]

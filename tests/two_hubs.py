@@ -14,7 +14,7 @@ EAST_M = 2500.0
 
 def two_hubs(drones=2, east_pads=3, name="Two hubs"):
     """The drones live at `depot`, and nobody at `east`."""
-    return replace(town(drones, [site("east", "hub", EAST_M, pads=east_pads)]), name=name)
+    return replace(town(drones, [site("east", "hub", EAST_M, pads=east_pads)]), key=name)
 
 
 def worth(depot, east=0.0):

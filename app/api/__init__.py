@@ -4,6 +4,7 @@ It holds no state and makes no decisions. Every refusal has the station's senten
 operator as `detail`. Handlers run in threads, so a slow one delays no other.
 """
 
+import warnings
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, status
@@ -16,6 +17,9 @@ from app.tokens import Tokens
 from fleet.control.service import Service
 from fleet.errors import FleetError, InputError, NotInControlError, UnknownError, UnrecordedError
 from fleet.order_file import TIME_COLUMNS
+
+# FastAPI silences this false alarm with `catch_warnings`, which any other thread's can undo.
+warnings.filterwarnings("ignore", "The '(validation_)?alias' attribute with value")
 
 DESCRIPTION = """\
 Times ending in `_s` are POSIX seconds, and positions are metres east and north of the chart's

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 
 from app.tokens import Caller, Role
 from fleet.control.control import Control
-from fleet.control.orders import OPERATORS
 from fleet.control.service import Service
+from fleet.entry import OPERATORS, SENDERS
 
 DONE, STARTED = status.HTTP_204_NO_CONTENT, status.HTTP_202_ACCEPTED
 Name = Annotated[str, Body(embed=True)]
@@ -40,7 +40,7 @@ class _Call:
     @property
     def source(self) -> str:
         """Whose orders these are."""
-        return f"api:{self.caller.name}" if self.caller.role is Role.ORDERS else OPERATORS
+        return SENDERS + self.caller.name if self.caller.role is Role.ORDERS else OPERATORS
 
     @contextmanager
     def acting(

@@ -12,10 +12,10 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.tokens import Caller, Role, Tokens
-from fleet.order_file import MAX_MB
+from fleet.text_file import MAX_ORDERS_MB
 
 MOST_BYTES = 100_000
-MOST_FILE_BYTES = MAX_MB * 1_000_000
+MOST_FILE_BYTES = MAX_ORDERS_MB * 1_000_000
 RATE_PER_S = 500.0  # for each token
 BURST = 1000.0
 FILE_PATH = "/orders/import"

@@ -11,7 +11,7 @@ from app.api.calls import Call, reply
 from fleet.control import orders
 from fleet.control.control import Control
 from fleet.control.snapshots import order_views
-from fleet.entry import Entry
+from fleet.entry import OPERATORS, Entry
 from fleet.errors import InputError
 from fleet.plan_view import Imported
 from fleet.shift.words import for_sender
@@ -131,7 +131,7 @@ def issue_replacement(call: Call, order: Annotated[str, Body(embed=True)]) -> Or
 def _view(call: Call, control: Control, entry: Entry) -> OrderView:
     desk, links = control.desk, control.shift.settling.links
     (view,) = order_views([entry], desk.operation.world.projection, desk.pins, links)
-    if call.source == orders.OPERATORS:
+    if call.source == OPERATORS:
         return view
     first, second = (name and desk.ledger[name].order.key[1] for name in links.of(view.id))
     view = replace(view, id=entry.order.key[1], reason=for_sender(view.reason))

@@ -57,7 +57,7 @@ def add_zone(call: Call, zone: TemporaryZone) -> dict[str, str]:
 
 @router.delete("/zones", status_code=DONE)
 def remove_zone(call: Call, zone: Annotated[str, Query(alias="id")]) -> None:
-    """Remove a temporary zone."""
+    """Remove a temporary zone, by its id or its name."""
     with call.acting("remove zone", zone=zone) as control:
         control.notices.remove_zone(zone)
     call.station.renew_world()

@@ -14,10 +14,10 @@ from app.console.entries import fields_at_crosshair, number, place_fields, typed
 from app.console.order_table import OrderTable
 from app.console.picture import Picture
 from app.console.spans import Span
+from fleet.errors import InputError
 from fleet.plan_view import Imported
+from fleet.text_file import MAX_ORDERS_MB, read_bytes
 from fleet.view import OrderView
-
-MOST_FILE_BYTES = 20_000_000
 
 
 def _fields(picture: Picture, order: OrderView | None) -> list[Field]:
@@ -32,6 +32,7 @@ def _fields(picture: Picture, order: OrderView | None) -> list[Field]:
         return Field(name, label, f"{moment:{'' if moment.date() == today else '%F '}%R}", hint)
 
     hubs = ", ".join(site.id for site in picture.chart.sites if site.kind == "hub")
+    hub = (order.left_at or order.hub) if order else None
     weight = f"{round(order.weight_kg / mass.si, 3):g}" if order else ""
     return [
         Field("weight_kg", "Weight", weight, mass.name),
@@ -41,7 +42,7 @@ def _fields(picture: Picture, order: OrderView | None) -> list[Field]:
         Field(
             "priority", "Priority", "urgent" if order and order.urgent else "", "urgent or normal"
         ),
-        Field("from", "From hub", (order and order.hub) or "", f"any, or {hubs}"),
+        Field("from", "From hub", hub or "", f"any, or {hubs}"),
     ]
 
 
@@ -131,10 +132,8 @@ async def import_file(context: Context) -> None:
 
 def _read(path: Path) -> bytes:
     try:
-        if not path.is_file():
+        if not path.is_file():  # a pipe would never end
             raise ValueError(f"There is no file {path}.")
-        if path.stat().st_size > MOST_FILE_BYTES:
-            raise ValueError(f"{path} is over {MOST_FILE_BYTES // 10**6} MB. Split it.")
-        return path.read_bytes()
-    except OSError as error:
-        raise ValueError(f"{path} cannot be read: {error}") from error
+        return read_bytes(path, MAX_ORDERS_MB)
+    except (InputError, OSError) as error:
+        raise ValueError(str(error)) from error

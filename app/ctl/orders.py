@@ -9,8 +9,6 @@ from app.ctl.twin import Answer, Line, clock, ctl, done, table, twin
 from fleet.errors import InputError
 from fleet.shift_view import Fate
 
-MAX_MB = 20
-
 orders = typer.Typer(help="List, add, change and cancel orders.", no_args_is_help=True)
 ctl.add_typer(orders, name="orders")
 
@@ -55,9 +53,9 @@ def cancel(line: Line, order: Order) -> Answer:
 @twin("import", orders)
 def import_file(line: Line, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> Answer:
     """Take the orders of a CSV, XLSX, JSON or GeoJSON file."""
-    from fleet.text_file import read_bytes
+    from fleet.text_file import MAX_ORDERS_MB, read_bytes
 
-    found = line.ask("POST", "/orders/import", read_bytes(file, MAX_MB), name=file.name)
+    found = line.ask("POST", "/orders/import", read_bytes(file, MAX_ORDERS_MB), name=file.name)
     counts = (
         f"{len(found[what])} {what}" for what in ("added", "amended", "unchanged", "rejected")
     )

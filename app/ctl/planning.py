@@ -117,7 +117,7 @@ def add_zone(
 
 @twin("remove", zone)
 def remove_zone(line: Line, name: Zone) -> Answer:
-    """Remove a temporary zone."""
+    """Remove a temporary zone, by its id or its name."""
     line.ask("DELETE", "/zones", id=name)
     return done(f"{name} is removed")
 

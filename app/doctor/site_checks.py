@@ -3,12 +3,12 @@
 Nothing is sent to an aircraft: a station's heartbeat that then stopped could start its failsafe.
 """
 
-import socket
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from app.caller import answers
 from app.doctor.finding import Finding, Verdict
 from app.source_report import freshness
 from app.words import counted
@@ -55,7 +55,7 @@ def _links(site: Path, drones: list[DroneTable]) -> Iterator[Finding]:
     if not drones:
         yield Finding("links", Verdict.OK, "No drone has a link, so all are simulated.")
         return
-    if _station_runs(site):
+    if answers(station_socket(site)):
         found = "Not checked, because a station is using them."
         yield Finding("links", Verdict.WARN, found, "Its console shows each link's age.")
         return
@@ -85,9 +85,3 @@ def _links(site: Path, drones: list[DroneTable]) -> Iterator[Finding]:
             "A udpout link may stay silent until a station speaks."
         )
         yield Finding("links", Verdict.WARN, found, remedy)
-
-
-def _station_runs(site: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.settimeout(1)
-        return probe.connect_ex(str(station_socket(site))) == 0

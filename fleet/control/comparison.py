@@ -29,7 +29,8 @@ class Outline:
 
     @classmethod
     def in_force(cls, desk: Desk) -> "Outline":
-        unserved = {e.order.id: e.reason for e in desk.ledger if e.state is OrderState.UNSERVED}
+        left_out = (e for e in desk.ledger if e.reason and e.state in AT_HUB)
+        unserved = {entry.order.id: entry.reason for entry in left_out}
         return cls([flight for unit in desk.units.values() for flight in unit.queue], unserved)
 
     def since(self, desk: Desk) -> "Outline":
@@ -93,7 +94,10 @@ class Trial:
         except Exception as error:  # whatever befalls a trial is only news for the operator
             self.result.set_exception(error)
         else:
-            after = Outline(plan.flights, plan.unserved)
+            # No wind changes the lot of an order that waits for its drop point.
+            tried = {order.id for order in situation.orders}
+            others = {name: why for name, why in current.unserved.items() if name not in tried}
+            after = Outline(plan.flights, {**others, **plan.unserved})
             self.result.set_result(compare(self.cause, current, after))
 
     def _plan(self, operation: Operation, situation: Situation, previous: Sequence[Flight]) -> Plan:

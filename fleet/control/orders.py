@@ -13,14 +13,13 @@ from datetime import datetime
 from pathlib import Path
 
 from fleet.desk import Desk
-from fleet.entry import Entry
+from fleet.entry import OPERATORS, Entry
 from fleet.errors import FleetError, InputError, UnknownError
 from fleet.order_file import TIME_COLUMNS, OrderFile, read_orders
 from fleet.plan_view import Imported
 from planner.operation import Operation, SiteKind
 from planner.order import Order
 
-OPERATORS = "operator"  # the source of every order that an operator adds or imports
 MOST_OPEN = 10_000
 _TIME_ALONE = re.compile(r"\s*\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?\s*", re.IGNORECASE)
 
@@ -73,10 +72,12 @@ def add(desk: Desk, cells: Cells, source: str) -> tuple[Entry, bool]:
 
 
 def edit(desk: Desk, order_id: str, cells: Cells, source: str) -> Entry:
-    old = find(desk, order_id, source).asked
+    before = find(desk, order_id, source)
+    old = before.asked
     new = read_one(desk, {**_cells(desk, old), **cells, "id": old.id}, old.source)
-    desk.ledger.edit(replace(new, id=old.id, source_id=old.source_id))
-    if desk.ledger[old.id].asked != old:
+    moved = source == OPERATORS and "from" in cells  # a sender cannot know where it was left
+    desk.ledger.edit(replace(new, id=old.id, source_id=old.source_id), moved)
+    if desk.ledger[old.id] != before:
         desk.log("orders", f"Orders: {old.id} amended")
         desk.replan("the orders changed")
     return desk.ledger[old.id]

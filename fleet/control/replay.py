@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from sqlmodel import Session, col, select
 
+from fleet.arrivals import PARKED_M
 from fleet.charts import points
 from fleet.control import recording, schedule
 from fleet.control.control import Control
@@ -47,7 +48,6 @@ from planner.operation import Pad, Rules
 
 SPEED = 10.0
 ALERT_S = 300.0  # for so long after it, a warning or an alarm shows as an alert
-ON_PAD_M = 10.0
 REFUSAL = "This is a replay of a recorded day; nothing can be changed."
 
 
@@ -182,7 +182,7 @@ class Replay(Service):
             for xy in [self._projection.to_xy(row.lat, row.lon).tolist()]
             for site in chart.sites
             for number, pad in enumerate(site.pads)
-            if math.dist(xy, pad) < ON_PAD_M
+            if math.dist(xy, pad) < PARKED_M
         }
 
     def _fleet(

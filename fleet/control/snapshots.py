@@ -78,9 +78,9 @@ def order_views(
         terms = order.lat, order.lon, ready_s, not_before_s, order.value, order.hub
         parcel = order.id, position, order.weight_kg, order.urgent, due_s
         fields = (*parcel, *progress, *terms)
-        return OrderView(
-            *fields, pins.get(order.id), order.source, *links.of(order.id), entry.point
-        )
+        left_at = entry.order.hub if entry.order.hub != order.hub else None
+        origins = order.source, *links.of(order.id)
+        return OrderView(*fields, pins.get(order.id), *origins, entry.point, left_at or "")
 
     lat, lon = np.reshape([(each.order.lat, each.order.lon) for each in entries], (-1, 2)).T
     return list(map(view, entries, points(projection.to_xy(lat, lon))))

@@ -14,10 +14,12 @@ from fleet.shift.words import listed
 from fleet.shift_view import NO_POINT
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
+from planner.dispatch.window import WAITS
 
 LOOK_S = 2.0
 NOTICE_S = 300.0  # before the last moment at which a waiting flight could leave
 RETURNED_S = 3600.0  # a parcel on its way back is no news while it is due later than this
+PUT_OFF_S = 1200.0  # an order that dispatch puts off is no news until it is due within this
 MOST_LINES = 8  # at a time, so that a bad morning cannot bury an alarm
 EDGE_S = 60.0  # a late order is on time again only with this in hand, or it would come and go
 ON_EDGE, TIGHT, LATE, UNSITED, UNFLOWN = range(5)  # an order is told of again as it gets worse
@@ -42,9 +44,7 @@ class Deadlines:
             return
         self._looked_s, self._looking = desk.now_s, looking
         troubles = {n: t for unit in desk.units.values() for n, t in self._on_the_way(unit)}
-        troubles |= {
-            e.order.id: _unserved(e) for e in desk.ledger if e.state is OrderState.UNSERVED
-        }
+        troubles |= {e.order.id: t for e in desk.ledger if e.reason and (t := self._left_out(e))}
         if not planning:
             troubles |= {n: t for unit in desk.units.values() for n, t in self._stranded(unit)}
         news = {n: t for n, t in troubles.items() if t.grade > self._told.get(n, ON_EDGE)}
@@ -74,6 +74,14 @@ class Deadlines:
                 yield order.id, Trouble(TIGHT, words)
             elif at_s > due_s - EDGE_S:
                 yield order.id, Trouble(ON_EDGE, "")
+
+    def _left_out(self, entry: Entry) -> Trouble | None:
+        if entry.state is OrderState.UNSERVED:
+            grade = UNSITED if entry.reason.startswith(NO_POINT) else UNFLOWN
+            return Trouble(grade, f"cannot fly: {entry.reason}")
+        if entry.reason == WAITS and entry.asked.due_s < self._desk.now_s + PUT_OFF_S:
+            return Trouble(TIGHT, "may be missed: the drones are being kept for other orders")
+        return None
 
     def _stranded(self, unit: Unit) -> Iterator[tuple[str, Trouble]]:
         """Its parcels that no flight is to drop."""
@@ -115,8 +123,3 @@ class Deadlines:
                 self._told[name] = TIGHT
         if relieved:
             self._desk.log("deadline", f"{listed(relieved)} can fly in time after all")
-
-
-def _unserved(entry: Entry) -> Trouble:
-    grade = UNSITED if entry.reason.startswith(NO_POINT) else UNFLOWN
-    return Trouble(grade, f"cannot fly: {entry.reason}")

@@ -34,8 +34,8 @@ class Identity:
         try:
             hubs = [site for site in file["sites"] if site["kind"] == "hub"]
             pads = [[float(lat), float(lon)] for hub in hubs for lat, lon in hub["pads"]]
-            name = file["name"].strip()
-        except (LookupError, TypeError, ValueError, AttributeError):
+            name = str(file["name"]).strip()
+        except (LookupError, TypeError, ValueError):
             name, pads = "", []
         if not (name and pads and all(abs(degrees) <= 180 for pad in pads for degrees in pad)):
             remedy = "roost inspect site says what is wrong"
@@ -54,13 +54,17 @@ class Identity:
 def identify(site_file: Path, register: Path, enrol: bool) -> str:
     """The site's key, which names its files. With `enrol`, it keeps that key from now on."""
     own = Identity.of(site_file)
-    known = {path.stem: _read(path) for path in sorted(register.glob("*.json"))}
+    known = enrolled(register)
     key = max(known, key=lambda each: own.likeness(known[each]), default="")
     if not (key and own.likeness(known[key])):
         key = keyed(own.names[0], json.dumps([own.names, own.pads[0]]))
     if enrol:
         _write(register / f"{key}.json", known.get(key, own), own)
     return key
+
+
+def enrolled(register: Path) -> dict[str, Identity]:
+    return {path.stem: _read(path) for path in sorted(register.glob("*.json"))}
 
 
 def keyed(words: str, unique: str) -> str:

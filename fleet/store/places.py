@@ -14,13 +14,19 @@ from pathlib import Path
 import platformdirs
 
 from fleet.errors import FleetError, InputError
-from fleet.store.identity import identify, keyed
+from fleet.store.identity import Identity, enrolled, identify, keyed
 
 SITES, REAL, SITL, SIMULATIONS = "sites", "stations", "sitl", "simulations"
 
 
 def site_key(site_file: Path, enrol: bool = False) -> str:
     return identify(site_file, _folder(SITES) if enrol else _data() / SITES, enrol)
+
+
+def namesakes(site_file: Path) -> list[str]:
+    """The keys of the other sites that have had its name."""
+    (name,), key = Identity.of(site_file).names, site_key(site_file)
+    return [k for k, site in enrolled(_data() / SITES).items() if k != key and name in site.names]
 
 
 def station_store(site_file: Path, simulated: bool) -> Path:

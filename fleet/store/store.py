@@ -70,6 +70,9 @@ class Store:
         )
         self.orders = StoredOrders(file)
         self._standing = {e.order.id: _standing(e) for e in self.orders.current(math.inf)}
+        firsts = "SELECT min(time_s) FROM order_changes WHERE order_id = ?"
+        taken = {name: file.execute(firsts, [name]).fetchone()[0] for name in self._standing}
+        self.taken_s = {k: v for k, v in taken.items() if v is not None}  # of each open order
         self.kept = {row.name: row.value for row in self.read(select(CheckpointRow))}
 
     @property
@@ -110,8 +113,9 @@ class Store:
             if standing != self._standing.get(order.id):
                 self._standing[order.id] = standing
                 self.add(OrderChangeRow, time_s=now_s, order_id=order.id, **progress)
+            self.taken_s.setdefault(order.id, now_s)
             if entry.state in CLOSED:
-                del self._standing[order.id]
+                del self._standing[order.id], self.taken_s[order.id]
 
     def add_plan(self, plan: Plan, cause: str, now_s: float) -> None:
         flights = [

@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from planner.dispatch.cerebellum import GRAPH, Cerebellum
 from planner.dispatch.table import Table
@@ -14,14 +13,14 @@ from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.model.backend import default_backend, why_no_models
 from planner.model.graph import Graph
-from planner.site_folders import digest, replacing
+from planner.site_folders import VALUES, learned, replacing
 
 INDEX, TABLE = "values.json", "table.npz"
 
 
-def values_for(site_name: str) -> Values | None:
+def values_for(site_key: str) -> Values | None:
     """Read again only once they have been replaced."""
-    index = folder_of(site_name) / INDEX
+    index = folder_of(site_key) / INDEX
     try:
         return _read(index, index.stat().st_mtime_ns) if index.exists() else None
     except Exception as error:  # numpy and zipfile have many kinds for a damaged file
@@ -29,8 +28,8 @@ def values_for(site_name: str) -> Values | None:
         raise PlannerError(f"{index.parent} cannot be used ({error}); {remedy}") from error
 
 
-def adopt(site_name: str, values: Values) -> None:
-    with replacing(folder_of(site_name)) as staged:
+def adopt(site_key: str, values: Values) -> None:
+    with replacing(folder_of(site_key)) as staged:
         match values.estimate:
             case Table(cells, worths):
                 np.savez(staged / TABLE, cells=cells, worths=worths)
@@ -42,12 +41,12 @@ def adopt(site_name: str, values: Values) -> None:
 
 def networks() -> list[Graph]:
     """Of every site that has adopted one."""
-    paths = sorted(_root().glob(f"*/{GRAPH.path.name}"))
+    paths = sorted(learned(VALUES).glob(f"*/{GRAPH.path.name}"))
     return [GRAPH.at(path.parent) for path in paths if not path.parent.suffix]
 
 
-def folder_of(site_name: str) -> Path:
-    return _root() / digest(site_name.encode())
+def folder_of(site_key: str) -> Path:
+    return learned(VALUES) / site_key
 
 
 @lru_cache(maxsize=1)
@@ -60,7 +59,3 @@ def _read(index: Path, _modified_ns: int) -> Values:
         return Values(Cerebellum(graph), order_value)
     with np.load(index.with_name(TABLE)) as arrays:
         return Values(Table(arrays["cells"], arrays["worths"]), order_value)
-
-
-def _root() -> Path:
-    return platformdirs.user_data_path("roost") / "values"

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from maps.arrays import Floats, Ints
+from maps.arrays import Bools, Floats, Ints
 from planner.dispatch.edges import price_edges, take
 from planner.dispatch.moves import idle_drones, standing_charge_wh
 from planner.dispatch.window import LEAVING_S, REVIEW_S
@@ -42,11 +42,9 @@ def match(
 ) -> Stops:
     """Add to the routes, and return the orders that have an edge. `waited_s` is by node.
 
-    The prizes of orders that have waited enough are raised in the problem, for the search too.
+    The prizes of orders that can wait no longer are raised in the problem, for the search too.
     """
-    nodes = problem.nodes
-    open_ = np.flatnonzero((nodes["prize"] > 0) & (bench.tickets["solo_wh"] < CLOSED))
-    _feed_the_hungriest(nodes, open_, waited_s)
+    nodes, open_ = problem.nodes, _open_orders(problem, bench)
     orders: Stops = open_[routes.drone_of[open_] == NOBODY].astype(np.int32)
     edges = price_edges(problem, routes, bench, orders)
     if not len(orders):
@@ -59,12 +57,19 @@ def match(
     return np.compress(np.isfinite(weights).any(axis=1), orders)
 
 
-def _feed_the_hungriest(nodes: Records, open_: Ints, waited_s: Floats) -> None:
+def promote_starving(
+    problem: Problem, bench: Workbench, waited_s: Floats, never_due: Bools
+) -> None:
     """An order that is never due could be put off for ever. The oldest goes next instead."""
-    starving = open_[(waited_s[open_] >= STARVING_S) & (nodes["due_s"][open_] == math.inf)]
+    open_ = _open_orders(problem, bench)
+    starving = open_[(waited_s[open_] >= STARVING_S) & never_due[open_]]
     if len(starving):
-        node = nodes[starving[waited_s[starving].argmax()]]
+        node = problem.nodes[starving[waited_s[starving].argmax()]]
         node["prize"], node["wait_wh_per_s"] = node["prize"] + STARVED_PRIZE_WH, STARVED_WH_PER_S
+
+
+def _open_orders(problem: Problem, bench: Workbench) -> Ints:
+    return np.flatnonzero((problem.nodes["prize"] > 0) & (bench.tickets["solo_wh"] < CLOSED))
 
 
 def _call_last(

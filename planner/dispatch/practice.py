@@ -18,7 +18,7 @@ from maps.wind import ConstantWind
 from planner.airways import Airways
 from planner.dispatch.edges import edge_bench
 from planner.dispatch.logbook import Logbook
-from planner.dispatch.matching import Rule, best_pairs, match
+from planner.dispatch.matching import Rule, best_pairs, match, promote_starving
 from planner.dispatch.moves import berth, rebased, worthwhile_moves
 from planner.dispatch.values import Values, with_horizon
 from planner.dispatch.window import LEAVING_S, Window
@@ -148,7 +148,9 @@ class _Practice:
         nodes["wait_wh_per_s"] = self._as_placed["wait_wh_per_s"]
         if len(orders := np.flatnonzero(self._open).astype(np.int32)):
             problem = problem._replace(neighbours=self._neighbours(orders))
-            match(problem, routes, self._edges, now_s - self._opens_s, self._policy.rule)
+            waited_s = now_s - self._opens_s
+            promote_starving(problem, self._edges, waited_s, nodes["due_s"] == math.inf)
+            match(problem, routes, self._edges, waited_s, self._policy.rule)
             self._search(problem, orders)
         if self._policy.values and self._policy.moves:
             self._move(self._policy.values.order_value * self._wh_per_value)

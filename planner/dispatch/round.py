@@ -1,12 +1,14 @@
 """One round of dispatch, as a station's plan makes it: before the search, and after it."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from maps.arrays import Bools, Floats
 from planner.dispatch.edges import edge_bench, price_edges
 from planner.dispatch.explanation import explain
-from planner.dispatch.matching import best_pairs, match
+from planner.dispatch.matching import best_pairs, match, promote_starving
 from planner.dispatch.moves import Move, worths_by_site_wh, worthwhile_moves
 from planner.dispatch.values import MOST_WORTH_WH, Values, with_horizon
 from planner.dispatch.views import Explanation
@@ -19,7 +21,6 @@ from planner.search.routes import Routes
 from planner.search.starts import solo_costs
 
 STEADINESS = 0.02  # of an order's value: what a horizon must gain for an order to change drones
-WAITS = "it waits, as the drones that could take it are worth more to the orders that are expected"
 
 
 class Round:
@@ -29,20 +30,13 @@ class Round:
         situation: Situation,
         drones: Sequence[Drone],
         previous: Sequence[Flight],
-        heard_s: Mapping[str, float],
         values: Values | None,
     ) -> None:
-        """`heard_s` says, by order, since when it has been known."""
         self._network, self._drones, self._values = network, drones, values
         self._wh_per_value = wh_per_value(situation.orders)
         self.problem = formulate(network, situation, drones, previous)
         self.solo_wh = solo_costs(self.problem)
-        self._waited_s = np.zeros(len(self.problem.nodes))
-        for order in situation.orders:
-            opened_s = max(
-                order.ready_s, order.not_before_s, heard_s.get(order.id, situation.now_s)
-            )
-            self._waited_s[network.node_of[order.id]] = situation.now_s - opened_s
+        self._waited_s, never_due = _waits(network, situation, len(self.problem.nodes))
         if values:
             sheet, nodes = values.sheet(network.airways, situation.now_s), self.problem.nodes
             self.problem = with_horizon(self.problem, sheet, self._wh_per_value)
@@ -51,6 +45,7 @@ class Round:
             nodes["prize"][pinned & (nodes["prize"] > 0)] += MOST_WORTH_WH  # it is not to wait
             nodes["change_wh"][~pinned & (nodes["change_wh"] > 0)] += STEADINESS * self._order_wh
         self._bench = edge_bench(self.problem, self.solo_wh)
+        promote_starving(self.problem, self._bench, self._waited_s, never_due)
         self.orders = [order.id for order in situation.orders]
         self.waiting: set[str] = set()  # by choice
         self.moves: list[Move] = []  # best first, of which one at most is to be made
@@ -87,3 +82,17 @@ class Round:
         node, names = self._network.node_of[order_id], [drone.id for drone in self._drones]
         bench, order = edge_bench(self.problem, self.solo_wh), self._network.order_at(node)
         return explain(self.problem, self._routes, bench, order, node, names, self._wh_per_value)
+
+
+def _waits(network: Network, situation: Situation, nodes: int) -> tuple[Floats, Bools]:
+    """By node: how long it has waited, and whether it is never due.
+
+    Both are as it was asked for, as each opening of its drop point would start the wait afresh.
+    """
+    now_s, waited_s, never_due = situation.now_s, np.zeros(nodes), np.zeros(nodes, bool)
+    for order in situation.orders:
+        asked, node = situation.asked.get(order.id, order), network.node_of[order.id]
+        since_s = max(asked.ready_s, asked.not_before_s, situation.taken_s.get(order.id, now_s))
+        waited_s[node] = now_s - since_s if order.not_before_s <= now_s else 0.0
+        never_due[node] = asked.due_s == math.inf
+    return waited_s, never_due

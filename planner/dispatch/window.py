@@ -7,6 +7,7 @@ LONGEST_S = 15.0  # after the first, however many follow
 REVIEW_S = 120.0  # while an order waits by choice
 IDLE_REVIEW_S = 600.0  # otherwise, for the sake of the drones that could move
 LEAVING_S = 90.0  # this close to take-off a flight is being loaded, and rounds leave it alone
+WAITS = "it waits, as the drones that could take it are worth more to the orders that are expected"
 
 
 class Window:

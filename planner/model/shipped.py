@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from planner.model.graph import Graph, Input, Span
 from planner.model.options import OPTIONS
 from planner.model.scene import LEG_FEATURES, NODE_FEATURES
 from planner.model.view import FEATURES
-from planner.site_folders import digest
+from planner.site_folders import MODELS, digest, learned
 from planner.two_opt.moves import END_FEATURES, MOVE_FEATURES, MOVES
 from planner.two_opt.neighbourhood import EDGE_FEATURES, NEIGHBOURS
 
@@ -66,13 +65,13 @@ MOVES_GRAPH = Graph(
 SHIPPED = (ENCODER, STEP, EDGES, MOVES_GRAPH)
 
 
-def own_folder(site_name: str) -> Path:
+def own_folder(site_key: str) -> Path:
     """Where a site's fine-tuned weights go."""
-    return _fine_tuned() / digest(site_name.encode())
+    return _fine_tuned() / site_key
 
 
-def weights_for(site_name: str) -> Path:
-    own = own_folder(site_name)
+def weights_for(site_key: str) -> Path:
+    own = own_folder(site_key)
     return own if own.is_dir() else WEIGHTS
 
 
@@ -84,4 +83,4 @@ def installed() -> list[Graph]:
 
 def _fine_tuned() -> Path:
     """Apart for each shipped model, as weights tuned from an older one may not fit its inputs."""
-    return platformdirs.user_data_path("roost") / "models" / digest(STEP.version()[0].read_bytes())
+    return learned(MODELS) / digest(STEP.version()[0].read_bytes())

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,17 +23,10 @@ from planner.training.plots import plot_curve
 from planner.training.policy import TorchPolicy
 from planner.training.recipe import Baseline, Recipe
 from planner.training.reinforce import promote, reinforce
+from planner.training.verdict import Verdict, split_days
 
-FEWEST_DAYS, HELD_OUT_SHARE = 6, 1 / 3
 KEPT_SHARE = 0.85  # of a cluster's orders in each showing, so that a few days go a long way
 BATCH = 4  # clusters
-
-
-class Verdict(NamedTuple):
-    learned_days: int
-    held_out_days: int
-    change: float  # in the held-out days' cost, as a share; negative is better
-    adopted: bool
 
 
 def fine_tune(
@@ -53,18 +45,13 @@ def fine_tune(
     for done, orders in enumerate(days, 1):
         clustered += filter(None, [_clusters(operation, orders, start_s)])
         report("price days", done, len(days), {})
-    if len(clustered) < FEWEST_DAYS:
-        raise PlannerError(
-            f"the history has {len(clustered)} days with orders that can be flown, and"
-            f" fine-tuning needs {FEWEST_DAYS}: try again once the station has run for longer"
-        )
-    split = round(len(clustered) * (1 - HELD_OUT_SHARE))
-    lessons, held_out = [each for day in clustered[:split] for each in day], clustered[split:]
+    learned, held_out = split_days(clustered)
+    lessons = [each for day in learned for each in day]
 
     def source(rng: np.random.Generator) -> list[Cluster]:
         return [_thinned(lessons[index], rng) for index in rng.integers(len(lessons), size=BATCH)]
 
-    present = weights.load(weights_for(operation.name))
+    present = weights.load(weights_for(operation.key))
     run = {"site": operation.name, "days": len(days), "seed": recipe.seed}
     learner = Learner(copy.deepcopy(present), folder, run)
     for number in range(learner.rounds_done("reinforce"), recipe.rounds):
@@ -83,9 +70,10 @@ def fine_tune(
     weights.save(learner.model, folder)
     plot_curve(learner.history, ["history"], folder / "curve.svg")
     if adopted := wins(tuned, before):
-        with replacing(own_folder(operation.name)) as staged:
+        with replacing(own_folder(operation.key)) as staged:
             weights.copy(folder, staged)
-    return Verdict(split, len(held_out), float(np.expm1(np.mean(tuned - before))), adopted)
+    change = float(np.expm1(np.mean(tuned - before)))
+    return Verdict(len(learned), len(held_out), "route model", change, adopted)
 
 
 def _clusters(operation: Operation, orders: Sequence[Order], start_s: float) -> list[Cluster]:

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count, repeat
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +21,9 @@ from planner.dispatch.values import Values
 from planner.errors import PlannerError
 from planner.operation import Operation
 from planner.training.evaluation import wins
-from planner.training.history import FEWEST_DAYS, HELD_OUT_SHARE
 from planner.training.learner import Report
 from planner.training.value_network import learn_network
+from planner.training.verdict import Verdict, split_days
 
 DAYS = 40  # of practice
 ROUND_ENDS = (0.1, 0.3, 0.6, 1.0)  # as shares of those
@@ -33,14 +32,6 @@ EXPLORATION = 0.3
 CHOOSING_SHARE = 0.2  # as many days again, on which the better form is chosen
 
 Draw = Callable[[np.random.Generator], Day]
-
-
-class Verdict(NamedTuple):
-    learned_days: int
-    held_out_days: int
-    form: str
-    change: float  # in the value delivered on the held-out days, as a share
-    adopted: bool
 
 
 def learn(
@@ -81,16 +72,11 @@ def learn_from_history(
     report: Report,
 ) -> Verdict:
     """The `history` is in its order. Its last days are held out, and are tried as they were."""
-    if len(history) < FEWEST_DAYS:
-        raise PlannerError(
-            f"the history has {len(history)} days with orders, and learning values needs"
-            f" {FEWEST_DAYS}: try again once the station has run for longer"
-        )
-    split, dice = round(len(history) * (1 - HELD_OUT_SHARE)), np.random.default_rng(seed)
-    lessons, held_out, winds = history[:split], history[split:], usual_winds(operation)
+    lessons, held_out = split_days(history)
+    dice, winds = np.random.default_rng(seed), usual_winds(operation)
 
     def draw(dice: np.random.Generator) -> Day:
-        day, wind = dice.integers((split, len(winds))).tolist()
+        day, wind = dice.integers((len(lessons), len(winds))).tolist()
         return resampled(lessons[day], winds[wind], dice)
 
     ground = Ground(operation, addresses(lessons, dice), midnight_s)
@@ -103,13 +89,13 @@ def learn_from_history(
         delivered(ground, held_out, Policy(each)) for each in (forms[form], _in_use(operation))
     )
     if adopted := wins(-after, -before):
-        adopt(operation.name, forms[form])
+        adopt(operation.key, forms[form])
     change = float(after.sum() / before.sum() - 1) if before.any() else 0.0
-    return Verdict(split, len(held_out), form, change, adopted)
+    return Verdict(len(lessons), len(held_out), form, change, adopted)
 
 
 def _in_use(operation: Operation) -> Values | None:
     try:
-        return values_for(operation.name)
+        return values_for(operation.key)
     except PlannerError:  # the station does without them too
         return None

@@ -6,11 +6,14 @@ import pytest
 from sqlmodel import Session, SQLModel, create_engine
 
 from fleet.flight_logs import Logbook
+from fleet.sim.simulation import Simulation
 from fleet.site_file import load_site
 from fleet.store.tables import FlightRow
 from tests.app.test_cli import site  # noqa: F401
 from tests.fleet import log_writers
 from tests.planner.test_energy import COURIER
+from tests.station_site import write_site
+from tests.town import NOON, town
 
 # ruff: noqa: F811
 
@@ -80,3 +83,11 @@ def test_a_store_gives_whole_flights_with_their_drops_and_is_left_as_it_was(tmp_
     assert flown.payload_kg.tolist() == [2, 2, 2, 2, 0, 0, 0]
     assert flown.segments.airspeed_ms[1] == pytest.approx(1112 / 60, rel=0.001)
     assert path.read_bytes() == before
+
+
+def test_real_aircraft_are_not_calibrated_from_a_simulation(roost, tmp_path):
+    site = write_site(tmp_path, link="/dev/null", simulated=False)
+    with closing(Simulation(town(), [], NOON, seed=0)) as simulation:
+        store = simulation.station.desk.store.path
+    status, _, error = roost("calibrate", site, "courier", store)
+    assert status == 2 and "holds simulated flights" in error

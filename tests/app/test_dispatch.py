@@ -9,6 +9,7 @@ from app.api.server import serving_privately
 from app.cli import roost
 from app.client import StationError
 from fleet.site_file import SiteWatcher
+from fleet.store.places import site_key
 from planner.dispatch.adopted import adopt, folder_of
 from tests.app.console.fake_client import FakeClient
 from tests.app.console.operator import operate
@@ -24,11 +25,12 @@ def station(tmp_path):
     with HandTurned(SiteWatcher(site), NOON, speed=0, planned=True) as live:
         live.replan()
         yield live
-    shutil.rmtree(folder_of("Valued"), ignore_errors=True)
+    shutil.rmtree(folder_of(site_key(site)), ignore_errors=True)
 
 
 def take_up_values(station):
-    adopt("Valued", worth(2, 3))
+    with station.looking() as control:
+        adopt(control.desk.operation.key, worth(2, 3))
     Plain(station).plan()
     station.replan()
 

@@ -65,7 +65,8 @@ def test_mavsdk_uploads_and_flies_a_mission(px4):
 
 
 @pytest.mark.parametrize(
-    ("option", "value"), [("--home", "north"), ("--speed", "nan"), ("--loss", "30")]
+    ("option", "value"),
+    [("--sysid", "255"), ("--home", "north"), ("--speed", "nan"), ("--loss", "30")],
 )
 def test_a_bad_option_gets_one_message(roost, option, value):
     status, _, error = roost("vehicle", f"udpout:127.0.0.1:{free_port()}", option, value)
@@ -75,3 +76,16 @@ def test_a_bad_option_gets_one_message(roost, option, value):
 def test_a_bad_link_gets_one_message(roost):
     status, _, error = roost("vehicle", "tcp:5760")
     assert status == 2 and "write it like" in error
+
+
+@pytest.mark.parametrize(
+    ("words", "ids"), [([], "201 to 202"), (["--sysid", "7"], "7 to 8"), (["LINK"], "1 to 2")]
+)
+def test_only_a_link_that_is_named_gets_the_ids_that_real_aircraft_have(
+    roost, monkeypatch, words, ids
+):
+    link = f"udpout:127.0.0.1:{free_port()}"
+    monkeypatch.setattr("app.vehicle._USUAL_LINK", link)
+    monkeypatch.setattr("firmware_bridge.sim.server.serve", lambda *_: ())
+    status, output, _ = roost("vehicle", "--count", "2", *(w.replace("LINK", link) for w in words))
+    assert status == 0 and f"copters {ids} are" in output

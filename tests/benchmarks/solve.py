@@ -15,7 +15,7 @@ from planner.model.decoding import Batch, Exported, decode
 from planner.model.proposal import GREEDY, Effort, propose, temperatures
 from planner.model.rollouts import costs, tours
 from planner.model.scene import SYMMETRIES, Cluster, lay_out
-from planner.pipeline import STEP_S, STEP_S_PER_ORDER, solve_afresh, suits_model
+from planner.pipeline import STEP_S, STEP_S_PER_ORDER, solve_afresh
 from planner.search.budget import Budget
 from planner.search.solve import solve
 from planner.search.starts import homeward_routes, solo_costs
@@ -55,7 +55,8 @@ def solve_instance(instance, seconds, seed=0, threads=1, iterations=0, method="s
 def _searched(instance, nodes, until_s, iterations, threads, seed):
     problem, solo_wh, start = _begin(instance, nodes)
     budget = Budget(max(0.0, until_s - time.perf_counter()), iterations, threads)
-    if suits_model(problem):
+    # Without charging and reloading, the search is so quick that no start is worth its time.
+    if problem.terms.coupled and problem.terms.most_sorties > 1:
         best = solve_afresh(problem, instance.xy[nodes], solo_wh, start, budget, seed).routes
     else:
         best = solve(problem, solo_wh, start, budget, seed)

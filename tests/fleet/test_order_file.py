@@ -155,7 +155,8 @@ def test_a_file_with_no_usable_table_is_refused(read, content, message):
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [("order_table.MAX_ROWS", "split the file"), ("order_file.MAX_MB", "MB")]
+    ("limit", "message"),
+    [("order_table.MAX_ROWS", "split the file"), ("order_file.MAX_ORDERS_MB", "MB")],
 )
 def test_size_limits(read, monkeypatch, limit, message):
     monkeypatch.setattr(f"fleet.{limit}", 0)

@@ -6,11 +6,12 @@ from contextlib import closing
 import pytest
 
 from fleet.decisions import Closure
+from fleet.shift.deadlines import Deadlines
 from fleet.sim.simulation import BUDGET, Simulation
 from fleet.station import Station
 from fleet.store.store import Store
 from planner.dispatch.adopted import adopt, folder_of
-from planner.dispatch.round import WAITS
+from planner.dispatch.window import WAITS
 from planner.operation import Pad
 from tests.town import NOON, PROJECTION, order
 from tests.two_hubs import two_hubs, worth
@@ -24,7 +25,7 @@ def day():
         simulation.station.plan()
         run(simulation, 4)
         yield simulation
-    shutil.rmtree(folder_of(TOWN.name), ignore_errors=True)
+    shutil.rmtree(folder_of(TOWN.key), ignore_errors=True)
 
 
 def run(simulation, seconds, until=lambda: False):
@@ -54,17 +55,20 @@ def test_new_orders_are_collected_into_one_round_which_an_urgent_one_starts_at_o
 
 
 def test_an_order_that_waits_by_choice_says_so_and_goes_at_its_last_call(day):
-    adopt(TOWN.name, worth(50))
+    adopt(TOWN.key, worth(50))
     day.station.intake.take_orders([order("cheap", -400, due_min=9, value=0.1)])
     ledger = day.station.desk.ledger
     run(day, 60)
-    assert ledger["cheap"].reason == WAITS
+    assert (ledger["cheap"].state, ledger["cheap"].reason) == ("waiting", WAITS)
+    Deadlines(day.station.desk).tick(planning=False)
+    (warning,) = story(day, "deadline")
+    assert "may be missed" in warning
     run(day, 500, lambda: ledger["cheap"].state == "delivered")
     assert ledger["cheap"].state == "delivered" and ledger["cheap"].delivery_s < NOON + 540
 
 
 def test_a_moved_drone_flies_to_its_new_home_keeps_it_and_goes_back_at_night(day):
-    adopt(TOWN.name, worth(5, 8))
+    adopt(TOWN.key, worth(5, 8))
     day.station.plan()
     run(day, 400, lambda: day.station.unit("d1").pad == Pad("east", 0))
     assert story(day, "dispatch")[0].startswith("d1 moves to east pad 0, where it is worth")
@@ -79,7 +83,7 @@ def test_a_moved_drone_flies_to_its_new_home_keeps_it_and_goes_back_at_night(day
         run(day, 20)
         assert unit.pad == unit.drone.home == Pad("east", 0) and not unit.queue
 
-        adopt(TOWN.name, worth(0))
+        adopt(TOWN.key, worth(0))
         day.station.plan()
         run(day, 500, lambda: unit.pad == Pad("depot", 0))
         assert unit.drone == TOWN.drones["d1"] and unit.pad == Pad("depot", 0)
@@ -89,8 +93,8 @@ def test_a_moved_drone_flies_to_its_new_home_keeps_it_and_goes_back_at_night(day
 
 
 def test_damaged_values_are_told_of_once_and_done_without(day):
-    adopt(TOWN.name, worth(50))
-    (folder_of(TOWN.name) / "table.npz").unlink()
+    adopt(TOWN.key, worth(50))
+    (folder_of(TOWN.key) / "table.npz").unlink()
     for name in "ab":
         day.station.intake.take_orders([order(name, 900, ready_min=30, value=0.1)])
         run(day, 7)

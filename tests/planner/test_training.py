@@ -200,8 +200,8 @@ def test_a_fine_tuned_model_is_adopted_only_if_it_wins(better, run, tmp_path, mo
 
     assert (verdict.learned_days, verdict.held_out_days) == (8, 4)
     assert verdict.adopted == (verdict.change < 0) == better
-    assert weights_for("Town") == (own_folder("Town") if better else WEIGHTS)
-    assert any(own_folder("Town") in graph.path.parents for graph in installed()) == better
+    assert weights_for(town().key) == (own_folder(town().key) if better else WEIGHTS)
+    assert any(own_folder(town().key) in graph.path.parents for graph in installed()) == better
     assert weights_for("Elsewhere") == WEIGHTS
 
 

@@ -4,11 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from fleet.control import orders
+from fleet.control.comparison import Trial
+from fleet.control.snapshots import order_views
+from fleet.entry import OPERATORS
+from fleet.shift.custody import Links
 from fleet.shift_view import DropPoint
 from fleet.unit import OFF_PAD
 from planner.operation import Pad
 from tests.fleet.shift.rehearsal import Rehearsal
-from tests.town import PROJECTION, order, site, town
+from tests.town import NOON, PROJECTION, order, site, town
 
 
 def two_hubs():
@@ -36,8 +41,9 @@ def test_a_parcel_leaves_from_the_hub_where_it_was_unloaded(rehearse):
     assert leaves_from(day) == ["annex"]
     day.restart()
     assert leaves_from(day) == ["annex"] and "amended" not in day.log
-    day.desk.ledger.edit(replace(day.desk.ledger["a"].asked, hub="depot"))  # a van took it
-    day.station.plan()
+    (shown,) = order_views([day.desk.ledger["a"]], PROJECTION, {}, Links())
+    assert (shown.hub, shown.left_at) == (None, "annex")
+    orders.edit(day.desk, "a", {"from": None}, OPERATORS)  # a van took it
     day.replan()
     assert leaves_from(day) == ["depot"]
 
@@ -91,3 +97,27 @@ def test_its_slot_is_kept_for_a_parcel_that_comes_off_at_one_of_two_hubs(rehears
     day.restart()
     leaves_from(day)
     assert len(day.send_off("a").aboard) == 2
+
+
+def test_an_order_has_waited_since_it_was_first_taken(rehearse):
+    day = rehearse([order("a", 300)], points=False)
+    day.restart(down_s=5)
+    day.replan()
+    assert day.desk.situation(day.desk.now_s).taken_s["a"] <= NOON
+
+
+def test_a_trial_still_counts_the_orders_that_wait_for_a_drop_point(rehearse):
+    day = rehearse([order("a", 300)], points=False)
+    tried = Trial(day.desk, 3, 0).result.result(120)
+    assert (tried.before.unserved, tried.after.unserved, tried.changes) == (1, 1, [])
+
+
+def test_a_file_that_has_been_moved_does_not_have_its_orders_flown_again(rehearse):
+    day = rehearse([order(name, 300, source="a.csv") for name in "xy"], points=False)
+    moved = [order("x", 300, source="in/a.csv"), order("y", 300, due_min=90, source="in/a.csv")]
+    day.orders = moved
+    day.restart()
+    assert [entry.order.id for entry in day.desk.ledger] == ["x", "y", "y~2"]
+    assert 'order x: it may be x from a.csv again; if so, give the source name = "a.csv"' in day.log
+    day.station.intake.take_orders([order("x", 300, source="a.csv"), *moved])  # two senders
+    assert day.state("x~2") == "waiting"

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import shapely
 
-from fleet.errors import InputError
+from fleet.errors import FleetError, InputError
+from fleet.plan_view import TemporaryZone
 from fleet.site_file import load_site
 from planner.escapes import escapes
 from planner.hours import opening, spans
@@ -79,3 +80,15 @@ def test_openings_that_touch_are_one_and_follow_the_sites_clocks():
     assert opening(operation, hours, NOON) == (NOON + 8 * 3600, NOON + 11 * 3600)
     monday_s = NOON + (6 * 24 - 6) * 3600
     assert opening(operation, hours, NOON + 11 * 3600) == (monday_s, monday_s + 3600)
+
+
+def test_a_temporary_zone_is_removed_by_its_id_or_by_a_name_that_only_it_has(rehearse):
+    notices = rehearse([]).control.notices
+    for name in ("Fair", "Crane", "Crane"):
+        notices.add_zone(TemporaryZone(50.02, 10.0, 100, name=name))
+    with pytest.raises(FleetError, match=r"TEMP-2.*TEMP-3 are each called"):
+        notices.remove_zone("Crane")
+    for name in ("fair", "TEMP-3", "Crane"):
+        notices.remove_zone(name)
+    with pytest.raises(FleetError, match="there are none"):
+        notices.remove_zone("Fair")

@@ -7,9 +7,8 @@ import pytest
 
 from planner.dispatch.edges import edge_bench, price_edges
 from planner.dispatch.matching import PATIENCE_S, STARVING_S, best_pairs, match
-from planner.dispatch.round import WAITS
 from planner.dispatch.values import DISCOUNT_S
-from planner.dispatch.window import LONGEST_S, LULL_S, Window
+from planner.dispatch.window import LONGEST_S, LULL_S, WAITS, Window
 from planner.planning import Planner, morning
 from planner.search.budget import Budget
 from planner.search.starts import homeward_routes, solo_costs
@@ -39,8 +38,9 @@ def unmatched(operation, orders, **stands):
     return problem, routes, edge_bench(problem, solo_costs(problem)), nodes
 
 
-def dispatched(operation, orders, values=None, after_s=0.0, pins=()):
-    situation = replace(morning(operation, orders, NOON + after_s), pins=dict(pins))
+def dispatched(operation, orders, values=None, after_s=0.0, **more):
+    taken_s = {each.id: NOON for each in orders}
+    situation = replace(morning(operation, orders, NOON + after_s), taken_s=taken_s, **more)
     return Planner(operation, orders, NOON).plan(situation, BRIEF, 0, (), False, values)
 
 
@@ -119,13 +119,16 @@ def test_the_horizon_lets_two_orders_share_a_sortie_that_neither_is_worth_alone(
     assert len(dispatched(two_hubs(), orders, worth(22)).flights) == 1
 
 
-def test_an_order_that_is_never_due_does_not_starve():
+@pytest.mark.parametrize("point_has_hours", [False, True])
+def test_an_order_that_is_never_due_does_not_starve(point_has_hours):
     def first_stop(after_s):
+        old = flown = order("old", -4000, kg=3)
+        if point_has_hours:
+            flown = replace(old, not_before_s=NOON + after_s - 60, due_s=NOON + after_s + 3600)
         ready_min = after_s / 60
         rush = [order(f"r{n}", 500, kg=3, ready_min=ready_min, value=3) for n in range(3)]
-        return stops(dispatched(town(), [order("old", -4000, kg=3), *rush], None, after_s)).split()[
-            0
-        ]
+        plan = dispatched(town(), [flown, *rush], None, after_s, asked={"old": old})
+        return stops(plan).split()[0]
 
     assert first_stop(STARVING_S - 60) != "old"
     assert first_stop(STARVING_S) == "old"

@@ -50,12 +50,14 @@ def calibrate(
     aircraft = file.aircraft[name].aircraft(name)
     if not payload <= aircraft.mass_kg + aircraft.payload_kg:
         raise InputError(f"--payload {payload:g}: {name} cannot lift that; give it in kilograms")
+    drones = [drone for drone in file.drones if drone.aircraft == name]
     logbook = Logbook(
         aircraft,
-        sysids={drone.id: drone.sysid for drone in file.drones if drone.aircraft == name},
+        sysids={drone.id: drone.sysid for drone in drones},
         payloads_kg=read_payloads(payloads, aircraft) if payloads else {},
         payload_kg=payload,
         temperature_c=math.nan if temperature is None else temperature,
+        real=any(drone.link and not drone.simulated for drone in drones),
     )
     for log in logs:
         logbook.read(log)

@@ -96,8 +96,9 @@ class LiveStation(Service):
             station, desk = control.station, control.desk
             site = desk.operation.name, desk.operation.timezone.key, station.simulated
             flying = [u.id for u in desk.units.values() if phase_of(desk, u) not in ON_THE_GROUND]
-            planning = station.replanner.busy or control.progress is not None
-        return Status(*site, self._speed, planning, flying)
+            stage = progress.stage if (progress := control.progress) else ""
+            planning = station.replanner.busy or bool(stage)
+        return Status(*site, self._speed, planning, flying, stage)
 
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
         with self.looking() as control:

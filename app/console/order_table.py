@@ -51,7 +51,7 @@ class OrderTable(Table[OrderView]):
         Column("Due", 6, _due, lambda order: order.due_s),
         Column("Ready", 5, lambda o, p: _when(o.ready_s, p), lambda o: o.ready_s, optional=3),
         Column("Weight", 7, _weight, lambda order: order.weight_kg, right=True, optional=2),
-        Column("Hub", 6, lambda order, _: order.hub or "", most=12, optional=4),
+        Column("Hub", 6, lambda order, _: order.left_at or order.hub or "", most=12, optional=4),
         Column("Pinned", 6, lambda order, _: order.pinned or "", most=12, optional=1),
         Column("Delivery", 12, _delivery, lambda order: order.delivery_s, spare=1, wish=34),
     )
@@ -80,6 +80,8 @@ class OrderTable(Table[OrderView]):
             facts.append(f"due {clock(row.due_s)}")
         if row.pinned:
             facts.append(f"pinned to {row.pinned}")
+        if row.left_at:
+            facts.append(f"left at {row.left_at}")
         if row.drop_point:
             facts.append(f"drop point {row.drop_point}")
         if row.replaces:

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -15,6 +16,7 @@ import typer
 from app import options
 
 POLL_S = 0.1
+QUIET_S = 2.0
 
 ctl = typer.Typer(help="Look at a running station, and command it.", no_args_is_help=True)
 
@@ -87,5 +89,10 @@ def clock(line: Line, form: str = "%H:%M") -> Callable[[float | None], str]:
 
 
 def wait_for_plan(line: Line) -> None:
+    """A long wait is explained on standard error, which leaves the answer as it is."""
+    quiet_until_s, told = time.monotonic() + QUIET_S, {""}
     while (now := line.ask("GET", "/status"))["planning"] and now["speed"]:
+        if time.monotonic() >= quiet_until_s and (stage := now.get("stage", "")) not in told:
+            told.add(stage)
+            print(f"The station is {stage}…", file=sys.stderr)
         time.sleep(POLL_S)

@@ -36,6 +36,7 @@ _ANGLE = re.compile(
 _NUMERIC_DATE = re.compile(r"(?<![\d.:/-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 _DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))  # noqa: DTZ001
 _YEARS = range(1971, 3000)  # databases write "none" as 1900, 1970 or 9999
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TIME_EXAMPLE = "write it like 2027-03-01 08:30"
 
 
@@ -66,6 +67,11 @@ class Notation:
 
 def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).replace("\u2212", "-").split())
+
+
+def narrow(cell: str) -> str:
+    """For the full-width digits and letters that East Asian keyboards type."""
+    return cell if cell.isascii() else cell.translate(_NARROW)
 
 
 def name(cell: str) -> str:
@@ -132,9 +138,9 @@ def degrees(cell: str, hemispheres: str) -> float:
 
 
 def urgent(cell: str) -> bool:
-    if cell.lower() not in URGENT:
+    if (word := cell.lower().rstrip(".!")) not in URGENT:
         raise ValueError("is not a priority; write normal or urgent")
-    return URGENT[cell.lower()]
+    return URGENT[word]
 
 
 @lru_cache(maxsize=4096)  # dateutil is slow, and a day has few distinct times

@@ -230,7 +230,7 @@ def _required(row: Row, column: str, parse: Callable[[str], T]) -> T:
         raise ValueError(f"{column} is empty; fill it in or remove the row")
     cell = row.cells[column]
     try:
-        return parse(cell)
+        return parse(cell if column in ("id", "from") else order_cells.narrow(cell))
     except ValueError as error:
         raise ValueError(f"{column} {cell[:60]!r} {error}") from None
 

@@ -1,5 +1,6 @@
 """The text of a file that a person wrote or a spreadsheet saved."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ MAX_ORDERS_MB = 20
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = decode(path, read_bytes(path, MAX_TOML_MB))
+    with suppress(tomli.TOMLDecodeError, RecursionError):
+        return tomli.loads(text)
     try:
-        return tomli.loads(decode(path, read_bytes(path, MAX_TOML_MB)))
+        return tomli.loads(text.replace("\u00a0", " "))  # as copied from a web page
     except (tomli.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}; correct the TOML there") from None
 

@@ -22,7 +22,7 @@ from shapely.geometry.base import BaseGeometry
 from maps.schedule import Period, WeeklySlot
 from maps.zones import Limit, Reference, Zone, ZoneFile
 
-_VERSION = 4  # raise it whenever the same file would be read or stored differently
+_VERSION = 5  # raise it whenever the same file would be read or stored differently
 _MOST_ENTRIES = 32  # a feed that changes daily must not fill the disk
 
 

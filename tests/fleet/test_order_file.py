@@ -197,3 +197,16 @@ def test_headings_may_speak_of_the_delivery(read):
 def test_a_file_of_quotes_that_never_close_is_refused(read):
     with pytest.raises(InputError, match="quotes never close"):
         read("id,lat,lon,kg\n" + 'a","\n' * 50_000)
+
+
+def test_utf_8_is_never_taken_for_another_encoding(read):
+    rows = "".join(f"ö{n},47.3,8.5,1,\u2212{n}.59732\n" for n in range(15))
+    assert read(f"id,lat,lon,weight_kg,note\n{rows}").orders[0].id == "ö0"
+
+
+def test_full_width_cells_are_read_and_ids_are_left_as_typed(read_row):
+    def wide(text):
+        return "".join(chr(ord(each) + 0xFEE0) for each in text)
+
+    (order,) = read_row(id=wide("o1"), lat=wide("47.3"), priority=wide("Urgent.")).orders
+    assert (order.id, order.lat, order.urgent) == (wide("o1"), 47.3, True)

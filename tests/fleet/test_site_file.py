@@ -183,3 +183,7 @@ def test_zurich_loads(shared):
     operation, orders = site.operation, site.orders
     assert len(orders) == 91
     assert operation.sites["allmend"].kind is SiteKind.ALTERNATE
+
+
+def test_a_site_copied_from_a_web_page_loads(load):
+    assert list(load(SITE.replace(" = ", "\u00a0=\u00a0")).operation.drones) == ["d1", "d2"]

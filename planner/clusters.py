@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Floats, Ints
+from planner.search.kinds import trips_wh
 from planner.search.problem import CLOSED, Problem
 
 BACKLOG_WH_PER_S = 0.05  # the price of queueing an order behind a drone's earlier work
@@ -29,7 +30,7 @@ class Team(NamedTuple):
 
 def form_teams(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[Team]:
     """The teams that have work. An order in reach goes to one team that reaches it."""
-    reaches = solo_wh.min(axis=1, initial=CLOSED) < CLOSED  # [drone, order]
+    reaches = trips_wh(problem.drones, solo_wh) < CLOSED
     members: dict[tuple[int, int], list[int]] = defaultdict(list)
     for d in np.flatnonzero(reaches.any(axis=1)).tolist():
         members[problem.drones["home"][d], problem.drones["aircraft"][d]].append(d)
@@ -58,7 +59,7 @@ def _slices(problem: Problem, from_home: Floats, orders: Ints) -> list[list[int]
 def deal_orders(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> list[list[int]]:
     """Each drone's orders, earliest first. An order in reach goes to one drone that reaches it."""
     nodes, drones = problem.nodes, problem.drones
-    trip_wh = solo_wh.min(axis=1, initial=CLOSED)  # [drone, order]
+    trip_wh = trips_wh(drones, solo_wh)
     waiting = (trip_wh < CLOSED).any(axis=0)
     free_s = np.maximum(drones["earliest_s"], drones["landed_s"])
     clusters: list[list[int]] = [[] for _ in drones]

@@ -57,7 +57,7 @@ def formulate(
         len(network.sites),
         nodes,
         fleet,
-        network.leg_between,
+        network.leg_index,
         network.legs,
         network.airways.band_edges_s,
         network.neighbours,

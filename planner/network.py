@@ -22,6 +22,7 @@ from planner.motion import add_columns, pace
 from planner.operation import Aircraft, Site
 from planner.order import Order
 from planner.outlook import ROUGH, Extremes
+from planner.search.leg_index import LegIndex, leg_between
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
@@ -54,8 +55,8 @@ class Network:
         usable = np.array([None in why for why in zip(*self.obstructions.values(), strict=True)])
         self.neighbours = self._neighbours(usable, most_neighbours)
         pairs = self._pairs(usable)
-        self.leg_between = np.zeros((len(self.xy), len(self.xy)), np.int32)
-        self.leg_between[pairs[:, 0], pairs[:, 1]] = 1 + np.arange(len(pairs))
+        numbers = 1 + np.arange(len(pairs))
+        self.leg_index = LegIndex.of_pairs(len(self.xy), pairs[:, 0], pairs[:, 1], numbers)
         self.legs = np.zeros((len(self.aircraft), len(airways.airspaces), 1 + len(pairs)), LEG)
         self.legs["seconds"] = self.legs["wh"] = CLOSED
         self.bars = np.zeros(self.legs.shape, BAR)  # why the weather closes a leg, if it does
@@ -81,7 +82,7 @@ class Network:
         nodes = np.concatenate([np.arange(sites), sites + nearest])
         network.orders, network.xy = list(orders), self.xy[nodes]
         network.node_of = {order.id: sites + i for i, order in enumerate(orders)}
-        network.leg_between = self.leg_between[np.ix_(nodes, nodes)]
+        network.leg_index = LegIndex.of_table(self.leg_index.table(nodes))
         network.neighbours = np.zeros((len(nodes), 0), np.int32)
         return network
 
@@ -107,7 +108,7 @@ class Network:
         """Copy the legs whose prices still hold, and say which they are."""
         airways, before = self.airways, earlier.airways
         nodes = self._nodes_in(earlier)[pairs]
-        old = np.where((nodes >= 0).all(axis=1), earlier.leg_between[tuple(nodes.T)], 0)
+        old = (nodes >= 0).all(axis=1) * leg_between(earlier.leg_index, nodes[:, 0], nodes[:, 1])
         # Where they share an outlook, each band lies within one of the earlier bands.
         bands = [before.band_at(from_s + 1) for from_s in airways.band_edges_s[:-1]]
         holds = old > 0
@@ -142,7 +143,8 @@ class Network:
         one, other = np.repeat(nodes, partners.shape[1]), partners.ravel()
         wanted = (one != other) & usable[one] & usable[other]
         one, other = one[wanted], other[wanted]
-        both_ways = np.unique([one * len(nodes) + other, other * len(nodes) + one])
+        both_ways = np.sort([one * len(nodes) + other, other * len(nodes) + one], axis=None)
+        both_ways = both_ways[np.diff(both_ways, prepend=-1) > 0]  # `unique` is far slower
         return np.column_stack(np.divmod(both_ways, len(nodes)))
 
     def _price(self, airspace: Airspace, pairs: Ints, legs: Ints, paths: Paths) -> None:

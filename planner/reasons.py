@@ -9,6 +9,7 @@ from maps.arrays import Ints
 from planner.hazards import Hazard, describe
 from planner.network import Network
 from planner.order import Order
+from planner.search.leg_index import leg_between
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.starts import solo_costs
 
@@ -69,7 +70,10 @@ class Reasons:
         hubs = self._hubs(node)
         there, back = (
             np.ix_(able, bands, legs)
-            for legs in (network.leg_between[hubs, node], network.leg_between[node, hubs])
+            for legs in (
+                leg_between(network.leg_index, hubs, node),
+                leg_between(network.leg_index, node, hubs),
+            )
         )
         bars = np.concatenate([network.bars[there], network.bars[back]], axis=2)
         if not (barred := bars["hazard"] > 0).any():
@@ -108,7 +112,7 @@ class Reasons:
         hub, hubs = problem.nodes[node]["hub"], self._hubs(node)
         if hub != NOBODY and not (problem.nodes[hub]["spare_pads"] or hub in strong["home"]):
             return f"no drone that can carry it has a pad at {order.hub}"
-        if (problem.legs["wh"][:, :, problem.leg_between[hubs, node]] >= CLOSED).all():
+        if (problem.legs["wh"][:, :, leg_between(problem.leg_index, hubs, node)] >= CLOSED).all():
             closed = self._closures(hubs[0])
             cause = (
                 f": {network.sites[hubs[0]].id} is {closed[0]}" if closed else " round the zones"

@@ -15,6 +15,7 @@ from planner.clusters import Team, form_teams
 from planner.model.decoding import Batch, Policy, decode
 from planner.model.rollouts import costs, tours
 from planner.model.scene import SYMMETRIES, Cluster
+from planner.search.kinds import trips_wh
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.starts import adopt
@@ -51,8 +52,8 @@ def propose(
     stranded = np.isinf(routes.days["cost"][:-1])
     # The model takes a team's drones to be alike, so the search places orders that belong to one.
     spoken_for = (routes.drone_of != NOBODY) | (problem.nodes["change_wh"] > 0)
-    closed = stranded[:, None, None] | spoken_for
-    teams = form_teams(_at_home(problem, routes), xy, np.where(closed, CLOSED, solo_wh))
+    trip_wh = np.where(stranded[:, None] | spoken_for, CLOSED, trips_wh(problem.drones, solo_wh))
+    teams = form_teams(_at_home(problem, routes), xy, trip_wh[:, None])
     rng = np.random.default_rng(seed)
     for number in range(max((len(team.slices) for team in teams), default=0)):
         clusters = _next_clusters(problem, xy, routes, teams, number)

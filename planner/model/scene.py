@@ -67,7 +67,7 @@ def lay_out(cluster: Cluster) -> Layout:
     first = len(members) - len(cluster.orders)
     midday_s = max(start_s(cluster), problem.nodes["not_before_s"][members[first:]].mean())
     band = np.searchsorted(problem.band_edges_s[1:-1], midday_s, side="right")
-    legs = problem.legs[drone["aircraft"], band][problem.leg_between[np.ix_(members, members)]]
+    legs = problem.legs[drone["aircraft"], band][problem.leg_index.table(members)]
     wh, offset = legs["wh"].copy(), cluster.xy[members] - cluster.xy[members[HOME]]
     np.fill_diagonal(wh, CLOSED)
 

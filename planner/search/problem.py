@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maps.arrays import Floats
+from planner.search.leg_index import LegIndex
 
 Records = NDArray[np.void]
 Stops = NDArray[np.int32]
@@ -92,7 +93,7 @@ class Problem(NamedTuple):
     sites: int
     nodes: Records  # NODE
     drones: Records  # DRONE
-    leg_between: NDArray[np.int32]  # [from, to] -> leg
+    leg_index: LegIndex
     legs: Records  # LEG, as [aircraft, band, leg]
     band_edges_s: Floats  # one more than there are bands; nothing takes off after the last
     neighbours: NDArray[np.int32]  # [node, rank] -> order: itself, then the nearest

@@ -4,6 +4,7 @@ import numpy as np
 
 from maps.compiler import inline, spliced
 from planner.search.dice import uniform
+from planner.search.leg_index import leg_between
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.step import band_at, seconds_to_charge, step
@@ -79,18 +80,18 @@ def _rank_joining(
         return
     carried_wh, clock_s, room_wh = 0.0, node["ready_s"], np.inf
     if terms.coupled:
-        if bench.solo_wh[d, routes.stops[d, start], order] >= CLOSED:
+        if bench.solo_wh[bench.seats[d]["kind"], routes.stops[d, start], order] >= CLOSED:
             return
         carried_wh = max(0.0, clock_s - sortie["takeoff_s"]) * sortie["wait_wh_per_s"]
         carried_wh += node["change_wh"] * (node["drone"] != d)
         room_wh = drone["battery_wh"] - drone["reserve_wh"] - sortie["direct_wh"]
     legs = problem.legs[drone["aircraft"], band_at(problem, max(clock_s, sortie["takeoff_s"]))]
-    limit_wh = bench.places[-1]["estimate"]
-    on = legs[problem.leg_between[order, routes.stops[d, start]]]
+    limit_wh, index = bench.places[-1]["estimate"], problem.leg_index
+    on = legs[leg_between(index, order, routes.stops[d, start])]
     for after in range(start, end):
         mark = routes.marks[d, after]
-        out = on if terms.reversible else legs[problem.leg_between[routes.stops[d, after], order]]
-        on = legs[problem.leg_between[order, routes.stops[d, after + 1]]]
+        out = on if terms.reversible else legs[leg_between(index, routes.stops[d, after], order)]
+        on = legs[leg_between(index, order, routes.stops[d, after + 1])]
         wh = carried_wh + out["wh"] + on["wh"] - mark["leg_wh"]
         if terms.coupled:
             wh += out["wh_per_kg"] * (mark["aboard_kg"] + weight_kg)
@@ -132,7 +133,7 @@ def _rank_new_sorties(
             continue
         takeoff_s = max(landed_s + drone["turnaround_s"], node["ready_s"])
         for hub in range(problem.sites) if site == drone["home"] else range(site, site + 1):
-            wh = bench.solo_wh[d, hub, order] + 0.0
+            wh = bench.solo_wh[bench.seats[d]["kind"], hub, order] + 0.0
             if wh >= CLOSED:
                 continue
             # A leg that is closed now takes no time here, as it may open in a later band.

@@ -11,9 +11,9 @@ from maps.compiler import kernel
 from planner.search.changes import keep_scratch
 from planner.search.charging import may_land
 from planner.search.day import fly_day
+from planner.search.kinds import rested_kinds
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.routes import Routes, empty_routes
-from planner.search.workbench import twins
 
 
 def homeward_routes(problem: Problem, aboard: Sequence[Sequence[int]]) -> Routes:
@@ -63,17 +63,11 @@ def _append(problem: Problem, routes: Routes, d: int, stops: Sequence[int]) -> b
 
 
 def solo_costs(problem: Problem) -> NDArray[np.float32]:
-    """Wh for [drone, hub, order] as a sortie of its own from home, or CLOSED if it cannot be."""
-    drones = problem.drones.copy()
-    drones["origin"], drones["landed_wh"] = drones["home"], drones["battery_wh"]
-    drones["returned_kg"] = 0
-    drones["earliest_s"] = drones["earliest_s"].min(initial=math.inf)
-    drones["landed_s"] = drones["earliest_s"] - drones["turnaround_s"]
-    distinct, kinds = np.unique(np.array(twins(drones), np.int64), return_inverse=True)
-    rested = problem._replace(drones=drones[distinct])
-    solo_wh = np.full((len(distinct), problem.sites, len(problem.nodes)), CLOSED, np.float32)
+    """Wh for [kind, hub, order] as a sortie of its own from home, or CLOSED if it cannot be."""
+    rested = problem._replace(drones=rested_kinds(problem.drones)[0])
+    solo_wh = np.full((len(rested.drones), problem.sites, len(problem.nodes)), CLOSED, np.float32)
     _fly_solos(rested, empty_routes(rested), solo_wh)
-    return solo_wh[kinds]
+    return solo_wh
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from maps.compiler import inline
 from planner.search.battery import charged_wh, charging_s
 from planner.search.bookings import PAD_CLEARING_S, pad_free_s, sky_free_s
+from planner.search.leg_index import leg_between
 from planner.search.problem import Problem
 from planner.search.routes import Routes
 
@@ -31,7 +32,7 @@ def step(
     problem: Problem, aircraft: int, band: int, here: int, there: int, payload_kg: float
 ) -> tuple[float, float]:
     """Seconds and watt-hours from the ground at one node to the ground at another."""
-    leg = problem.legs[aircraft, band, problem.leg_between[here, there]]
+    leg = problem.legs[aircraft, band, leg_between(problem.leg_index, here, there)]
     return leg["seconds"] + 0.0, leg["wh"] + leg["wh_per_kg"] * payload_kg
 
 

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from maps.compiler import inline
+from planner.search.leg_index import leg_between
 from planner.search.problem import CLOSED, NOBODY, Problem
 from planner.search.routes import Routes
 from planner.search.step import band_at
@@ -73,9 +74,9 @@ def _mark_legs(
     clock_s, aboard_kg, wh = takeoff_s, sortie["load_kg"], 0.0
     for position in range(sortie["start"], sortie["end"]):
         here, there = routes.stops[row, position], routes.stops[row, position + 1]
-        leg = problem.legs[drone["aircraft"], band, problem.leg_between[here, there]]
+        leg = problem.legs[drone["aircraft"], band, leg_between(problem.leg_index, here, there)]
         leg_s, leg_wh = leg["seconds"] + 0.0, leg["wh"] + leg["wh_per_kg"] * aboard_kg
-        if banded and leg_wh >= CLOSED and problem.leg_between[here, there]:
+        if banded and leg_wh >= CLOSED and leg_between(problem.leg_index, here, there):
             leg_s, leg_wh = 0.0, 0.0  # it may open in a later band
         mark, node = routes.marks[row, position], problem.nodes[there]
         mark["earliest_s"], mark["aboard_kg"] = clock_s, aboard_kg

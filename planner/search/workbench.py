@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from maps.compiler import inline
 from planner.search.dice import Dice, new_dice
+from planner.search.kinds import solo_rows, twins
 from planner.search.problem import CLOSED, Problem, Records, Stops
 
 SHORTLIST = 12
@@ -24,6 +25,7 @@ PLACE = np.dtype(
 SEAT = np.dtype(
     [
         ("twin", "i4"),  # the first drone that is just like it
+        ("kind", "i4"),  # its row of `solo_wh`
         ("seen", "i4"),  # stamp of the last insertion that looked at it
         ("idle_seen", "i4"),  # and at an idle twin of it
         ("mine", "?"),  # this thread may change its day
@@ -49,7 +51,7 @@ COUNTS = np.dtype(
 
 
 class Workbench(NamedTuple):
-    solo_wh: NDArray[np.float32]  # [drone, hub, order]
+    solo_wh: NDArray[np.float32]  # [kind, hub, order]
     dice: Dice
     counts: Records  # COUNTS: one record, mostly the lengths of the lists below
     places: Records  # PLACE, best first
@@ -65,7 +67,8 @@ def new_workbench(
 ) -> Workbench:
     seats, tickets = np.zeros(len(problem.drones), SEAT), np.zeros(len(problem.nodes), TICKET)
     seats["twin"], seats["mine"] = twins(problem.drones), True
-    tickets["solo_wh"] = solo_wh[np.unique(seats["twin"])].min(axis=(0, 1), initial=CLOSED)
+    seats["kind"] = solo_rows(problem.drones, solo_wh)
+    tickets["solo_wh"] = solo_wh.min(axis=(0, 1), initial=CLOSED)
     return Workbench(
         solo_wh,
         new_dice(seed, stream),
@@ -77,11 +80,6 @@ def new_workbench(
         np.zeros(len(problem.drones), np.int32),
         np.zeros(len(problem.nodes), np.int32),
     )
-
-
-def twins(drones: Records) -> list[int]:
-    first: dict[object, int] = {}
-    return [first.setdefault(drone, d) for d, drone in enumerate(drones.tolist())]
 
 
 @inline

@@ -7,7 +7,8 @@ from maps.arrays import Floats
 from planner.energy import Segments, energy_wh
 from planner.formulation import LEAST_PRIZE_WH, URGENT_WAIT_FACTOR
 from planner.operation import Aircraft, Rules
-from planner.search.problem import CLOSED, DRONE, LEG, NOBODY, NODE, Problem, Records, Stops
+from planner.search.leg_index import LegIndex
+from planner.search.problem import CLOSED, DRONE, LEG, NOBODY, NODE, Problem, Records
 
 HOUR_S = 3600.0
 RULES = Rules()
@@ -29,7 +30,7 @@ def drone_day(rng: Generator, count: int) -> tuple[Problem, Floats]:
         sites=len(sites),
         nodes=nodes,
         drones=_drones(rng, team, aircraft),
-        leg_between=_leg_between(rng, xy, len(sites)),
+        leg_index=_leg_index(rng, xy, len(sites)),
         legs=_legs(rng, aircraft, xy),
         band_edges_s=np.array([0.0, nodes["due_s"].max() + 4 * HOUR_S]),
         neighbours=(len(sites) + apart_m.argsort(axis=1)).astype(np.int32),
@@ -118,13 +119,13 @@ def _directions(rng: Generator, count: int) -> Floats:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _leg_between(rng: Generator, xy: Floats, sites: int) -> Stops:
+def _leg_index(rng: Generator, xy: Floats, sites: int) -> LegIndex:
     """As on a large day, orders far from each other may have no leg between them."""
     legs = 1 + np.arange(len(xy) ** 2, dtype=np.int32).reshape(len(xy), len(xy))
     apart_m = np.linalg.norm(xy[sites:, None] - xy[sites:], axis=2)
     legs[sites:, sites:] *= apart_m <= np.quantile(apart_m, rng.choice([0.3, 0.6, 1, 1]))
     np.fill_diagonal(legs, 0)
-    return legs
+    return LegIndex.of_table(legs)
 
 
 def _legs(rng: Generator, aircraft: Aircraft, xy: Floats) -> Records:

@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from maps.arrays import Floats, Ints
+from planner.search.leg_index import LegIndex
 from planner.search.problem import DRONE, LEG, NOBODY, NODE, PLENTY, Problem, Records, Terms
 
 NEIGHBOURS = 64
@@ -100,7 +101,7 @@ def formulate(instance: Instance, nodes: Ints) -> Problem:
         sites,
         records,
         _fleet(instance),
-        np.arange(count * count, dtype=np.int32).reshape(count, count),
+        LegIndex.of_table(np.arange(count * count).reshape(count, count)),
         _legs(instance, distances, unit * instance.service[nodes]),
         np.array([0.0, BOUNDLESS]),
         _neighbours(instance.xy[nodes], sites),

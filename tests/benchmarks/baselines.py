@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from planner.search.kinds import rested_kinds
 from planner.search.problem import CLOSED
 from planner.search.starts import adopt, homeward_routes, solo_costs
 from planner.search.step import band_at, seconds_to_charge
@@ -23,7 +24,8 @@ def nearest_free_drone(problem):
     Nearness is the energy of the sortie, charging stops included, and a drone that would be
     late is passed over.
     """
-    routes, solo_wh, drones = _idle(problem), solo_costs(problem), problem.drones
+    routes, drones = _idle(problem), problem.drones
+    solo_wh = solo_costs(problem)[rested_kinds(drones)[1]]
     orders = np.arange(problem.sites, len(problem.nodes))
     for order in orders[np.argsort(problem.nodes[orders], order=["not_before_s", "due_s"])]:
         free_s = routes.days["landed_s"][:-1] + drones["turnaround_s"]
@@ -126,7 +128,7 @@ def _matrices(problem, aircraft, band, payload_kg):
     laden_wh = legs["wh"] + legs["wh_per_kg"] * payload_kg
     closed_wh, closed_s = 10 * problem.drones["battery_wh"].max(), 24 * 3600
     energy, seconds = (
-        np.ceil(values).astype(np.int64)[problem.leg_between]
+        np.ceil(values).astype(np.int64)[problem.leg_index.table(range(len(problem.nodes)))]
         for values in (
             UNITS_PER_WH * np.minimum(laden_wh, closed_wh),
             np.minimum(legs["seconds"], closed_s),

@@ -57,7 +57,9 @@ def speed(shapes, places, baseline):
     network_of(shapes[:20], places[:50])  # loads the compiled code
     with timed("the planner's legs: airspace, paths, heights, time and energy"):
         network = network_of(shapes, places)
-    origins, destinations = network.xy[np.argwhere(network.leg_between).T]
+    origins, destinations = network.xy[
+        np.argwhere(network.leg_index.table(range(len(network.xy)))).T
+    ]
     print(f"{'':11}({len(origins):,} legs)")
 
     world = town_of(shapes).world

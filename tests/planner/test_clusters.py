@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from planner.clusters import MOST_ORDERS, deal_orders, form_teams
+from planner.search.kinds import rested_kinds
 from planner.search.problem import CLOSED
 from planner.search.starts import solo_costs
 from planner.training.synthetic import Kind, made_up
@@ -15,7 +16,7 @@ def fleet_day(seed, drones, orders=30):
 @pytest.mark.parametrize("seed", range(10))
 def test_each_order_in_reach_goes_to_one_drone_that_reaches_it(seed):
     problem, xy = fleet_day(seed, 3)
-    solo_wh = solo_costs(problem)
+    solo_wh = solo_costs(problem)[rested_kinds(problem.drones)[1]]
     solo_wh[0, :, ::2] = solo_wh[:, :, -1] = CLOSED
     reaches = solo_wh.min(axis=1) < CLOSED
 

@@ -15,6 +15,7 @@ from planner.model.rollouts import costs, tours
 from planner.model.scene import SYMMETRIES, Cluster
 from planner.model.view import HOPS, WAIT
 from planner.search.anneal import total_cost
+from planner.search.leg_index import LegIndex
 from planner.search.problem import CLOSED, NOBODY, PLENTY
 from planner.search.starts import adopt, homeward_routes, solo_costs
 from planner.training.labels import search
@@ -200,9 +201,11 @@ def test_a_drone_in_the_air_delivers_what_is_aboard_and_then_what_is_not_yet_don
 
 
 def test_a_drone_that_cannot_get_home_is_given_nothing(shipped):
-    problem, _ = case = simple_day(hubs=2)
-    problem.drones["origin"], problem.leg_between[1] = 1, 0
-    assert served(problem, planned(shipped, case)) == []
+    problem, xy = simple_day(hubs=2)
+    legs = problem.leg_index.table(range(len(xy)))
+    problem.drones["origin"], legs[1] = 1, 0
+    problem = problem._replace(leg_index=LegIndex.of_table(legs))
+    assert served(problem, planned(shipped, (problem, xy))) == []
 
 
 @pytest.mark.parametrize(("kind", "most_gap"), [(Kind.DAY, 0.07), (Kind.TOUR, 0.03)])

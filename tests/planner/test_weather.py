@@ -15,6 +15,7 @@ from planner.flight import Flight, Situation
 from planner.network import Network
 from planner.operation import Calibration, Pad
 from planner.planning import morning
+from planner.search.leg_index import leg_between
 from planner.search.problem import CLOSED
 from planner.validator import Rule, validate
 from tests.town import COURIER, NOON, PROJECTION, order, plan_for, town
@@ -126,7 +127,10 @@ def test_tracks_hold_through_a_slip_and_cost_no_more_than_their_legs(seed, aircr
     for node, parcel in enumerate(orders, 1):
         for takeoff_s in NOON + dice.uniform(0, 6 * 3600, 8):
             legs = network.legs[0, airways.band_at(takeoff_s)]
-            out, back = legs[network.leg_between[0, node]], legs[network.leg_between[node, 0]]
+            out, back = (
+                legs[leg_between(network.leg_index, 0, node)],
+                legs[leg_between(network.leg_index, node, 0)],
+            )
             if max(out["wh"], back["wh"]) >= CLOSED:
                 continue
             slot, flown = airways.slot_at(takeoff_s), flown + 1

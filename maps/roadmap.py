@@ -52,7 +52,7 @@ class Roadmap:
         lengths_m, corners_on = self._search(gates, pairs, traced=True)
         legs_of = np.arange(len(pairs)).reshape(-1, stops.shape[1] - 1)
         for batch in batches(len(stops)):
-            some, whole = legs_of[batch].ravel(), np.isfinite(lengths_m[legs_of[batch]]).all(axis=1)
+            some, whole = legs_of[batch].ravel(), np.isfinite(lengths_m[legs_of[batch]].sum(axis=1))
             legs = corners_on(some).between(gates[pairs[some]]).between(places[pairs[some]])
             ways = Paths(legs.points, legs.offsets[:: stops.shape[1] - 1].copy())
             yield with_fewer_bends(self._walls, ways.keeping(whole[ways.owners()]))

@@ -60,7 +60,7 @@ def deal_orders(problem: Problem, xy: Floats, solo_wh: NDArray[np.float32]) -> l
     """Each drone's orders, earliest first. An order in reach goes to one drone that reaches it."""
     nodes, drones = problem.nodes, problem.drones
     trip_wh = trips_wh(drones, solo_wh)
-    waiting = (trip_wh < CLOSED).any(axis=0)
+    waiting = np.asarray((trip_wh < CLOSED).any(axis=0))
     free_s = np.maximum(drones["earliest_s"], drones["landed_s"])
     clusters: list[list[int]] = [[] for _ in drones]
     if not waiting.any():

@@ -108,7 +108,7 @@ class Network:
         """Copy the legs whose prices still hold, and say which they are."""
         airways, before = self.airways, earlier.airways
         nodes = self._nodes_in(earlier)[pairs]
-        old = (nodes >= 0).all(axis=1) * leg_between(earlier.leg_index, nodes[:, 0], nodes[:, 1])
+        old = np.where((nodes >= 0).all(axis=1), leg_between(earlier.leg_index, *nodes.T), 0)
         # Where they share an outlook, each band lies within one of the earlier bands.
         bands = [before.band_at(from_s + 1) for from_s in airways.band_edges_s[:-1]]
         holds = old > 0

@@ -33,14 +33,14 @@ class LegIndex(NamedTuple):
     @classmethod
     def of_table(cls, legs: NDArray[np.integer]) -> "LegIndex":
         pages = np.pad(legs, [(0, 0), (0, -len(legs) % _PAGE)]).reshape(len(legs), -1, _PAGE)
-        index = cls._blank(used := pages.any(axis=2))
+        index = cls._blank(used := np.asarray(pages.any(axis=2)))
         index.legs[_PAGE:] = pages[used].ravel()
         return index
 
     def table(self, nodes: ArrayLike) -> Ints:
         """The legs among these nodes, as [from, to]."""
         nodes = np.asarray(nodes)
-        return leg_between(self, nodes[:, None], nodes)
+        return np.asarray(leg_between(self, nodes[:, None], nodes))
 
     @classmethod
     def _blank(cls, used: Bools) -> "LegIndex":

@@ -207,7 +207,8 @@ class Ledger:
         old = self[order.id]
         if old.state not in AT_HUB:
             raise FleetError(f"{order.id} is {old.state.value}, so it can no longer be changed.")
-        moved = (hub_given or order.hub != old.asked.hub) and self.left_at.pop(order.id, None)
+        if moved := order.id in self.left_at and (hub_given or order.hub != old.asked.hub):
+            del self.left_at[order.id]
         if order != old.asked or moved:
             self.before_edit.setdefault(order.id, old.asked)
             self._latest[order.key] = order

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import closing
+from threading import current_thread
 
 import pytest
 
@@ -100,3 +101,11 @@ def test_damaged_values_are_told_of_once_and_done_without(day):
         run(day, 7)
         assert day.station.desk.ledger[name].state == "planned"
     assert len(story(day, "dispatch")) == 1
+
+
+def test_values_are_loaded_in_the_planners_thread(day, monkeypatch):
+    threads = []
+    monkeypatch.setattr("fleet.rounds.values_for", lambda _: threads.append(current_thread().name))
+    day.station.plan()
+    run(day, 4)
+    assert threads and all(name.startswith("planner") for name in threads)

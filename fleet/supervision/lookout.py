@@ -54,6 +54,7 @@ def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
             cause = f"{'it is in or beside' if inside else 'its route meets'} zone {breach.other}"
             urgent = inside or (not held and ahead_s < URGENT_S + SILENCE_S)
             figures = {"zone_in_s": ahead_s, "zone_left_in_s": breach.until_s - now_s}
+            figures["share_of_margin"] = breach.gap
             yield Concern(Trigger.ZONE, cause, figures, pressing=urgent, urgent=urgent)
         elif breach.rule is Rule.PAD:
             urgent = not held and rest.track.duration_s < URGENT_S + LANDING_S

@@ -70,6 +70,8 @@ def helps(watch: Watch, place: Refuge, concern: Concern) -> bool:
         return gap > figures["share_of_separation"] + BETTER_GAP
     if watch.unit.diversion or watch.unit.vehicle.held:  # so it is not flying on as was judged
         return True
+    if figures.get("share_of_margin") == 0 < place.gap(Rule.ZONE):  # it can still keep out
+        return True
     return place.in_zone_s < figures.get("zone_left_in_s", math.inf)
 
 
@@ -111,9 +113,10 @@ def goes_on(watch: Watch, standby: Standby) -> bool:
         return False
     telemetry = vehicle.telemetry
     assert telemetry
-    moving = standby.steps or math.hypot(telemetry.east_ms, telemetry.north_ms) > STOPPED_MS
-    if moving and now_s < standby.place.reached_s + LATE_S:
-        if standby.steps and math.dist(watch.progress.position, standby.steps[0]) < ARRIVED_M:
+    moving = math.hypot(telemetry.east_ms, telemetry.north_ms) > STOPPED_MS
+    if (moving or standby.steps) and now_s < standby.place.reached_s + LATE_S:
+        near = standby.steps and math.dist(watch.progress.position, standby.steps[0]) < ARRIVED_M
+        if near and not moving:  # in braking, it may pass through the place that it is to go to
             del standby.steps[0]
             if standby.steps:
                 _step(watch, standby)

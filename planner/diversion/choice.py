@@ -163,27 +163,29 @@ class _Choice:
     def _is_excused(self, way: Way, breach: Violation) -> bool:
         """Whether no other way could be expected to do better."""
         if breach.rule is Rule.ZONE:
-            return breach.until_s <= self._now_s + EXIT_SLACK_S + self._quickest_exit_s(breach)
+            return self._is_quickest_exit(breach)
         if breach.rule is Rule.FLYABLE and way.charge <= EMPTY:
             return self._menu.likely_charge(way.flight) > EMPTY
         if breach.rule in MEETINGS:
             return is_minor(breach, self._now_s)
         return breach.rule in (Rule.RESERVE, Rule.WEATHER)
 
-    def _quickest_exit_s(self, breach: Violation) -> float:
-        """From a zone that it is in, or cannot now turn before."""
+    def _is_quickest_exit(self, breach: Violation) -> bool:
+        """From a zone that it is in, or cannot now turn before, and not by going deeper."""
         if breach.from_s > self._now_s + self._predicament.lead_s + EXIT_SLACK_S:
-            return -math.inf
-        return self._exit_s
+            return False
+        left_s = max((each.until_s for each in self._leaving), default=-math.inf)
+        gap = min((each.gap for each in self._leaving), default=1.0)
+        return breach.until_s <= left_s + EXIT_SLACK_S and breach.gap >= gap / 2
 
     @cached_property
-    def _exit_s(self) -> float:
+    def _leaving(self) -> list[Violation]:
+        """The zones that it breaches even by the shortest way out."""
         for pad in self._ways.pads:
             if not isinstance(flight := self._ways.to(pad, 0), str):
                 breaches = validate(self._operation, Situation(self._now_s, (), {}), [flight])
-                ends_s = [each.until_s for each in breaches if each.rule is Rule.ZONE]
-                return max(ends_s, default=-math.inf) - self._now_s
-        return -math.inf
+                return [each for each in breaches if each.rule is Rule.ZONE]
+        return []
 
     def _is_sound(self, way: Way) -> bool:
         return not self._faults(way)
@@ -212,7 +214,8 @@ class _Choice:
         trespass_s = sum(
             1 + each.until_s - each.from_s for each in faults if each.rule is Rule.ZONE
         )
-        keeps_out = -math.ceil(trespass_s / EXIT_SLACK_S), Rule.CEILING not in broken
+        outside = all(each.gap for each in faults if each.rule is Rule.ZONE)
+        keeps_out = outside, -math.ceil(trespass_s / EXIT_SLACK_S), Rule.CEILING not in broken
         if self._menu.suffices(way):
             use = True, Rule.HEADWAY not in broken, tuple(-n for n in self._menu.rank(way))
             return flies, apart, keeps_out, True, clear, use, unmet

@@ -31,10 +31,15 @@ class MorningPlan:
                 aloft = not unit.vehicle.telemetry.on_ground  # a launch that fails is tried again
                 if aloft and left and self._queued.pop(unit, None) is left[0]:
                     left.popleft()
-            elif not unit.queue or self._desk.now_s - unit.queue[0].start_s > STALE_S:
-                self._queue_next(unit, left)
-            elif left:
+            elif self._is_next(unit, left):
                 self._queued[unit] = left[0]
+            else:
+                self._queue_next(unit, left)
+
+    def _is_next(self, unit, left):
+        if not (unit.queue and left and unit.queue[0].track is left[0].track):
+            return False
+        return self._desk.now_s - unit.queue[0].start_s <= STALE_S
 
     def _queue_next(self, unit, left):
         unit.queue.clear()

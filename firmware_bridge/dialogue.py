@@ -99,6 +99,11 @@ class Dialogue:
                 question.confirmation += 1
         raise RequestError(f"no answer to {question.get_type()}")
 
+    def request(self, message_id: int) -> Exchange[Message]:
+        """Have the vehicle send one message of a kind."""
+        question = self._command_long(mavlink.MAV_CMD_REQUEST_MESSAGE, (message_id,))
+        return (yield from self.ask(question, lambda message: message.get_msgId() == message_id))
+
     def command(self, command: int, *params: float) -> Exchange[None]:
         """Have a command accepted. It must be harmless to repeat."""
         yield from self._have_accepted(self._command_long(command, params))

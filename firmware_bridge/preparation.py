@@ -91,7 +91,7 @@ class Preparation:
         yield from load_rally(dialogue, plan.rally, mission.offset_m)
         yield from upload(dialogue, mission.items)
         if firmware.keeps_terrain and self._server.terrain:
-            yield from self._server.confirm(plan.route[-1], self._passes_own_checks)
+            yield from self._server.confirm(self._passes_own_checks)
         return mission
 
     def clear_for_launch(self, mission: Mission) -> Exchange[None]:

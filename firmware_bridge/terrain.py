@@ -13,7 +13,6 @@ from firmware_bridge.dialogue import Dialogue, Exchange
 from firmware_bridge.errors import RequestError
 from firmware_bridge.geodesy import LocalFrame
 from firmware_bridge.link import Path
-from firmware_bridge.route import Waypoint
 
 Terrain = Callable[[float, float], float]  # Lat, lon to metres above sea level; NaN if unknown.
 
@@ -53,19 +52,19 @@ class TerrainServer:
             heights_m = [self._or_last(height_m) for height_m in _heights_m(self.terrain, *tile)]
             self._dialogue.send(mavlink.MAVLink_terrain_data_message(*tile, heights_m))
 
-    def confirm(self, pad: Waypoint, ready: Callable[[], bool]) -> Exchange[None]:
-        """Serve until the autopilot wants no more, for the mission or for the landing on `pad`.
+    def confirm(self, ready: Callable[[], bool]) -> Exchange[None]:
+        """Serve until the autopilot wants no more for its mission.
 
         It works through its mission a block at a time, so one report of nothing pending
         proves little until its own pre-arm checks are `ready` as well.
         """
         dialogue, last, since_s = self._dialogue, None, self._dialogue.now_s
-        check = mavlink.MAVLink_terrain_check_message(round(pad.lat * 1e7), round(pad.lon * 1e7))
         while dialogue.now_s - since_s < _STUCK_S:
             stream = mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST
             dialogue.tell(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, stream, _POLL_S * 1e6)
             dialogue.tell(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_SYS_STATUS)
-            report = yield from dialogue.ask(check, lambda m: m.get_type() == "TERRAIN_REPORT")
+            # Not TERRAIN_CHECK, which names no vehicle: all that heard it would want that ground.
+            report = yield from dialogue.request(mavlink.MAVLINK_MSG_ID_TERRAIN_REPORT)
             if (report.pending, report.loaded) != last:
                 last, since_s = (report.pending, report.loaded), dialogue.now_s
             settled = dialogue.now_s - since_s >= (_POLL_S if ready() else _SETTLED_S)

@@ -62,7 +62,7 @@ class Autopilot:
                 self._reporter.stream_all(message.req_message_rate * message.start_stop)
             case "MISSION_SET_CURRENT":
                 self._set_current(message.seq)
-            case "TERRAIN_CHECK" | "TERRAIN_DATA" if self._firmware.keeps_terrain:
+            case "TERRAIN_DATA" if self._firmware.keeps_terrain:
                 self._terrain.receive(message)
             case _ if kind.startswith("PARAM_"):
                 self.parameters.receive(message)
@@ -169,7 +169,7 @@ class Autopilot:
             case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
                 done = self._set_interval(int(first), second / 1e6)
             case mavlink.MAV_CMD_REQUEST_MESSAGE:
-                done = self._reporter.request(int(first))
+                done = self._request(int(first))
             case _:
                 return int(mavlink.MAV_RESULT_UNSUPPORTED)
         return _DONE if done else _FAILED
@@ -184,6 +184,12 @@ class Autopilot:
             return False
         navigator.begin(navigator.reposition((east, north, command.z - state.alt_error_m)))
         return True
+
+    def _request(self, message_id: int) -> bool:
+        if message_id == mavlink.MAVLINK_MSG_ID_TERRAIN_REPORT and self._firmware.keeps_terrain:
+            self._terrain.report()
+            return True
+        return self._reporter.request(message_id)
 
     def _set_interval(self, message_id: int, interval_s: float) -> bool:
         if message_id == mavlink.MAVLINK_MSG_ID_TERRAIN_REQUEST and self._firmware.keeps_terrain:

@@ -24,23 +24,23 @@ class TerrainStore:
         self._items, self._send = items, send
         self._missing: dict[tuple[int, int], int] = {}  # By a block's corner, a bit for each tile.
         self._due_s = -math.inf
-        self._checked: list[Item] = []
 
     @property
     def pending(self) -> int:
         return sum(mask.bit_count() for mask in self._missing.values())
 
-    def receive(self, message: Message) -> None:
-        corner = message.lat, message.lon
-        if message.get_type() == "TERRAIN_CHECK":
-            for place in {(message.lat / 1e7, message.lon / 1e7)} | self._new_places():
-                self._missing.setdefault(_corner(*place), _WHOLE)
-            if self._due_s == math.inf:  # It had nothing to ask for until now.
-                self._due_s = -math.inf
-            counts = self.pending, TILES * len(self._missing) - self.pending
-            self._send(mavlink.MAVLink_terrain_report_message(*corner, _SPACING_M, 0, 0, *counts))
-        elif message.get_type() == "TERRAIN_DATA" and corner in self._missing:
-            self._missing[corner] &= ~(1 << message.gridbit)
+    def report(self) -> None:
+        for item in self._items:
+            if item.placed:
+                self._missing.setdefault(_corner(*item.lat_lon), _WHOLE)
+        if self._due_s == math.inf:  # It had nothing to ask for until now.
+            self._due_s = -math.inf
+        counts = self.pending, TILES * len(self._missing) - self.pending
+        self._send(mavlink.MAVLink_terrain_report_message(0, 0, _SPACING_M, 0, 0, *counts))
+
+    def receive(self, tile: Message) -> None:
+        if (corner := (tile.lat, tile.lon)) in self._missing:
+            self._missing[corner] &= ~(1 << tile.gridbit)
 
     def step(self, now_s: float) -> None:
         if now_s < self._due_s or not self.asking:
@@ -51,13 +51,6 @@ class TerrainStore:
                 self._due_s = now_s + _ASK_AGAIN_S
                 self._send(mavlink.MAVLink_terrain_request_message(*corner, _SPACING_M, mask))
                 return
-
-    def _new_places(self) -> set[tuple[float, float]]:
-        """A check names no vehicle, so on a shared radio each hears the whole fleet's."""
-        if self._items == self._checked:
-            return set()
-        self._checked = list(self._items)
-        return {item.lat_lon for item in self._items if item.placed}
 
 
 @lru_cache(maxsize=1024)

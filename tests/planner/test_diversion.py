@@ -131,7 +131,7 @@ def test_a_pad_that_a_zone_will_close_only_later_is_still_used(flight):
 
 
 def test_the_way_out_of_a_margin_is_not_through_the_zone_even_if_that_is_as_quick(flight):
-    rest = rest_of(flight, flight.track.duration_s - 120)
+    rest = replace(rest_of(flight, flight.track.duration_s - 120), aboard=())
     x, y, _ = rest.track.points[0]
     fire = zone("fire", x - 35, y - 300, x - 25, y + 300)
     way = diverted(rest, Aim.DELIVER, town(sites=SITES, zones=[WALL, fire]), lead_s=0.0).way

@@ -41,7 +41,7 @@ def vehicle(
     ] = 0.0,
     seed: options.Seed = 0,
 ) -> None:
-    """Put simulated copters on a link, for QGroundControl, MAVSDK or a station to fly."""
+    """Put simulated copters on a link. QGroundControl, MAVSDK or a station can fly them."""
     from firmware_bridge.geodesy import LocalFrame
     from firmware_bridge.preparation import SITL_ONLY
     from firmware_bridge.sim.fleet import SimulatedFleet

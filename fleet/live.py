@@ -98,7 +98,7 @@ class LiveStation(Service):
             flying = [u.id for u in desk.units.values() if phase_of(desk, u) not in ON_THE_GROUND]
             stage = progress.stage if (progress := control.progress) else ""
             planning = station.replanner.busy or bool(stage)
-        return Status(*site, self._speed, planning, flying, stage)
+        return Status(*site, self._speed, desk.now_s, planning, flying, stage)
 
     def snapshot(self, after_event: int = 0, since: str = "") -> Snapshot:
         with self.looking() as control:

@@ -175,9 +175,10 @@ class Status:
     timezone: str
     simulated: bool
     speed: float
+    time_s: float
     planning: bool  # a plan or a trial
     flying: list[str]
-    stage: str = ""  # of that, in words
+    stage: str = ""  # of the planning, in words
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ def events(
     line: Line, after: Annotated[str, typer.Option(metavar="ID", help="A last id, or 0-0.")] = "day"
 ) -> Answer:
     """The order and fleet events. By default, those of the last 24 hours."""
-    found, at = [], clock(line, "%d %b %H:%M:%S")
+    found, at = [], clock(line, "%H:%M:%S")
     for text in line.lines("/stream", after=after, follow="false"):
         field, _, value = text.partition(": ")
         if field == "id":

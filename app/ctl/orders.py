@@ -84,7 +84,7 @@ def settle(
     note: str = "",
     again: Annotated[bool, typer.Option("--replace", help="Issue a linked order too.")] = False,
 ) -> Answer:
-    """Say what became of a parcel after a doubtful release or a landing in a field."""
+    """Say what became of a parcel in doubt, or down in a field."""
     body = {"order": order, "fate": fate.value, "note": note, "replace": again}
     found = line.ask("POST", "/settle", body)
     return found, f"{order} is {fate.value}" + f", and {found['replaced_by']} replaces it" * again

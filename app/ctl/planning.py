@@ -77,7 +77,7 @@ def profile(line: Line, sortie: Annotated[str, typer.Argument(metavar="SORTIE")]
 
 @twin("export")
 def export(line: Line, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> Answer:
-    """Write the flights in the air and those planned, as .geojson or .kml."""
+    """Write the flights in the air and those planned. FILE is .geojson or .kml."""
     write_output(file, "\n".join(line.lines("/plan/export", format=map_format(file))))
     return {"file": str(file)}, f"Wrote {file}"
 

@@ -176,8 +176,8 @@ def withdraw_point(line: Line, name: Name) -> Answer:
 
 
 def _board(line: Line, found: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    at, dated, duty = clock(line), clock(line, "%a %H:%M"), found["duty"]
-    holder = f"{duty['operator']}, in a shift opened {dated(duty['opened_s'])}"
+    at, duty = clock(line), found["duty"]
+    holder = f"{duty['operator']}, in a shift opened {at(duty['opened_s'])}"
     offer = f"; offered to {duty['offered']}" if duty["offered"] else ""
     yield "Control", holder + offer if duty["operator"] else "no shift is open"
     yield from [("GO", "nothing stands in the way of a launch")] * found["go"]
@@ -193,5 +193,5 @@ def _board(line: Line, found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Weather", f"{at(hour['from_s'])} {figures}{': ' * bool(hour['bars'])}{hour['bars']}"
     yield from (("Parcel", f"{each['order']} {each['where']}") for each in found["out"])
     yield from (("Grounded", f"{drone}: {why}") for drone, why in found["grounded"].items())
-    yield from (("Permit", f"{p['zone']} ends {dated(p['until_s'])}") for p in found["permits"])
+    yield from (("Permit", f"{p['zone']} ends {at(p['until_s'])}") for p in found["permits"])
     yield from (("Note", f"{at(n['time_s'])} {n['operator']}: {n['text']}") for n in found["notes"])

@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from app import options
+from app.words import other_day
 
 POLL_S = 0.1
 QUIET_S = 2.0
@@ -83,9 +84,17 @@ def table(headings: str, rows: Iterable[Sequence[object]], empty: str) -> str:
 
 
 def clock(line: Line, form: str = "%H:%M") -> Callable[[float | None], str]:
-    """Times as the site's clocks show them."""
-    zone = ZoneInfo(line.ask("GET", "/status")["timezone"])
-    return lambda s: "" if s is None else datetime.fromtimestamp(s, zone).strftime(form)
+    """Times as the site's clocks show them, with the day unless it is today."""
+    now = line.ask("GET", "/status")
+    zone, now_s = ZoneInfo(now["timezone"]), now.get("time_s", time.time())  # 0.2 gives none
+
+    def show(time_s: float | None) -> str:
+        if time_s is None:
+            return ""
+        day = other_day(time_s, now_s, zone)
+        return f"{day} {datetime.fromtimestamp(time_s, zone):{form}}".lstrip()
+
+    return show
 
 
 def wait_for_plan(line: Line) -> None:

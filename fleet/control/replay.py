@@ -74,7 +74,9 @@ class Replay(Service):
     def status(self) -> Status:
         site, now = self.chart(), self.snapshot()
         flying = [drone.id for drone in now.drones if drone.phase not in ON_THE_GROUND]
-        return Status(site.name, site.timezone, site.simulated, now.speed, False, flying)
+        return Status(
+            site.name, site.timezone, site.simulated, now.speed, now.time_s, False, flying
+        )
 
     def chart(self) -> Chart:
         with self._reading:

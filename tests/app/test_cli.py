@@ -104,6 +104,12 @@ def test_version_is_that_of_the_installation_and_opens_no_console(roost):
     assert roost("--version") == (0, f"roost {version('roost')}\n", "")
 
 
+@pytest.mark.parametrize("group", ["", "inspect", "token", "ctl", "ctl orders", "ctl shift"])
+def test_help_cuts_no_summary_short(roost, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in roost(*group.split(), "--help")[1].partition("Commands:")[2]
+
+
 def test_help_loads_nothing_heavy():
     heavy = {"numpy", "textual", "pydantic", "importlib.metadata"}
     check = f"import sys, app.cli; sys.exit(bool({heavy} & set(sys.modules)))"

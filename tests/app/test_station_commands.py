@@ -34,13 +34,15 @@ def test_the_twins_drive_a_station_and_answer_in_json_or_text(tmp_path):
 
     site, (lat, lon) = write_site(tmp_path), place(-400)
     with LiveSimulation(SiteWatcher(site), NOON, 20) as live, serving_privately(live) as path:
-        added = ctl("orders", "add", "a", f"lat={lat}", f"lon={lon}", "weight_kg=1", "due=13:00")
+        parcel = f"lat={lat}", f"lon={lon}", "weight_kg=1"
+        added = ctl("orders", "add", "a", *parcel, "due=13:00")
         assert added["due_s"] == NOON + 3600
         assert ctl("orders", "import", tmp_path / "orders.csv")["unchanged"] == ["o1"]
         assert ctl("plan")["after"]["served"] == 2
         ctl("speed", 0)
         sortie = ctl("sorties")["sorties"][0]["id"]
         assert "planned" in shown("profile", sortie) and "13:00" in shown("orders", "list")
+        assert "01Mar 10:30" in shown("orders", "add", "b", *parcel, "due=2031-03-01T10:30")
         ctl("export", tmp_path / "plan.geojson")
         features = json.loads((tmp_path / "plan.geojson").read_text())["features"]
         assert {"a", "o1", "d1 flight 1"} <= {each["properties"]["name"] for each in features}

@@ -52,6 +52,7 @@ def station(
     from app.api.server import open_port, private_socket, serve
     from app.station_process import end_on_any_crash, give_memory_back, open_station
     from fleet.store import places
+    from fleet.warm_up import compiling_apart
 
     give_memory_back()
     socket = socket or places.station_socket(site)
@@ -60,13 +61,15 @@ def station(
         live = open_station(site, built_in, at, speed, store, manual_crew)
         end_on_any_crash()
         sys.setswitchinterval(SWITCH_S)
-        with live:
+        with compiling_apart() as compiling, live:
             kind = "simulated" if live.chart().simulated else "REAL"
             where = (
                 socket if port is None else f"{socket} and port {port.listener.getsockname()[1]}"
             )
             print(f"Flying {kind} aircraft; answering on {where}", flush=True)
             print(f"Records are in {live.store_path}", flush=True)
+            if compiling:
+                print("Compiling, which only the first run does; plans wait for it", flush=True)
             serve(live, listener, port)
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from sqlmodel import JSON, func, select
 
+from fleet import warm_up
 from fleet.errors import FleetError
 from fleet.live import LiveStation
 from fleet.rehearsal import rehearse
@@ -171,6 +172,7 @@ class LinkedStation(LiveStation):
             self._control.desk.save()
 
     def _rehearse(self) -> None:
+        warm_up.wait()
         try:
             rehearse()
         except Exception as error:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
 
-from fleet import succession
+from fleet import succession, warm_up
 from fleet.desk import Desk
 from fleet.rounds import REVIEW, Adopted, Rounds
 from fleet.shift.loaded_first import plan_loaded
@@ -169,6 +169,7 @@ class Replanner:
         leaving: Sequence[Flight],
         budget: Budget,
     ) -> _Outcome:
+        warm_up.wait()
         began_s, seed = time.perf_counter(), self._seed + len(self.plan_ms) + self._failures
         planner = self._planner.following(airways, situation)
         kept, situation = succession.planned_round(airways.operation, situation, leaving)

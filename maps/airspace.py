@@ -7,6 +7,8 @@ heat between two ways.
 """
 
 import math
+from collections.abc import Hashable
+from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
@@ -28,6 +30,9 @@ __all__ = ["Airspace", "Envelope", "Paths"]
 
 _INFLUENCE_M = 3 * TRACKING_M  # past a footprint, where its layer pinches against another
 
+# A new forecast or a trial has the same zones, and need not find the ways between them again.
+_in_use: WeakValueDictionary[Hashable, Roadmap] = WeakValueDictionary()
+
 
 class Airspace:
     def __init__(self, world: World, envelope: Envelope, start_s: float, end_s: float) -> None:
@@ -40,9 +45,8 @@ class Airspace:
         self._restrictions = [restriction(zone, envelope, world.terrain) for zone in self._zones]
         self._index = shapely.STRtree([zone.shape for zone in self._zones])
         self._squeezes = index_squeezes(self._restrictions, envelope)
-        surveyed = world.terrain.coverage.buffer(-2 * TRACKING_M).simplify(TRACKING_M)
-        closed = shapely.union_all(list(obstacles(self._restrictions, world.terrain)))
-        self._roadmap = Roadmap(self._area.intersection(surveyed).difference(closed))
+        key = world.terrain, self._area, *self._restrictions
+        self._roadmap = _in_use.get(key) or _in_use.setdefault(key, Roadmap(self._open_ground()))
 
     def obstruction(self, xy: ArrayLike) -> list[str | None]:
         """For each point, why an aircraft cannot descend to the ground there; None if it can."""
@@ -95,6 +99,12 @@ class Airspace:
             ((box[:2] + box[2:]) / 2, math.dist(box[:2], box[2:]) / 2 + _INFLUENCE_M)
             for box in boxes
         ]
+
+    def _open_ground(self) -> BaseGeometry:
+        terrain = self.world.terrain
+        surveyed = terrain.coverage.buffer(-2 * TRACKING_M).simplify(TRACKING_M)
+        closed = shapely.union_all(list(obstacles(self._restrictions, terrain)))
+        return self._area.intersection(surveyed).difference(closed)
 
     def _planned(self, places: Floats, gates: Floats, stops: Ints) -> Paths:
         grid, ways = self.world.terrain.grid, self._roadmap.ways(places, gates, stops)

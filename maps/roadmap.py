@@ -5,6 +5,7 @@ whose gate is not on open ground has no ways.
 """
 
 from collections.abc import Callable, Iterator
+from threading import Lock
 
 import numpy as np
 import shapely
@@ -23,12 +24,14 @@ class Roadmap:
         self._ground = open_ground
         self._regions = shapely.get_parts(open_ground)
         shapely.prepare(self._regions)
+        self._asking = Lock()  # a prepared shape builds its index on first use, without the GIL
         self._walls = index_edges([open_ground])
         self._graph = VisibilityGraph(self._walls, find_corners(open_ground))
 
     def region(self, xy: Floats) -> Ints:
         """Which connected piece of open ground holds each point; -1 for none."""
-        region, inside = np.nonzero(shapely.contains_xy(self._regions[:, None], *xy.T))
+        with self._asking:
+            region, inside = np.nonzero(shapely.contains_xy(self._regions[:, None], *xy.T))
         regions = np.full(len(xy), -1)
         regions[inside] = region
         return regions

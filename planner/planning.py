@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,13 +64,16 @@ def _end_s(orders: Sequence[Order], start_s: float) -> float:
 
 
 class Planner:
-    """Plans and replans one day's orders. The legs are priced once, when it is made."""
+    """Plans and replans one day's orders. The legs are priced once, when first needed."""
 
     def __init__(self, operation: Operation, orders: Sequence[Order], start_s: float) -> None:
-        head_start.begin()
         self.airways = Airways(operation, start_s, _end_s(orders, start_s))
-        self._network = Network(self.airways, orders)
-        self._tracks = TrackBook(self.airways)
+        self._first_orders, self._tracks = list(orders), TrackBook(self.airways)
+
+    @cached_property
+    def _network(self) -> Network:
+        head_start.begin()
+        return Network(self.airways, self._first_orders)
 
     @property
     def operation(self) -> Operation:
@@ -81,10 +85,10 @@ class Planner:
         orders, now_s = [*situation.orders, *aboard], situation.now_s
         if (end_s := _end_s(orders, now_s)) > airways.end_s + HORIZON_SLACK_S:
             airways = Airways(airways.operation, now_s, end_s)
-        planner = copy(self)
+        network, planner = self._network, copy(self)
         planner.airways, planner._tracks = airways, TrackBook(airways, self._tracks)
-        if airways is not self.airways or not set(orders) <= set(self._network.orders):
-            planner._network = Network(airways, list(dict.fromkeys(orders)), self._network)
+        if airways is not self.airways or not set(orders) <= set(network.orders):
+            planner._network = Network(airways, list(dict.fromkeys(orders)), network)
         return planner
 
     def plan(

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from app.api.server import private_socket, serve
 from app.demo.town import START, site_path
-from app.station_process import end_on_any_crash
+from app.station_process import end_on_any_crash, give_memory_back
 from fleet.live import LiveSimulation
 from fleet.site_file import SiteWatcher
 
@@ -26,6 +26,7 @@ SPEED = 10.0
 
 
 def main(socket_path: Path, site: Path | None, start_s: float | None, manual: bool) -> None:
+    give_memory_back()
     end_on_any_crash()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if start_s is None:

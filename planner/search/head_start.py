@@ -16,20 +16,27 @@ _helpers: list[subprocess.Popen[bytes]] = []
 
 def begin() -> None:
     """Does nothing once the search is compiled."""
-    stats = getattr(anneal, "stats", None)  # absent with NUMBA_DISABLE_JIT
-    if _helpers or not (stats and stats.cache_path) or (os.cpu_count() or 1) < 2:
+    if _helpers or (folder := cache_folder()) is None or (os.cpu_count() or 1) < 2:
         return
-    if not any(Path(stats.cache_path).glob("anneal.anneal-*.nbi")):
-        command, quiet = [sys.executable, "-m", __name__], subprocess.DEVNULL
-        root = Path(__file__).parents[2]
-        _helpers.append(
-            subprocess.Popen(command, cwd=root, stdin=quiet, stdout=quiet, stderr=quiet)
-        )
+    if not any(folder.glob("anneal.anneal-*.nbi")):
+        _helpers.append(start_quietly(__name__))
 
 
 def wait() -> None:
     for helper in _helpers:
         helper.wait()
+
+
+def cache_folder() -> Path | None:
+    """Where the compiled search is kept, if it can be."""
+    stats = getattr(anneal, "stats", None)  # absent with NUMBA_DISABLE_JIT
+    return Path(stats.cache_path) if stats and stats.cache_path else None
+
+
+def start_quietly(module: str) -> subprocess.Popen[bytes]:
+    command, quiet = [sys.executable, "-m", module], subprocess.DEVNULL
+    root = Path(__file__).parents[2]
+    return subprocess.Popen(command, cwd=root, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 def _search_once() -> None:

@@ -35,6 +35,7 @@ def unsettled_over(world, start_s, seed):
 def measure(operation, orders, start_s):
     began_s = time.process_time()
     planner = Planner(operation, orders, start_s)
+    planner.state(morning(operation, orders, start_s))
     priced_s = time.process_time() - began_s
     plan = planner.plan(morning(operation, orders, start_s), Budget(iterations=2000), seed=0)
     slipped = [each.starting(each.start_s + SLIP_S, each.battery_start_wh) for each in plan.flights]

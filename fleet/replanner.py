@@ -7,10 +7,9 @@ overtaken is taken up as far as it still fits, and another follows it.
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from functools import partial
 from threading import Event
 
 from fleet import succession, warm_up
@@ -20,7 +19,6 @@ from fleet.shift.loaded_first import plan_loaded
 from fleet.shift.loading import end_manifest
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
-from maps.compiler import compiling
 from maps.errors import MapError
 from planner.airways import Airways
 from planner.errors import PlannerError
@@ -67,7 +65,6 @@ class Replanner:
         self._failures, self._retry_s = 0, math.inf
         self._unheard: list[Unit] = []  # the plan does without these, until they are heard
         self._stranded: set[str] = set()
-        self._compiled = Event()  # the plan being made has had to
         self.rounds = Rounds(desk)
         self.plan_ms: list[float] = []
         self.model_backend = self.model_why_not = ""
@@ -82,15 +79,6 @@ class Replanner:
         """From 0 to 1, while a plan is being made."""
         job = self._job
         return max((each.done for each in job.reports), default=0.0) if job else None
-
-    @property
-    def stage(self) -> str:
-        """In words, while a plan is being made."""
-        if (done := self.progress) is None:
-            return ""
-        if self._compiled.is_set() and not done:
-            return "compiling, as only a first run does"
-        return "pricing legs" if not done else "searching" if done < 1 else "scheduling"
 
     def tick(self, launching: bool) -> None:
         """Call before dispatching: it withdraws the flights whose orders have changed."""
@@ -138,8 +126,7 @@ class Replanner:
         budget = replace(self._budget_for(situation), stop=stop, report=reports.append)
         desk.window.close()
         inputs = desk.airways, situation, self._previous, leaving, budget
-        self._compiled.clear()
-        result = self._threads.submit(self._noting_compiles, partial(self._solve, *inputs))
+        result = self._threads.submit(self._solve, *inputs)
         # Nothing flies before the first plan, which may have the search to compile.
         overrun_s = desk.now_s + budget.seconds + OVERRUN_S if self._considered else math.inf
         self._job = _Job(
@@ -156,10 +143,6 @@ class Replanner:
 
     def _is_backlog(self, situation: Situation) -> bool:
         return len({order.id for order in situation.orders} - self._considered) > MANY_ORDERS
-
-    def _noting_compiles(self, solve: Callable[[], _Outcome]) -> _Outcome:
-        with compiling(lambda _: self._compiled.set()):
-            return solve()
 
     def _solve(
         self,

@@ -101,7 +101,8 @@ def wait_for_plan(line: Line) -> None:
     """A long wait is explained on standard error, which leaves the answer as it is."""
     quiet_until_s, told = time.monotonic() + QUIET_S, {""}
     while (now := line.ask("GET", "/status"))["planning"] and now["speed"]:
-        if time.monotonic() >= quiet_until_s and (stage := now.get("stage", "")) not in told:
+        stage, _, _ = now.get("stage", "").partition(",")  # after which comes a running count
+        if time.monotonic() >= quiet_until_s and stage not in told:
             told.add(stage)
             print(f"The station is {stage}…", file=sys.stderr)
         time.sleep(POLL_S)

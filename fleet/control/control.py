@@ -46,7 +46,8 @@ class Control:
         if (done := self.station.replanner.progress) is not None:
             if self._compiled is not None:
                 return Progress(f"compiling, {self._compiled} done", done)
-            return Progress(self.station.replanner.stage, done)
+            stage = "pricing legs" if not done else "searching" if done < 1 else "scheduling"
+            return Progress(stage, done)
         if (trial := self._trial) is None:
             return None
         return Progress("stopping" if trial.stop.is_set() else f"trying {trial.cause}", trial.done)

@@ -5,12 +5,14 @@ import socket
 import stat
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from typer.testing import CliRunner
 
 from app.api.server import open_port, private_socket, serving_privately
 from app.cli import roost
+from app.ctl.twin import wait_for_plan
 from app.station_process import open_station
 from app.tokens import Caller, Role, Tokens
 from fleet.errors import FleetError, InputError
@@ -57,6 +59,15 @@ def test_the_twins_drive_a_station_and_answer_in_json_or_text(tmp_path):
         assert ctl("zone", "add", "--point", f"{lat},{lon}", "--radius", 50) == {"id": "TEMP-1"}
     with pytest.raises(FleetError, match="no station answers"):
         ctl("status")
+
+
+def test_a_long_wait_for_a_plan_is_explained_once_for_each_stage(monkeypatch, capsys):
+    monkeypatch.setattr("app.ctl.twin.QUIET_S", 0)
+    monkeypatch.setattr("app.ctl.twin.POLL_S", 0)
+    stages = ["compiling, 1 done", "compiling, 2 done", "searching", ""]
+    answers = [{"planning": bool(each), "speed": 1, "stage": each} for each in stages]
+    wait_for_plan(Mock(**{"ask.side_effect": answers}))
+    assert capsys.readouterr() == ("", "The station is compiling…\nThe station is searching…\n")
 
 
 def test_the_twins_load_nothing_heavy():

@@ -66,6 +66,7 @@ class Ledger:
         self._siting: Siting | None = None
         self._entries = {entry.order.id: entry for entry in recorded}
         self._changed: dict[str, Entry] = {}
+        self._at_hubs: list[Order] | None = None  # every look at the traffic asks for them
         self._latest = {entry.order.key: entry.order for entry in self}  # as it was last given
         self._revised = dict.fromkeys(self._entries, 0)  # the revision of each, oldest first
         self.revision = 0  # counts changes
@@ -171,7 +172,9 @@ class Ledger:
         return not any(self.recalled(order) for order, _ in flight.deliveries)
 
     def at_hubs(self) -> list[Order]:
-        return [entry.order for entry in self if entry.state in AT_HUB]
+        if self._at_hubs is None:
+            self._at_hubs = [entry.order for entry in self if entry.state in AT_HUB]
+        return self._at_hubs.copy()
 
     def take(self, orders: Iterable[Order]) -> Import:
         """Add the orders that are new, and amend those that have changed and are not loaded."""
@@ -289,6 +292,7 @@ class Ledger:
     def _recall(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             self._entries[entry.order.id], self._latest[entry.order.key] = entry, entry.order
+            self._at_hubs = None
 
     def _archived_twin(self, order: Order) -> Order | None:
         twins = self._archive.twins(order) if self._archive else []
@@ -323,6 +327,7 @@ class Ledger:
         if entry != (old := self._entries.get(entry.order.id)):
             self.open += (entry.state not in CLOSED) - bool(old and old.state not in CLOSED)
             self._entries[entry.order.id] = self._changed[entry.order.id] = entry
+            self._at_hubs = None
             self.touch(entry.order.id)
         if entry.state in CLOSED:
             self.left_at.pop(entry.order.id, None)

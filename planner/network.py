@@ -26,7 +26,7 @@ from planner.search.leg_index import LegIndex, leg_between
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
-POINTS_AT_ONCE = 100_000  # of paths being priced, each of which takes some 30 numbers meanwhile
+POINTS_AT_ONCE = 30_000  # of paths being priced, each of which takes some 30 numbers meanwhile
 METRES_PER_SECOND_APART = 0.4  # how orders far apart in time count as far apart in place
 PAD_DETOUR_S = 4.0  # a path from another pad can meet other terrain
 PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be upwind

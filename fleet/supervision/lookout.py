@@ -75,12 +75,14 @@ def meetings(
     places = np.array([_places_soon(flight, now_s, _AROUND_S) for flight in flights])
     spans = sliding_window_view(places, len(_AROUND_S) - len(_SOON_S) + 1, axis=1)
     reach_m = np.add([*[rules.separation_m] * 2, rules.vertical_separation_m], NEAR_M)
+    lows, highs = places.min(axis=1) - reach_m, places.max(axis=1) + reach_m
     seen = {watch.unit.id for watch in watches if not watch.unit.shadow}
     for watch in watches:
         flight = watch.unit.airborne[0]
         own = _places_soon(flight, now_s, _SOON_S)
-        within = np.abs(spans - own[:, :, None]) < reach_m[:, None]
-        close = np.unique(np.argwhere(within.all(axis=2))[:, 0]).tolist()
+        about = np.flatnonzero(((lows <= own.max(axis=0)) & (highs >= own.min(axis=0))).all(axis=1))
+        within = np.abs(spans[about] - own[:, :, None]) < reach_m[:, None]
+        close = about[within.all(axis=2).any(axis=(1, 2))].tolist()
         near = [flights[i] for i in close if flights[i].drone.id != watch.unit.id]
         # The allowance for timing must not put a drone back where it has been seen to leave.
         near = [_soon(each, now_s - 1) if each.drone.id in seen else each for each in near]

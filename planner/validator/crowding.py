@@ -22,6 +22,7 @@ POSITION_ERROR_M = 5.0
 ALTITUDE_ERROR_M = 2.0
 TIMING_ERROR_S = 5.0
 STRETCH = 16  # samples
+LEAST_WAVE = 64  # flights
 
 
 class _Hold(NamedTuple):
@@ -63,6 +64,19 @@ def check_count(
 
 
 def check_separation(
+    rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
+) -> Iterator[Violation]:
+    """Every second of a large day would fill the memory, so flights are judged a wave at a time."""
+    wave = max(LEAST_WAVE, 2 * len({flight.drone.id for flight in flights}))
+    yield from _check_wave(rules, airborne, flights[:wave])
+    for first in range(wave, len(flights), wave):
+        judged = flights[first : first + wave]
+        from_s = min(flight.start_s for flight in judged) - 2 * TIMING_ERROR_S
+        others = [each for each in (*airborne, *flights[:first]) if each.end_s > from_s]
+        yield from _check_wave(rules, others, judged)
+
+
+def _check_wave(
     rules: Rules, airborne: Sequence[Flight], flights: Sequence[Flight]
 ) -> Iterator[Violation]:
     apart_m = rules.separation_m + POSITION_ERROR_M

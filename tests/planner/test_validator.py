@@ -10,7 +10,7 @@ from maps.zones import Limit, Reference
 from planner.flight import Stand
 from planner.operation import Pad
 from planner.planning import morning
-from planner.validator import Rule, validate
+from planner.validator import Rule, encounters, validate
 from tests.town import GROUND_M, NOON, order, plan_for, town, zone
 
 PARCEL = order("a", 2500, due_min=60)
@@ -119,3 +119,14 @@ def test_separation_from_an_aircraft_in_the_air(flight, shift, behind_s, close):
     situation = replace(morning(operation, [PARCEL], NOON), airborne=airborne)
     rules = {violation.rule for violation in validate(operation, situation, [flight])}
     assert rules == ({Rule.SEPARATION} if close else set())
+
+
+@pytest.mark.parametrize("twin", [2, 3, 4, 7, 8])
+def test_separation_holds_across_the_waves_of_a_long_day(flight, twin, monkeypatch):
+    monkeypatch.setattr("planner.validator.crowding.LEAST_WAVE", 4)
+    operation = town(2)
+    day = [flight.starting(NOON + 2000 * n, 800) for n in range(9)]
+    shadow = replace(day[twin], drone=operation.drones["d2"], start_s=day[twin].start_s + 4)
+    day.insert(twin + 1, shadow)
+    (met,) = encounters(operation.rules, morning(operation, [], NOON), day)
+    assert (met.flight, met.other) == (shadow, "d1")

@@ -11,6 +11,8 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
+import shapely
+
 from fleet.errors import InputError, suggest
 from fleet.order_file import OrderFile, Rejection, read_orders
 from fleet.site_checks import ground_faults, repeats
@@ -32,6 +34,8 @@ from maps.zones import Zone, ZoneFile, Zones, permitted
 from planner.operation import Site, SiteKind
 from planner.order import Order, merged
 
+MOST_ZONES = 50_000  # of one source, within reach. Every 10,000 take some 200 MB to plan round
+
 
 class SiteSources:
     world: World
@@ -49,7 +53,7 @@ class SiteSources:
         self._terrain_faults: list[str] = []
         tables, open_ = file.sources, SourceOpener(path, projection, bounds).open
         self._orders = [open_("orders", t, partial(self._read_orders, t)) for t in tables.orders]
-        self._zones = [open_("zones", t, partial(_read_zones, t)) for t in tables.zones]
+        self._zones = [open_("zones", t, partial(self._read_zones, t)) for t in tables.zones]
         self._terrain = [open_("terrain", t, self._check_tile) for t in tables.terrain]
         self._all: list[Source[Any]] = [*self._orders, *self._zones, *self._terrain]
         self._weather: Source[Wind] | Wind
@@ -193,16 +197,23 @@ class SiteSources:
             raise InputError(f"{path}, row {first.row}: {first.reason}{more}")
         return found
 
+    def _read_zones(self, table: ZonesTable, path: Path) -> ZoneFile:
+        found = read_zone_file(path)
+        if not (found.zones or table.may_be_empty):
+            raise MapError(f"{path}: holds no zones; if that can be right, set may_be_empty = true")
+        if len(found.zones) > MOST_ZONES:
+            area = shapely.box(*self._projection.window_deg(self._bounds))
+            near = shapely.intersects(area, [zone.shape for zone in found.zones]).sum()
+            if near > MOST_ZONES:
+                raise MapError(
+                    f"{path}: {near:,} zones are within the fleet's reach, over the limit of "
+                    f"{MOST_ZONES:,}; merge those that overlap, or split the site"
+                )
+        return found
+
     def _check_tile(self, path: Path) -> object:
         """Reading the part that is wanted shows that it is all there."""
         tile = open_tile(path, self._projection)
         if window := tile.window(self._bounds):
             tile.read(*window)
         return tile
-
-
-def _read_zones(table: ZonesTable, path: Path) -> ZoneFile:
-    found = read_zone_file(path)
-    if not (found.zones or table.may_be_empty):
-        raise MapError(f"{path}: holds no zones; if that can be right, set may_be_empty = true")
-    return found

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from maps.arrays import Floats
 from planner.airways import Airways
+from planner.capacity import beyond_capacity
 from planner.dispatch.round import Round
 from planner.dispatch.values import Values
 from planner.dispatch.window import WAITS
@@ -66,9 +67,17 @@ def _end_s(orders: Sequence[Order], start_s: float) -> float:
 class Planner:
     """Plans and replans one day's orders. The legs are priced once, when first needed."""
 
-    def __init__(self, operation: Operation, orders: Sequence[Order], start_s: float) -> None:
-        self.airways = Airways(operation, start_s, _end_s(orders, start_s))
-        self._first_orders, self._tracks = list(orders), TrackBook(self.airways)
+    def __init__(
+        self,
+        operation: Operation,
+        orders: Sequence[Order],
+        start_s: float,
+        aboard: Sequence[Order] = (),
+    ) -> None:
+        self.airways = Airways(operation, start_s, _end_s([*orders, *aboard], start_s))
+        self._beyond = beyond_capacity(self.airways, orders, start_s)
+        self._first_orders = [*self._taken_on(orders), *aboard]
+        self._tracks = TrackBook(self.airways)
 
     @cached_property
     def _network(self) -> Network:
@@ -82,11 +91,13 @@ class Planner:
     def following(self, airways: Airways, situation: Situation) -> "Planner":
         """A planner for the day as it now is, which prices only what this one has not."""
         aboard = [order for stand in situation.stands.values() for order in stand.aboard]
-        orders, now_s = [*situation.orders, *aboard], situation.now_s
-        if (end_s := _end_s(orders, now_s)) > airways.end_s + HORIZON_SLACK_S:
+        now_s = situation.now_s
+        if (end_s := _end_s([*situation.orders, *aboard], now_s)) > airways.end_s + HORIZON_SLACK_S:
             airways = Airways(airways.operation, now_s, end_s)
         network, planner = self._network, copy(self)
         planner.airways, planner._tracks = airways, TrackBook(airways, self._tracks)
+        planner._beyond = beyond_capacity(airways, situation.orders, now_s)
+        orders = [*planner._taken_on(situation.orders), *aboard]
         if airways is not self.airways or not set(orders) <= set(network.orders):
             planner._network = Network(airways, list(dict.fromkeys(orders)), network)
         return planner
@@ -101,7 +112,8 @@ class Planner:
         values: Values | None = None,
     ) -> Plan:
         """Match new orders to the `previous` flights, or with none start from the route model."""
-        situation, drones = roll_call(self._network, replace(situation, keep_outs=()))
+        beyond = {o.id: self._beyond[o.id] for o in situation.orders if o.id in self._beyond}
+        situation, drones = self._roll_call(replace(situation, keep_outs=()))
         round_ = Round(self._network, situation, drones, previous, values)
         problem, solo_wh = round_.problem, round_.solo_wh
         backend, why_not, model_ms = "none", "", 0.0
@@ -122,12 +134,18 @@ class Planner:
 
         if violations := validate(self.operation, situation, flights):
             raise PlannerError(f"the plan failed validation and was discarded: {violations[0]}")
-        unserved = self._unserved(round_, situation, flights)
+        unserved = self._unserved(round_, situation, flights) | beyond
         return Plan(situation.now_s, flights, unserved, backend, model_ms, why_not, round_)
 
     def state(self, situation: Situation) -> tuple[Problem, Floats]:
         """The problem that `plan` would solve, and where its nodes are."""
-        return formulate(self._network, *roll_call(self._network, situation)), self._network.xy
+        return formulate(self._network, *self._roll_call(situation)), self._network.xy
+
+    def _taken_on(self, orders: Sequence[Order]) -> list[Order]:
+        return [order for order in orders if order.id not in self._beyond]
+
+    def _roll_call(self, situation: Situation) -> tuple[Situation, list[Drone]]:
+        return roll_call(self._network, replace(situation, orders=self._taken_on(situation.orders)))
 
     def _unserved(
         self, round_: Round, situation: Situation, flights: Sequence[Flight]

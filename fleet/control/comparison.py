@@ -102,7 +102,7 @@ class Trial:
 
     def _plan(self, operation: Operation, situation: Situation, previous: Sequence[Flight]) -> Plan:
         carried = [order for stand in situation.stands.values() for order in stand.aboard]
-        planner = Planner(operation, [*situation.orders, *carried], situation.now_s)
+        planner = Planner(operation, situation.orders, situation.now_s, carried)
         seconds = usual_seconds(len(situation.orders))
         budget = Budget(seconds, chains=1, report=self._report, stop=self.stop)
         return planner.plan(situation, budget, 0, previous, modelled=False, values=self._values)

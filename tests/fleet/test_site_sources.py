@@ -122,6 +122,17 @@ def test_a_feed_is_emptied_only_if_the_site_allows_it(watch, publisher, may_be_e
     assert zone_ids(watcher.poll(NOW_S + 300)) == left
 
 
+def test_too_many_zones_within_reach_leave_the_last_copy_in_use(watch, publisher, monkeypatch):
+    monkeypatch.setattr("fleet.site_sources.MOST_ZONES", 1)
+    publisher.serve(zones_json("A"))
+    watcher = watch(zones=f'"{publisher.url}/z"')
+    watcher.load(NOW_S)
+    publisher.serve(zones_json("A", "B"))
+    site = watcher.poll(NOW_S + 300)
+    assert zone_ids(site) == ["A"]
+    assert any("2 zones are within the fleet's reach" in str(s.trouble) for s in site.sources)
+
+
 def test_a_confirmation_renews_the_age_and_nothing_else(watch, publisher):
     publisher.serve(zones_json("A"), ETag='"1"')
     watcher = watch(zones=f'"{publisher.url}/z"')

@@ -156,6 +156,7 @@ class RulesTable(Table):
     hours: Annotated[tuple[tuple[int, int], ...] | None, BeforeValidator(_hours)] = None
     change_wh: NonNegative = Rules.change_wh
     wait_wh_per_min: NonNegative = Rules.wait_wh_per_min
+    slack_min: NonNegative = Rules.slack_min
 
     @model_validator(mode="after")
     def _leave_room_to_fly(self) -> "RulesTable":

@@ -20,6 +20,7 @@ MOST_PRIZE_WH = 1e6
 URGENT_PRIZE_WH = 1e9
 PIN_WH = 4 * URGENT_PRIZE_WH  # so that no other drone is worth giving a pinned order to
 URGENT_WAIT_FACTOR = 10
+TIGHT_WH_PER_S = 0.3  # what a flight pays for each second of slack that it lacks
 SPARE_CHARGE = 0.01  # planned on top of the reserve, as aircraft report whole percents
 
 
@@ -61,7 +62,11 @@ def formulate(
         network.legs,
         network.airways.band_edges_s,
         network.neighbours,
-        Terms(most_airborne=rules.most_airborne or PLENTY),
+        Terms(
+            most_airborne=rules.most_airborne or PLENTY,
+            comfortable_slack_s=60.0 * rules.slack_min,
+            tight_wh_per_s=TIGHT_WH_PER_S,
+        ),
     )
 
 

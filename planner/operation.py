@@ -129,6 +129,7 @@ class Rules:
     hours: tuple[tuple[int, int], ...] | None = None  # for take-offs, as `planner.hours` reads them
     change_wh: float = 10.0  # what a replan must save to give an order to another drone
     wait_wh_per_min: float = 1.0  # energy worth spending to deliver one order a minute sooner
+    slack_min: float = 40.0  # before an order is due: time to turn back, and send another drone
 
 
 @dataclass(frozen=True)

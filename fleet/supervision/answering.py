@@ -17,6 +17,7 @@ from fleet.view import Severity
 from planner.diversion import LEAD_S, Aim, Diversion, Predicament, divert, least_charge
 from planner.flight import Flight
 from planner.operation import Pad
+from planner.validator import Rule
 
 DESCENT_S = 25.0  # this near a release or a landing, only a pressing concern breaks it off
 COMMITTED_S = 10.0  # and this near, nothing does
@@ -170,5 +171,6 @@ def _record(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> 
     words = action(way, watch.flight, unit.vehicle.held)
     if unit.vehicle.piloted:
         words += " once its pilot hands it back"
-    grounds = diversion.rejected, way.breaches
+    told = watch.aim is Aim.LAND  # so to land off a pad is no choice of Roost's
+    grounds = diversion.rejected, [b for b in way.breaches if not (told and b.rule is Rule.OFF_PAD)]
     watch.record(concerns, way.answer, words, severity, *grounds, landing_charge=way.charge)

@@ -272,9 +272,10 @@ class Watch:
         if self._short.holds(charge < self.least_charge, desk.now_s) and not unit.diversion:
             self.least_charge = charge - CHARGE_NOISE
             self.raise_(Concern(Trigger.BATTERY, self._why_short(charge), aim=Aim.RECHARGE))
-        if (behind_s := unit.flight.end_s - self._told_end_s) > BEHIND_S:
+        behind_s = unit.flight.end_s - self._told_end_s
+        if behind_s > BEHIND_S and not (self.landing or unit.defect):
             self._told_end_s = unit.flight.end_s
-            if telemetry.in_mission and not (unit.vehicle.held or unit.vehicle.busy or unit.defect):
+            if telemetry.in_mission and not (unit.vehicle.held or unit.vehicle.busy):
                 text = f"{unit.id} has lost {behind_s:.0f} s, and carries on"
                 desk.log("schedule", text, unit, Severity.WARNING)
             desk.replan(f"{unit.id} is behind schedule")

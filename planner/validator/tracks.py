@@ -125,6 +125,6 @@ def _check_zones(
         near = level[shapely.dwithin(zone.shape, beside, rules.zone_margin_m)]
         if len(near) and zone.active(*(span_s := times_s[near[[0, -1]]].tolist())):
             detail = f"comes within {rules.zone_margin_m:g} m of zone {zone.id}"
-            clear_m = zone.shape.distance(shapely.multipoints(samples[near, :2]))
+            clear_m = zone.shape.distance(shapely.MultiPoint(samples[near, :2]))
             gap = clear_m and clear_m / rules.zone_margin_m
             yield Violation(Rule.ZONE, flight, detail, span_s[0], span_s[1], gap, zone.id)

@@ -130,6 +130,12 @@ def test_nothing_launches_into_too_much_wind():
     assert plan.unserved == {"a": "the wind, 11.0 m/s, is over the aircraft's limit of 10 m/s"}
 
 
+@pytest.mark.parametrize(("slack_min", "flights"), [(0, 1), (40, 2)])
+def test_an_order_waits_to_share_a_sortie_only_if_that_leaves_it_slack(slack_min, flights):
+    orders = [order("a", 2000, due_min=45), order("b", 2100, ready_min=30)]
+    assert len(plan_for(town(slack_min=slack_min), orders).flights) == flights
+
+
 def test_a_day_without_orders_is_an_empty_plan():
     plan = plan_for(town(), [])
     assert (plan.flights, plan.unserved) == ([], {})

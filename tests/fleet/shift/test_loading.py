@@ -272,7 +272,7 @@ def test_a_delivery_on_a_grippers_word_alone_is_still_known_as_such_after_a_rest
 
 
 def test_a_scan_is_refused_if_the_slots_have_changed_since_the_manifest_was_read(rehearse):
-    day = rehearse(PAIR, town(1))
+    day = rehearse(PAIR, town(1, slack_min=0))
     first, second = (task.order for task in day.open_tasks())
     later = replace(day.desk.ledger[first].asked, not_before_s=NOON + 400)
     sooner = replace(day.desk.ledger[second].asked, due_s=NOON + 390)

@@ -6,7 +6,7 @@ Orders that closed long ago are left to an archive. Iterating leaves them out, a
 by its name or its key brings it back.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Protocol
@@ -156,10 +156,10 @@ class Ledger:
         order = replace(asked, lat=lat, lon=lon, hub=self.left_at.get(order_id, asked.hub))
         self._put(replace(entry, order=order, given=None if order == asked else asked, point=point))
 
-    def resite(self) -> bool:
+    def resite(self, which: Callable[[Order], bool] = lambda _: True) -> bool:
         """Whether that has changed any order."""
         before = self.revision
-        for entry in [each for each in self if each.state in AT_HUB]:
+        for entry in [each for each in self if which(each.asked) and each.state in AT_HUB]:
             self._put(self._placed(entry))
         return self.revision != before
 

@@ -13,6 +13,7 @@ from planner.dispatch.values import Values
 from planner.errors import PlannerError
 
 REVIEW = "the values have changed with the time"
+KEPT_BYTES = 30e6  # of earlier rounds, which explain the orders that have left since
 
 
 class Adopted(NamedTuple):
@@ -32,6 +33,7 @@ class Rounds:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._trouble = desk, ""
         self._weighed_in: dict[str, Round] = {}  # by order: the last round that had it
+        self._kept: list[Round] = []  # those, newest first
         self.waiting = False  # whether any order does so by choice
 
     def tick(self) -> None:
@@ -50,7 +52,11 @@ class Rounds:
         """Once its plan is in force."""
         desk, self.waiting = self._desk, bool(round_.waiting)
         known = self._weighed_in | dict.fromkeys(round_.orders, round_)
-        self._weighed_in = {o: r for o, r in known.items() if desk.ledger[o].state not in CLOSED}
+        known = {o: r for o, r in known.items() if desk.ledger[o].state not in CLOSED}
+        wanted = set(known.values())
+        self._kept = _newest([round_, *(each for each in self._kept if each in wanted)])
+        kept = set(self._kept)
+        self._weighed_in = {o: r for o, r in known.items() if r in kept}
         if desk.values:
             desk.window.review(desk.now_s, self.waiting)
         if not (desk.replan_cause or desk.closures):
@@ -79,3 +85,14 @@ class Rounds:
         desk.log("dispatch", f"{unit.id} {going} {pad}, {why}", unit)
         desk.replan(f"{unit.id} {going} {move.hub}")
         return True
+
+
+def _newest(rounds: list[Round]) -> list[Round]:
+    """The first, and as many more as there is room for."""
+    counted, spent = set(map(id, rounds[0].tables)), 0
+    for number, round_ in enumerate(rounds[1:], 1):
+        spent += sum(table.nbytes for table in round_.tables if id(table) not in counted)
+        if spent > KEPT_BYTES:
+            return rounds[:number]
+        counted.update(map(id, round_.tables))
+    return rounds

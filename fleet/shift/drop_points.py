@@ -9,6 +9,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 from sqlmodel import col, select
 
 from fleet.desk import Desk
@@ -24,6 +25,7 @@ MOST_SPANS = 14
 SAME_M = 2.0
 LAST_PLANNED_S = 120.0  # before closing. A drop is given up for good at half of this
 LOOK_S = 20.0
+UNDER_A_DEGREE_M = 100_000.0  # of latitude
 
 Window = tuple[float, float]
 
@@ -37,6 +39,8 @@ class DropPoints:
             self.points[row.name] = ConfirmedPoint(point, row.operator, row.time_s)
             if row.withdrawn:
                 del self.points[row.name]
+        self._nearest: dict[tuple[float, float], DropPoint | None] = {}  # by address
+        self._windows: dict[str, tuple[float, Window]] = {}
         self._index()
         desk.ledger.site_by(self)
 
@@ -47,13 +51,17 @@ class DropPoints:
     def confirm(self, point: DropPoint, operator: str) -> None:
         """One of the same name is replaced."""
         point = self._checked(point)
+        old = self.points.get(point.name)
         self.points[point.name] = ConfirmedPoint(point, operator, self._desk.now_s)
+        self._resite_round(point, old.point if old else point)
         self._record(point, operator, withdrawn=False)
 
     def withdraw(self, name: str, operator: str) -> None:
         if name not in self.points:
             raise UnknownError(f"There is no drop point {name!r}.")
-        self._record(self.points.pop(name).point, operator, withdrawn=True)
+        point = self.points.pop(name).point
+        self._resite_round(point, point)
+        self._record(point, operator, withdrawn=True)
 
     def tick(self) -> None:
         """An order that has missed its point's hours moves on to the next."""
@@ -114,16 +122,29 @@ class DropPoints:
 
     def _within(self, lat: float, lon: float, reach_m: float) -> DropPoint | None:
         xy = self._desk.operation.world.projection.to_xy(lat, lon)
-        gaps_m = np.linalg.norm(self._xy - xy, axis=1)
-        return self._listed[gaps_m.argmin()] if gaps_m.min(initial=np.inf) <= reach_m else None
+        if not np.isfinite(xy).all():
+            return None
+        gap_m, nearest = self._tree.query(xy)
+        return self._listed[nearest] if gap_m <= reach_m else None
 
     def _index(self) -> None:
         self._listed = listed = [each.point for each in self.points.values()]
-        lat, lon = np.reshape([(each.lat, each.lon) for each in listed], (-1, 2)).T
-        self._xy = self._desk.operation.world.projection.to_xy(lat, lon)
+        lat, lon = [each.lat for each in listed], [each.lon for each in listed]
+        xy = self._desk.operation.world.projection.to_xy(np.array(lat), np.array(lon))
+        self._tree = KDTree(xy, balanced_tree=False)
         self._timed = any(each.hours for each in listed)
-        self._nearest: dict[tuple[float, float], DropPoint | None] = {}
-        self._windows: dict[str, tuple[float, Window]] = {}
+
+    def _resite_round(self, now: DropPoint, before: DropPoint) -> None:
+        """A point bears only on the addresses about as far north as it is, or was."""
+        reach_deg = self._desk.terms.snap_m / UNDER_A_DEGREE_M
+
+        def is_level(lat: float) -> bool:
+            return abs(lat - now.lat) <= reach_deg or abs(lat - before.lat) <= reach_deg
+
+        self._index()
+        for address in [each for each in self._nearest if is_level(each[0])]:
+            del self._nearest[address]
+        self._desk.ledger.resite(lambda order: is_level(order.lat))
 
     def _checked(self, point: DropPoint) -> DropPoint:
         world = self._desk.operation.world
@@ -147,8 +168,6 @@ class DropPoints:
         desk.store.add(
             DropPointRow, time_s=desk.now_s, operator=operator, withdrawn=withdrawn, **fields
         )
-        self._index()
-        desk.ledger.resite()
         text = f"{operator} {'withdrew' if withdrawn else 'confirmed'} drop point {point.name}"
         desk.log("drop point", text)
         desk.replan("the drop points changed")

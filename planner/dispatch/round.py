@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maps.arrays import Bools, Floats
 from planner.dispatch.edges import edge_bench, price_edges
@@ -49,6 +51,13 @@ class Round:
         self.orders = [order.id for order in situation.orders]
         self.waiting: set[str] = set()  # by choice
         self.moves: list[Move] = []  # best first, of which one at most is to be made
+
+    @property
+    def tables(self) -> list[NDArray[Any]]:
+        """What takes up its memory, once it is concluded. Rounds may share some."""
+        network = self._network
+        own = self.problem.nodes, self.solo_wh, *self._routes
+        return [network.legs, network.bars, network.neighbours, *network.leg_index, *own]
 
     def match(self, routes: Routes) -> None:
         match(self.problem, routes, self._bench, self._waited_s)

@@ -5,6 +5,7 @@ import math
 import random
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from fleet.view import OrderState
 from planner.order import Order
 from tests.station_site import AIRCRAFT, place
 from tests.town import NOON, PROJECTION
+from tests.weather import unsettled_response
 
+AT = datetime.fromtimestamp(NOON, timezone.utc).isoformat()
 PADS, HUBS_APART_M = 10, 3500
 DAY_S, SHIFT_S, FLIGHT_S = 24 * 3600, 8 * 3600, 600
 STATES = (OrderState.WAITING, OrderState.PLANNED, OrderState.ABOARD, OrderState.DELIVERED)
@@ -83,6 +86,27 @@ def write_site(folder, size, seed, link, zones_km):
         f'terrain = "flat"\nwind = {{ speed_ms = 3, from_deg = 250 }}\n{AIRCRAFT}'
     )
     return folder / "roost.toml"
+
+
+def write_hills(folder, seed):
+    """The four tiles that meet at the hubs, with ridges some 6 km apart and up to 80 m high."""
+    phases = np.random.default_rng(seed).uniform(0, math.tau, 2)
+    tiles = {f"N{south}E{west:03}.hgt": (south, west) for south in (49, 50) for west in (9, 10)}
+    for name, (south, west) in tiles.items():
+        lat, lon = np.linspace(south + 1, south, 1201)[:, None], np.linspace(west, west + 1, 1201)
+        heights_m = 200 + 40 * np.sin(120 * lat + phases[0]) * np.sin(70 * lon + phases[1])
+        heights_m.round().astype(">i2").tofile(folder / name)
+    return list(tiles)
+
+
+def write_forecast(folder, seed):
+    """Two days at 25 places, with light winds that differ for each place, height and hour."""
+    dice, across_m = np.random.default_rng(seed), np.linspace(-30_000, 30_000, 5)
+    places = [unsettled_response(dice, 48, (x, y), 4.0) for x in across_m for y in across_m]
+    for hourly in (each["hourly"] for each in places):
+        hourly["precipitation"], hourly["wind_gusts_10m"] = [0.0] * 48, [6.0] * 48
+    (folder / "wind.json").write_text(json.dumps(places))
+    return "wind.json"
 
 
 def _zones(count, side_km, pads, dice):

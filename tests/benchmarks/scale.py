@@ -1,109 +1,36 @@
 """Time all that an operator or a program can ask of a station, at one of three sizes.
 
-    python -m tests.benchmarks.scale small|usual|large [--seed N] [--only PART]...
+    python -m tests.benchmarks.scale small|usual|large [--seed N] [--only PART]... [--cold]
 
 Each figure is milliseconds by the wall clock and of CPU, which counts the station's and a whole
 command's, and means more on a busy machine. `api`, `ctl` and `console` use a station on built-in
-vehicles, paused after its first plan and a minute of flying. `records` uses a store of made-up
-days, and a station on a silent link.
+vehicles, paused after its first plan and a minute of flying. `crew` uses another, whose crew's
+steps are manual. `records` uses a store of made-up days, and a station on a silent link.
 """
 
 import argparse
+import csv
 import json
 import os
 import random
-import resource
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
-from datetime import datetime, timezone
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from sqlmodel import select
 
-from app.caller import Line, answers
 from fleet.errors import FleetError
 from fleet.store.database import reading
 from fleet.store.tables import ChartRow
 from tests.benchmarks import large_site
-from tests.benchmarks.console import ACTIONS, ROOST, TOUR, Terminal
+from tests.benchmarks.console import ACTIONS, TOUR, Terminal
+from tests.benchmarks.stopwatch import Stopwatch, run_on, station
 from tests.station_site import free_port
-from tests.town import NOON
 
-PARTS = ("api", "ctl", "console", "records")
-AT = datetime.fromtimestamp(NOON, timezone.utc).isoformat()
-
-
-class Stopwatch(dict):
-    """Keeps the largest figures under each name."""
-
-    station = None  # its process id
-
-    def note(self, name, *figures):
-        self[name] = np.maximum(np.round(figures), self.get(name, 0)).astype(int).tolist()
-        print(*(f"{each:7.0f}" for each in figures), name, file=sys.stderr, flush=True)
-
-    def note_memory(self, name, pid):
-        status = Path(f"/proc/{pid}/status").read_text()
-        self.note(f"{name}: peak MB", int(status.split("VmHWM:")[1].split()[0]) / 1000)
-
-    def clocks_s(self):
-        commands = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpu_s = commands.ru_utime + commands.ru_stime
-        if self.station:
-            cpu_s += time.clock_gettime(~self.station << 3 | 2)  # as clock_getcpuclockid gives
-        return np.array([time.perf_counter(), cpu_s])
-
-    @contextmanager
-    def timing(self, name):
-        began_s = self.clocks_s()
-        yield
-        self.note(name, *1000 * (self.clocks_s() - began_s))
-
-    def run(self, name, *words):
-        with self.timing(name):
-            subprocess.run([ROOST, *words], stdout=subprocess.DEVNULL, check=True)
-
-
-@contextmanager
-def station(watch, name, site, *options):
-    socket = site.with_name("station.sock")
-    command = [ROOST, "station", site, "--at", AT, "--socket", socket, *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            watch.station = process.pid
-            with watch.timing(f"{name}: start"):
-                while not answers(socket):
-                    if process.poll() is not None:
-                        sys.exit("the station ended")
-                    time.sleep(0.02)
-            yield Line(socket)
-            watch.note_memory(name, process.pid)
-        finally:
-            watch.station = None
-            process.kill()
-
-
-def run_on(watch, line, name, seconds=0):
-    """Unpause until the plan is made, and for so many simulated seconds at least.
-
-    What makes an answer wait, be it the station's lock or the interpreter's, delays a tick too.
-    """
-    until_s, longest_s = line.ask("GET", "/snapshot", since="now")["time_s"] + seconds, 0
-    line.ask("PUT", "/simulation/speed", {"speed": 5})
-    with watch.timing(name):
-        while True:
-            time.sleep(0.1)
-            began_s = watch.clocks_s()
-            planning = line.ask("GET", "/status")["planning"]
-            longest_s = np.maximum(longest_s, watch.clocks_s() - began_s)
-            if not planning and line.ask("GET", "/snapshot", since="now")["time_s"] >= until_s:
-                break
-    watch.note(f"{name}: longest wait for an answer", *1000 * longest_s)
-    line.ask("PUT", "/simulation/speed", {"speed": 0})
+PARTS = ("api", "ctl", "console", "crew", "records")
 
 
 def at_hubs(line):
@@ -111,10 +38,7 @@ def at_hubs(line):
 
 
 def time_api(watch, line, size, dice):
-    def ask(method, route, body=None, **query):
-        with watch.timing(f"api: {method} {route}"):
-            return line.ask(method, route, body, **query)
-
+    ask = partial(watch.ask, line)
     for route in ("/status", "/chart", "/plan/changes", "/plan/export", "/preflight"):
         ask("GET", route)
     for route in ("/shift", "/tasks", "/drop-points", "/values"):
@@ -125,6 +49,8 @@ def time_api(watch, line, size, dice):
     with watch.timing("api: GET /stream, all of it"):
         list(line.lines("/stream", follow="false"))
     ask("GET", "/profile", sortie=sorties[-1]["id"])
+    ask("GET", "/chart/place", east_m=100, north_m=100)
+    ask("POST", "/simulation/faults", {"fault": "battery", "drone": "d1"})
     ask("POST", "/hold")
     ask(
         "POST", "/approve", {"sorties": [s["id"] for s in sorties if s["state"] == "approved"][:50]}
@@ -157,11 +83,54 @@ def time_api(watch, line, size, dice):
         ask("POST", f"/shift/{route}", body)
     ask("POST", "/command", {"command": "return", "drone": None})
     ask("POST", "/acknowledge", {"alerts": [1]})
-    ask("POST", "/plan/trial", {"speed_ms": 6, "from_deg": 90})
     ask("DELETE", "/plan")
+    ask("POST", "/plan/trial", {"speed_ms": 6, "from_deg": 90})
     ask("POST", "/plan")
     ask("POST", "/launch")
-    run_on(watch, line, "station: replan")
+    run_on(watch, line, "station: replan beside a trial")
+
+
+def time_crew(watch, line):
+    ask = partial(watch.ask, line)
+    line.ask("PUT", "/simulation/speed", {"speed": 0})
+    ask("POST", "/shift/open")
+    with Path("orders.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    points = [
+        {"name": row["id"], "lat": float(row["lat"]), "lon": float(row["lon"])} for row in rows
+    ]
+    with watch.timing("manual station: a drop point for every order"):
+        for point in points[1:]:
+            with suppress(FleetError):  # two addresses may all but coincide
+                line.ask("POST", "/drop-points", point)
+    ask("POST", "/drop-points", points[0])
+    ask("GET", "/drop-points")
+    run_on(watch, line, "manual station: first plan")
+    ask("PUT", "/shift/crew", {"names": ["Ann"]})
+    ask("POST", "/shift/offer", {"to": "Ann"})
+    ask("POST", "/shift/take", {"force": False})
+    loads = [t for t in ask("GET", "/tasks") if (t["step"], t["state"]) == ("load", "open")]
+    first = loads[0]["drone"]
+    for task in (task for task in loads if task["drone"] == first):
+        parcel = {"drone": first, "code": task["order"]}
+        ask("POST", "/load", parcel | {"slot": task["slot"]})
+        ask("POST", "/scan", parcel)
+    run_on(watch, line, "manual station: replan for a load")
+    ask("GET", "/shift")
+    ask("GET", "/snapshot")
+    ask("POST", "/launch")
+    run_on(watch, line, "manual station: ten seconds", 10)
+    ask("POST", "/hold")
+    ask("POST", "/settle", {"order": parcel["code"], "fate": "lost"})
+    ask("POST", "/replace", {"order": parcel["code"]})
+    for order in line.ask("GET", "/snapshot")["orders"]:
+        if order["state"] == "aboard":
+            ask("POST", "/unload", {"drone": first, "code": order["id"]})
+    ask("POST", "/sign-off", {"drone": first})
+    for route, body in (("/tasks/done", {"step": "swap"}), ("/preflight/mend", {})):
+        with watch.timing(f"api: POST {route}, with nothing to do"), suppress(FleetError):
+            line.ask("POST", route, {"drone": first} | body)
+    ask("POST", "/shift/close")
 
 
 def time_ctl(watch, line):
@@ -214,11 +183,14 @@ def time_records(watch, site, size, seed):
                 line.ask("GET", route)
 
 
-def measure(size, seed, parts, zones_km):
+def measure(size, seed, parts, zones_km, cold):
     watch, link = Stopwatch(), f"udpin:127.0.0.1:{free_port()}"
     site = large_site.write_site(Path.cwd(), size, seed, link, zones_km)
     with station(watch, "station", site, "--built-in") as line:
-        if set(parts) != {"records"}:
+        if cold:
+            with watch.timing("station: compiling"):
+                watch.note_children("station")
+        if {"api", "ctl", "console"} & set(parts):
             run_on(watch, line, "station: first plan")
             line.ask("POST", "/launch")
             run_on(watch, line, "station: first minute of flying", 60)
@@ -228,6 +200,9 @@ def measure(size, seed, parts, zones_km):
             time_api(watch, line, size, random.Random(seed + 1))
         if "ctl" in parts:
             time_ctl(watch, line)
+    if "crew" in parts:
+        with station(watch, "manual station", site, "--built-in", "--manual-crew") as line:
+            time_crew(watch, line)
     if "records" in parts:
         time_records(watch, site, size, seed)
     return watch
@@ -242,12 +217,15 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", action="append", choices=PARTS)
     parser.add_argument("--zones-km", type=float, default=300, help="the side of their square")
+    parser.add_argument("--cold", action="store_true", help="start with nothing compiled")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_DATA_HOME"] = folder
-        size = large_site.SIZES[options.size]
-        figures = measure(size, options.seed, options.only or PARTS, options.zones_km)
+        if options.cold:
+            os.environ["NUMBA_CACHE_DIR"] = folder
+        size, parts = large_site.SIZES[options.size], options.only or PARTS
+        figures = measure(size, options.seed, parts, options.zones_km, options.cold)
     print(json.dumps(figures | {"load average": round(os.getloadavg()[0], 1)}))
 
 

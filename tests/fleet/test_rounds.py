@@ -1,16 +1,18 @@
 """Dispatch in a whole station, with simulated aircraft."""
 
 import shutil
-from contextlib import closing
+from contextlib import closing, nullcontext
 from threading import current_thread
 
 import pytest
 
 from fleet.decisions import Closure
+from fleet.errors import FleetError
 from fleet.shift.deadlines import Deadlines
 from fleet.sim.simulation import BUDGET, Simulation
 from fleet.station import Station
 from fleet.store.store import Store
+from fleet.view import OrderState
 from planner.dispatch.adopted import adopt, folder_of
 from planner.dispatch.window import WAITS
 from planner.operation import Pad
@@ -109,3 +111,16 @@ def test_values_are_loaded_in_the_planners_thread(day, monkeypatch):
     day.station.plan()
     run(day, 4)
     assert threads and all(name.startswith("planner") for name in threads)
+
+
+@pytest.mark.parametrize("room", [True, False])
+def test_an_order_that_has_left_is_explained_while_there_is_room(day, monkeypatch, room):
+    monkeypatch.setattr("fleet.rounds.KEPT_BYTES", 1e6 * room)
+    station, rounds = day.station, day.station.replanner.rounds
+    station.intake.take_orders([order("first", 2500)])
+    run(day, 120, lambda: station.desk.ledger["first"].state is OrderState.ABOARD)
+    station.intake.take_orders([order("second", 600)])
+    run(day, 10)
+    assert rounds.that_weighed("second").explain("second").edges
+    with nullcontext() if room else pytest.raises(FleetError, match="no plan has it in hand"):
+        assert rounds.that_weighed("first").explain("first").edges

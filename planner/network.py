@@ -26,7 +26,7 @@ from planner.search.leg_index import LegIndex, leg_between
 from planner.search.problem import CLOSED, LEG, Records
 
 NEIGHBOURS = 48
-POINTS_AT_ONCE = 30_000  # of paths being priced, each of which takes some 30 numbers meanwhile
+POINTS_AT_ONCE = 12_000  # of paths being priced, each of which takes some 30 numbers meanwhile
 METRES_PER_SECOND_APART = 0.4  # how orders far apart in time count as far apart in place
 PAD_DETOUR_S = 4.0  # a path from another pad can meet other terrain
 PAD_DETOUR_HEADWAY = 0.7  # of the airspeed, as the way to another pad may be upwind
@@ -116,8 +116,9 @@ class Network:
         for then, now in set(zip(airspaces, airways.airspaces, strict=True)):
             holds &= ~touched(self.xy[pairs.T], earlier._reach_m[old], then, now)
         legs, old = 1 + np.flatnonzero(holds), old[holds]
-        self.legs[:, :, legs] = earlier.legs[:, bands][:, :, old]
-        self.bars[:, :, legs] = earlier.bars[:, bands][:, :, old]
+        for band, old_band in enumerate(bands):  # all at once would copy the tables twice over
+            self.legs[:, band, legs] = earlier.legs[:, old_band, old]
+            self.bars[:, band, legs] = earlier.bars[:, old_band, old]
         self._reach_m[legs] = earlier._reach_m[old]
         return holds
 

@@ -6,7 +6,6 @@ script's own.
 
 import argparse
 import os
-import re
 import resource
 import subprocess
 import sys
@@ -25,11 +24,7 @@ ZONES_KM = 44  # so that the zones crowd the area that is flown
 
 def commands(site, size, seed):
     folder, point = site.parent, ",".join(map(str, place(0, 0)))
-    tiles, wind = large_site.write_hills(folder, seed), large_site.write_forecast(folder, seed)
-    text = re.sub(
-        r"terrain = .*\nwind = .*", f"terrain = {tiles}\nwind = '{wind}'", site.read_text()
-    )
-    (hilly := folder / "hilly.toml").write_text(text)
+    hilly = large_site.write_hilly_site(site, seed)
     logs = [folder / f"flight{n}.csv" for n in range(2 * size.drones)]
     for n, log in enumerate(logs):  # each a little faster than the last, or it would be a copy
         more = n / len(logs)
@@ -44,8 +39,8 @@ def commands(site, size, seed):
         "token": ("token", "add", site, "shop"),
         "inspect orders": ("inspect", "orders", folder / "orders.csv"),
         "inspect zones": ("inspect", "zones", folder / "zones.json", *there),
-        "inspect wind": ("inspect", "wind", folder / wind, *there),
-        "inspect terrain": ("inspect", "terrain", folder / tiles[-1], "--point", point),
+        "inspect wind": ("inspect", "wind", folder / "wind.json", *there),
+        "inspect terrain": ("inspect", "terrain", folder / "N50E010.hgt", "--point", point),
         "inspect site": ("inspect", "site", site, "--at", AT),
         "calibrate": ("calibrate", site, "courier", *logs),
         "plan": ("plan", site, *day),

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timezone
@@ -88,7 +89,15 @@ def write_site(folder, size, seed, link, zones_km):
     return folder / "roost.toml"
 
 
-def write_hills(folder, seed):
+def write_hilly_site(site, seed):
+    """The same site, over hills and with a forecast."""
+    sources = f"terrain = {_hills(site.parent, seed)}\nwind = '{_forecast(site.parent, seed)}'"
+    hilly = site.with_name("hilly.toml")
+    hilly.write_text(re.sub(r"terrain = .*\nwind = .*", sources, site.read_text()))
+    return hilly
+
+
+def _hills(folder, seed):
     """The four tiles that meet at the hubs, with ridges some 6 km apart and up to 80 m high."""
     phases = np.random.default_rng(seed).uniform(0, math.tau, 2)
     tiles = {f"N{south}E{west:03}.hgt": (south, west) for south in (49, 50) for west in (9, 10)}
@@ -99,7 +108,7 @@ def write_hills(folder, seed):
     return list(tiles)
 
 
-def write_forecast(folder, seed):
+def _forecast(folder, seed):
     """Two days at 25 places, with light winds that differ for each place, height and hour."""
     dice, across_m = np.random.default_rng(seed), np.linspace(-30_000, 30_000, 5)
     places = [unsettled_response(dice, 48, (x, y), 4.0) for x in across_m for y in across_m]

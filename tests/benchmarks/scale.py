@@ -1,6 +1,6 @@
 """Time all that an operator or a program can ask of a station, at one of three sizes.
 
-    python -m tests.benchmarks.scale small|usual|large [--seed N] [--only PART]... [--cold]
+    python -m tests.benchmarks.scale small|usual|large [OPTION]...
 
 Each figure is milliseconds by the wall clock and of CPU, which counts the station's and a whole
 command's, and means more on a busy machine. `api`, `ctl` and `console` use a station on built-in
@@ -183,11 +183,13 @@ def time_records(watch, site, size, seed):
                 line.ask("GET", route)
 
 
-def measure(size, seed, parts, zones_km, cold):
+def measure(options):
+    size, seed, parts = large_site.SIZES[options.size], options.seed, options.only or PARTS
     watch, link = Stopwatch(), f"udpin:127.0.0.1:{free_port()}"
-    site = large_site.write_site(Path.cwd(), size, seed, link, zones_km)
+    site = large_site.write_site(Path.cwd(), size, seed, link, options.zones_km)
+    site = large_site.write_hilly_site(site, seed) if options.hilly else site
     with station(watch, "station", site, "--built-in") as line:
-        if cold:
+        if options.cold:
             with watch.timing("station: compiling"):
                 watch.note_children("station")
         if {"api", "ctl", "console"} & set(parts):
@@ -217,6 +219,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", action="append", choices=PARTS)
     parser.add_argument("--zones-km", type=float, default=300, help="the side of their square")
+    parser.add_argument("--hilly", action="store_true", help="with terrain and a forecast")
     parser.add_argument("--cold", action="store_true", help="start with nothing compiled")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
@@ -224,8 +227,7 @@ def main():
         os.environ["XDG_DATA_HOME"] = folder
         if options.cold:
             os.environ["NUMBA_CACHE_DIR"] = folder
-        size, parts = large_site.SIZES[options.size], options.only or PARTS
-        figures = measure(size, options.seed, parts, options.zones_km, options.cold)
+        figures = measure(options)
     print(json.dumps(figures | {"load average": round(os.getloadavg()[0], 1)}))
 
 

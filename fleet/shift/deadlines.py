@@ -104,7 +104,9 @@ class Deadlines:
             orders = [desk.ledger[name].asked for name in names]
             due = ""
             if (due_s := orders[0].due_s) < math.inf:
-                due = f" ({'first due' if names[1:] else 'due'} {desk.operation.clock(due_s)})"
+                clock = desk.operation.clock
+                form = "%H:%M" if clock(due_s, "%F") == clock(desk.now_s, "%F") else "%d%b %H:%M"
+                due = f" ({'first due' if names[1:] else 'due'} {clock(due_s, form)})"
             promised = bool(due) or any(order.urgent for order in orders)
             grave = desk.terms.manual and promised and trouble.grade > TIGHT
             severity = Severity.ALARM if grave else Severity.WARNING

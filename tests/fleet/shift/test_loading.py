@@ -347,3 +347,9 @@ def test_whoever_unloads_a_jammed_parcel_is_told_to_settle_it(rehearse):
     day.until(lambda: not unit.flight)
     with pytest.raises(FleetError, match=r"a is in doubt\. .* settle it as recovered"):
         day.shift.loading.unload(unit, "a", "Anna")
+
+
+def test_an_alert_gives_the_day_of_a_due_time_that_is_not_today_s(rehearse):
+    day = rehearse([order("a", 300, due_min=23 * 60)], town(1), points=False)
+    day.wait(2)
+    assert f"a (due {day.operation.clock(NOON + 86_400, '%d%b')} 11:00) cannot fly" in day.alerts

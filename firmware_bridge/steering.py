@@ -31,6 +31,7 @@ from firmware_bridge.transfer import upload
 
 # A report that comes sooner than this after a command may have crossed it on the way.
 _ROUND_TRIP_S = 1.0
+_LAND_BY_S = 10.0
 
 _IN_PLACE_M, _BELOW_M = 15.0, 5.0
 
@@ -122,8 +123,11 @@ class Steering:
             yield from guarded(self._dialogue.command(*self._speed_command()), self._check)
 
     def land(self) -> Exchange[None]:
+        """Not repeated after a silence, as the vehicle is by then over other ground."""
         if not (self._flight.ours and self._flight.mode == self._firmware.land_mode):
-            yield from self._change_mode(self._firmware.land_mode)
+            yield from self._change_mode(
+                self._firmware.land_mode, self._dialogue.now_s + _LAND_BY_S
+            )
 
     def _speed_command(self) -> tuple[int, float, float, float]:
         """The ground speed that the mission last set, or is about to."""
@@ -266,12 +270,14 @@ class Steering:
             yield from append(self._dialogue, dict.fromkeys(seqs, item))
             self._flight.mission.rewrite(seqs, item)
 
-    def _change_mode(self, mode: int) -> Exchange[None]:
+    def _change_mode(self, mode: int, by_s: float = math.inf) -> Exchange[None]:
         flight = self._flight
         for _ in range(ATTEMPTS):
             yield from guarded(self._look(), self._check)
             if flight.mode == mode:
                 return
+            if self._dialogue.now_s > by_s:
+                break
             flight.ordered_modes.add(mode)
             select_mode(self._dialogue, self._firmware, mode)
             yield from self._verdict(lambda: flight.mode == mode, lambda: flight.heartbeat_s)

@@ -117,6 +117,11 @@ class Vehicle:
         return self._flight is not None and self._flight.piloted
 
     @property
+    def in_land_mode(self) -> bool:
+        flight = self._flight
+        return flight is not None and flight.mode == flight.mission.firmware.land_mode
+
+    @property
     def weighing(self) -> Climb | None:
         """What the next drop will be judged against. Keep it, to `recall` after a restart."""
         return self._flight.weighing if self._flight else None

@@ -22,7 +22,6 @@ from planner.validator import Rule
 DESCENT_S = 25.0  # this near a release or a landing, only a pressing concern breaks it off
 COMMITTED_S = 10.0  # and this near, nothing does
 BRAKING_MS_PER_S = 5.0  # of speed, for each second of its track that it takes to stop in
-HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
 MOST_FAILURES = 3  # and then it gives up its drops, for a route that is short or aboard already
 
 UNHEARD = "it is not heard"
@@ -117,21 +116,6 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
     else:
         send = vehicle.stage if vehicle.piloted else vehicle.divert
         send(route_of(way.flight, desk.operation.world.projection))
-
-
-def hold(watch: Watch) -> None:
-    told = Concern(Trigger.OPERATOR, "the operator said to hold")
-    watch.record([told], Answer.HOLD, "holds", Severity.INFO)
-    watch.hold_wanted, watch.told_to_hold = False, True
-    watch.unit.vehicle.hold()
-
-
-def outlasts_hold(watch: Watch) -> Concern | None:
-    """A hold goes on while the drone could still give up its drops and land with charge."""
-    way = weigh(watch, [], most_drops=0).way
-    if way.charge > least_charge(watch.desk.operation.rules, watch.aim, 0) + HOLD_MARGIN:
-        return None
-    return Concern(Trigger.BATTERY, "it has no charge left to hold on", {}, Aim.RECHARGE, True)
 
 
 def _lead_s(watch: Watch) -> float:

@@ -6,7 +6,7 @@ from firmware_bridge.telemetry import Telemetry
 from fleet.arrivals import pad_at
 from fleet.decisions import Answer, Trigger
 from fleet.desk import Desk
-from fleet.supervision import handback
+from fleet.supervision import handback, intent
 from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.concern import Concern, Debounce
 from fleet.supervision.health import BLIND, FAULTY_S
@@ -42,6 +42,7 @@ class Attendant:
         elif self._watch is None:
             self._gauge.recall(unit.thirst)
             self._watch = Watch(self._desk, unit, self._gauge, self._voltmeter)
+            intent.recall(self._watch)
         return self._watch
 
     def look(self) -> None:

@@ -41,7 +41,7 @@ WORSE_GAP = 0.2
 def review(watch: Watch, situation: Situation) -> Iterator[Concern]:
     """Validate the rest of a flight against the world as it now is."""
     operation, now_s, rest = watch.desk.operation, situation.now_s, watch.rest()
-    held, pad = watch.unit.vehicle.held, rest.destination
+    held, pad = watch.unit.vehicle.held or watch.told_to_hold, rest.destination
     dead = pad and Closure(pad.site, charger=True) in watch.desk.closures
     if dead and watch.aim < Aim.RETURN and pad not in (watch.unit.drone.home, watch.unpowered):
         watch.unpowered = pad

@@ -5,17 +5,31 @@ from dataclasses import replace
 import numpy as np
 
 from fleet.arrivals import ON_PAD_M
+from fleet.decisions import Trigger
 from fleet.flight_plan import points_of
 from fleet.supervision.attendant import yield_control
+from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Watch
 from fleet.view import OrderState
+from planner.diversion import Aim
 from planner.escapes import LANDING_POINTS, ending_by
 from planner.flight import Flight
 
 
-def take_up_diversion(watch: Watch) -> None:
+def take_up_diversion(watch: Watch, landing: bool) -> None:
     assert watch.unit.diversion
+    watch.forsaken = watch.flight if landing else None
     _take_up(watch, watch.unit.diversion)
+
+
+def follow_landing(watch: Watch) -> None:
+    """A pilot who breaks off a landing has only the old mission to hand it back to."""
+    vehicle, flight = watch.unit.vehicle, watch.forsaken
+    flying = vehicle.telemetry and vehicle.telemetry.armed and not vehicle.telemetry.on_ground
+    if flight and flying and not vehicle.in_land_mode:
+        watch.forsaken = None
+        _take_up(watch, flight)
+        watch.raise_(Concern(Trigger.FAILSAFE, "its landing was broken off", {}, Aim.SHELTER, True))
 
 
 def take_up_return(watch: Watch) -> None:
@@ -24,6 +38,7 @@ def take_up_return(watch: Watch) -> None:
     if not unit.failsafe:
         faulty = bool(vehicle.telemetry and vehicle.telemetry.faults)
         yield_control(watch, "its autopilot's failsafe has taken its return path", faulty)
+    watch.forsaken = None
     route = points_of(vehicle.route, desk.operation.world.projection)
     ahead = route[min(vehicle.waypoint, len(route) - LANDING_POINTS) :]
     rest = replace(watch.rest(), destination=desk.operation.pad_near(route[-1, :2], ON_PAD_M))

@@ -16,7 +16,16 @@ from firmware_bridge.adsb import Traffic
 from firmware_bridge.events import Dropped, Failed, Request
 from fleet.decisions import Command, Trigger
 from fleet.desk import WIND_HOLDS_S, Desk
-from fleet.supervision import answering, handback, lookout, routes, shadows, standing_by
+from fleet.supervision import (
+    answering,
+    commands,
+    handback,
+    intent,
+    lookout,
+    routes,
+    shadows,
+    standing_by,
+)
 from fleet.supervision.attendant import Attendant
 from fleet.supervision.concern import Concern
 from fleet.supervision.transponders import Transponders
@@ -24,6 +33,7 @@ from fleet.supervision.watch import BIAS_STEP, Watch
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.diversion import Aim
+from planner.operation import Pad
 from planner.order import Order
 
 SHADOW_S = 1.0
@@ -31,8 +41,6 @@ MEETINGS_S = 3.0  # between looks for flights that would meet
 RETRY_S = 1.0
 SLIP_S = 15.0  # a flight this much earlier or later than when it was validated is so again
 MOST_TIMINGS = 10_000
-
-_ORDERED = {Command.RESUME: Aim.DELIVER, Command.RETURN: Aim.RETURN, Command.LAND: Aim.LAND}
 
 
 class Supervisor:
@@ -43,6 +51,7 @@ class Supervisor:
         self._shadowed_s = self._scanned_s = -math.inf
         self._errors: set[tuple[Unit | None, type]] = set()
         self._windages: dict[Unit, tuple[float, float]] = {}  # each with when it was measured
+        self._stood_on: set[Pad | None] = set()
         self._began_s = 0.0
         self._asked = False  # this round answers the operator or a new world, not telemetry
         self.stopwatch = time.perf_counter
@@ -72,6 +81,8 @@ class Supervisor:
                 self._keep_apart()
             self._answer_all()
         self._asked = False
+        for unit, attendant in self._attendants.items():
+            intent.keep(self._desk, unit, attendant.watch)
 
     @contextmanager
     def guard(self, unit: Unit | None) -> Iterator[None]:
@@ -92,25 +103,12 @@ class Supervisor:
 
     def refusal(self, unit: Unit, command: Command) -> str:
         """Why the operator's command cannot be carried out; empty if it can."""
-        if (watch := self._attendants[unit].watch) is None:
-            return "it is not flying"
-        if command is Command.RESUME and not (unit.vehicle.held or watch.hold_wanted):
-            return "it is not holding"
-        why = answering.hindrance(watch, pressing=True)
-        # A return is as good a minute later. Nothing else should wait for a link to come back.
-        waits = why in answering.BRIEF or (why == answering.UNHEARD and command is Command.RETURN)
-        return "" if waits else why
+        watch = self._attendants[unit].watch
+        return commands.refusal(watch, command) if watch else "it is not flying"
 
     def command(self, unit: Unit, command: Command) -> None:
-        watch, self._asked = self._watch(unit), True
-        holding = watch.told_to_hold and unit.vehicle.held
-        watch.hold_wanted = command is Command.HOLD and not holding
-        watch.concerns.pop(Trigger.OPERATOR, None)
-        watch.retry_s = self._desk.now_s
-        watch.answered = [each for each in watch.answered if each.trigger is not Trigger.OPERATOR]
-        if command is not Command.HOLD:
-            cause = f"the operator said to {command.value}"
-            watch.raise_(Concern(Trigger.OPERATOR, cause, aim=_ORDERED[command], pressing=True))
+        self._asked = True
+        commands.take(self._watch(unit), command)
 
     def dropped(self, unit: Unit, event: Dropped, order: Order) -> None:
         """Parcels leave in order: if this one stayed, the next address would get it."""
@@ -128,9 +126,9 @@ class Supervisor:
         """The vehicle is on the way that it was sent."""
         watch = self._watch(unit)
         self.turn_s.append(self._desk.now_s - watch.asked_s)
-        watch.landing, watch.answered = landing, []
+        watch.answered = []
         watch.put_off = watch.failures = 0
-        routes.take_up_diversion(watch)
+        routes.take_up_diversion(watch, landing)
 
     def returning(self, unit: Unit) -> None:
         routes.take_up_return(self._watch(unit))
@@ -145,8 +143,12 @@ class Supervisor:
         if not (watch.failures or superseded):
             text = f"{unit.id} failed to {event.request.value}, and is as it was: {event.reason}"
             self._desk.log("diversion failed", text, unit, Severity.ALARM)
-        if event.request is Request.HOLD and watch.standby and not superseded:
-            watch.standby.steps.clear()
+        if event.request is Request.HOLD and not superseded:
+            if watch.standby:
+                watch.standby.steps.clear()
+            if watch.told_to_hold and not unit.vehicle.held:
+                watch.told_to_hold = False
+                watch.reconsider()
         if event.request is Request.ESCAPE:
             unit.escapes = ()
         watch.failures += event.request is not Request.HOLD and not superseded
@@ -168,8 +170,13 @@ class Supervisor:
         with self.guard(None):
             others = self._transponders.others(self._traffic.aircraft(desk.now_s))
             desk.traffic = shadows.traffic(desk.operation, others, desk.now_s)
+        # A crew or a pilot can put one drone on the pad that another is bound for.
+        stood_on, self._stood_on = self._stood_on, {unit.pad for unit in desk.units.values()}
         for watch in watches:
             with self.guard(watch.unit):
+                routes.follow_landing(watch)
+                if watch.flight.destination in self._stood_on - stood_on:
+                    watch.reconsider()
                 before, watch.unit.shadow = watch.unit.shadow, shadows.shadow(watch)
                 if watch.unit.shadow and not before:
                     self._scanned_s = -math.inf
@@ -218,13 +225,14 @@ class Supervisor:
                     watch.retry_s = now_s
 
     def _answer(self, watch: Watch) -> None:
+        commands.let_landing_lapse(watch)
         concerns = list(watch.concerns.values())
         why = answering.hindrance(watch, watch.hold_wanted or any(c.pressing for c in concerns))
         can_stop = why in ("", answering.CHANGING)  # a hold cuts an upload short
         if watch.hold_wanted:
             watch.hold_wanted = why in answering.BRIEF
             if can_stop:
-                answering.hold(watch)
+                commands.hold(watch)
             return
         if can_stop and self._stops_short(watch, concerns):
             return
@@ -239,7 +247,7 @@ class Supervisor:
         elif why == answering.HOLDING:
             watch.standby = None
             if watch.concerns.pop(Trigger.BATTERY, None):
-                watch.raise_(answering.outlasts_hold(watch))
+                watch.raise_(commands.outlasts_hold(watch))
 
     def _choose(self, watch: Watch) -> None:
         concerns = list(watch.concerns.values())

@@ -1,8 +1,9 @@
 """Tell our own drones' ADS-B reports from those of other aircraft.
 
 A report is taken for a drone's own only if it has kept with that drone, in place and velocity,
-since it was first heard or for half a minute. An aircraft that comes near is therefore never
-mistaken for one. Height is no help, as a transponder's is often a pressure altitude.
+since it was first heard or for half a minute. One that was seen to fly where no drone was is never
+taken for one, however long it hovers overhead. Height is no help, as a transponder's is often a
+pressure altitude.
 """
 
 import math
@@ -24,11 +25,13 @@ class Transponders:
         self._desk = desk
         self._owners: dict[int, str] = {}  # by ICAO address
         self._apart_s: dict[int, float] = {}  # when each of the rest was last with no drone
+        self._strangers: set[int] = set()
 
     def others(self, aircraft: Sequence[Aircraft]) -> list[Aircraft]:
         heard = {each.icao for each in aircraft}
         self._owners = {icao: name for icao, name in self._owners.items() if icao in heard}
         self._apart_s = {icao: at_s for icao, at_s in self._apart_s.items() if icao in heard}
+        self._strangers &= heard
         if not aircraft:
             return []
         desk = self._desk
@@ -39,8 +42,16 @@ class Transponders:
         }
         drones = self._motions(list(reporting.values()), [t.position_s for t in reporting.values()])
         motions = self._motions(aircraft, [each.heard_s for each in aircraft])
+        flying = {name for name, unit in desk.units.items() if unit.flight or unit.lost}
         for each, motion in zip(aircraft, motions, strict=True):
-            self._match(each.icao, list(reporting), np.linalg.norm(drones - motion, axis=2))
+            gaps, owner = np.linalg.norm(drones - motion, axis=2), self._owners.get(each.icao)
+            afar = math.hypot(*motion[1]) > TOGETHER_MS and (gaps[:, 0] > PARTED_M).all()
+            if afar and owner and owner not in flying:  # whether or not that drone is heard
+                del self._owners[each.icao]
+            elif afar and not owner and flying <= reporting.keys():
+                self._strangers.add(each.icao)
+            if each.icao not in self._strangers:
+                self._match(each.icao, list(reporting), gaps)
         return [each for each in aircraft if each.icao not in self._owners]
 
     def _match(self, icao: int, names: list[str], gaps: Floats) -> None:

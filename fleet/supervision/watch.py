@@ -56,11 +56,14 @@ class Watch:
         self.origin = unit.flight.origin
         self.concerns: dict[Trigger, Concern] = {}  # not yet answered
         self.answered: list[Concern] = []  # by a request that the vehicle has yet to confirm
-        self.aim = self.sent_for = Aim.DELIVER  # now, and when it was last sent a route
+        self.ruling: Concern | None = None  # the gravest so far that has ruled out its drops
+        self.sent_for = Aim.DELIVER  # its aim when it was last sent a route
         self.least_charge = desk.operation.rules.reserve - CHARGE_NOISE  # on landing
         self.borne: dict[tuple[Rule, str], float] = {}  # breaches already weighed, and their gaps
-        self.hold_wanted = self.landing = self.returning = self.stray = False
-        self.told_to_hold = unit.vehicle.held  # by the operator, who alone ends it without cause
+        self.hold_wanted = self.returning = self.stray = False
+        self.told_to_hold = False  # by the operator, who alone ends it without cause
+        self.told_at: Floats | None = None  # where it was at the operator's last command
+        self.forsaken: Flight | None = None  # while it lands where it is: the route still aboard
         self.standby: Standby | None = None
         # Since it last changed route: ways put off for a refuge, and requests that failed.
         self.put_off = self.failures = 0
@@ -91,6 +94,17 @@ class Watch:
     def flight(self) -> Flight:
         assert self.unit.flight
         return self.unit.flight
+
+    @property
+    def aim(self) -> Aim:
+        """A command to land stands only while it is being carried out."""
+        if any(each.aim is Aim.LAND for each in (*self.concerns.values(), *self.answered)):
+            return Aim.LAND
+        return self.ruling.aim if self.ruling else Aim.DELIVER
+
+    @property
+    def landing(self) -> bool:
+        return self.forsaken is not None
 
     @property
     def aloft(self) -> bool:
@@ -135,8 +149,9 @@ class Watch:
 
     def raise_(self, concern: Concern | None) -> None:
         if concern:
-            if concern.aim >= Aim.RETURN:
-                self.aim = max(self.aim, concern.aim)
+            gravest = self.ruling.aim if self.ruling else Aim.RECHARGE
+            if gravest < concern.aim < Aim.LAND:
+                self.ruling = concern
             waiting = self.concerns.get(concern.trigger)
             if waiting is None or concern.weight >= waiting.weight:
                 self.concerns[concern.trigger] = concern

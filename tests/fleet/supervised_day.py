@@ -1,9 +1,11 @@
 """A station that flies simulated aircraft, from the moment that d1 is in the air."""
 
+import math
 from dataclasses import replace
 
 from fleet.sim.mishaps import Mishaps, TimedFault
 from fleet.sim.simulation import Simulation
+from maps.schedule import ALWAYS, Period
 from planner.operation import Pad
 from tests.town import COURIER, NOON, PROJECTION
 
@@ -42,7 +44,12 @@ class Day:
         return counts
 
     def change(self, **parts):
-        world = replace(self.desk.operation.world, **parts)
+        """The referee is told of new zones too."""
+        world, record = replace(self.desk.operation.world, **parts), self.simulation.record
+        from_now, known = (Period(self.desk.now_s, math.inf),), {each.id for each in record.zones}
+        for zone in (each for each in world.zones if each.id not in known):
+            sudden = replace(zone, periods=from_now) if zone.periods is ALWAYS else zone
+            record.sudden_zones.append(sudden)
         self.station.change_world(self.desk.airways.changed(world, self.desk.now_s))
 
     @property

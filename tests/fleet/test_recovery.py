@@ -1,6 +1,7 @@
 """The station's own faults: being killed, a full disk, a stepped clock and a rival."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -11,8 +12,10 @@ from fleet.errors import FleetError
 from fleet.linked import LinkedStation, Pace
 from fleet.supervision.watch import Watch
 from fleet.view import OrderState
+from maps.zones import Zones
 from tests.benchmarks.restarts import HARM, Fuse, Trial
 from tests.station_site import write_site
+from tests.town import order, zone
 
 
 def aloft_for(trial, seconds):
@@ -53,6 +56,43 @@ def test_a_flight_is_read_back_and_the_operators_word_still_stands():
     desk = trial.simulation.station.desk
     assert desk.units["d2"].excluded and desk.operation.sites["depot"].charger_w == 0
     assert desk.units["d2"].thirst == 1.2
+
+
+@pytest.mark.parametrize("whose", ["operator", "roost"])
+def test_only_the_operators_hold_outlasts_a_restart(whose):
+    def stop(station):
+        desk = station.desk
+        if aloft_for(trial, 30)(station) and not desk.decisions:
+            if whose == "operator":
+                station.command(Command.HOLD, "d1")
+            else:
+                world = replace(desk.operation.world, zones=Zones([zone("z", 600, -99, 700, 99)]))
+                station.change_world(desk.airways.changed(world, desk.now_s))
+        return desk.units["d1"].vehicle.held
+
+    trial = Trial(0, drones=1, orders=1)
+    trial.orders = [order("o0", 1500)]
+    trial.run(Fuse(), stop)
+    until_s = trial.simulation.now_s + 30
+    trial.run(Fuse(), lambda station: station.desk.now_s > until_s)
+    vehicle = trial.simulation.station.desk.units["d1"].vehicle
+    assert vehicle.route and vehicle.held == (whose == "operator")
+
+
+def test_a_return_that_had_not_reached_the_drone_is_sent_again_after_a_restart():
+    def recall_unheard(station):
+        if aloft_for(trial, 30)(station):
+            if station.desk.units["d1"].heard(station.desk.now_s):
+                trial.simulation.copters["d1"].silence_s = 3
+            else:
+                told.append(station.command(Command.RETURN, "d1"))
+        return len(told) == 2
+
+    trial, told = Trial(0, drones=1, orders=1), []
+    trial.orders = [order("o0", 1500)]
+    trial.run(Fuse(), recall_unheard)
+    trial.run(Fuse(), lambda station: not station.desk.store.flying)
+    assert "without delivering o0" in texts(trial) and "o0 unloaded" in texts(trial)
 
 
 def test_no_parcel_is_loaded_before_its_flight_is_on_record():

@@ -1,6 +1,7 @@
 """The supervisor's answers to aircraft that are heard on ADS-B."""
 
 from firmware_bridge.adsb import Aircraft
+from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Trigger
 from fleet.sim.upsets import Upset
 from tests.town import PROJECTION, order, town
@@ -42,4 +43,22 @@ def test_an_aircraft_that_comes_close_is_not_taken_for_a_drones_transponder(fly)
     report(day, (day.xy[0], 300), (0, 0))
     for _ in range(10):
         report(day, (day.xy[0], day.xy[1] + 20), day.copter.velocity)
+    assert day.desk.traffic
+
+
+def test_a_helicopter_that_comes_to_hover_over_a_parked_drone_is_not_its_transponder(fly):
+    day = fly(town(2))
+    for y_m in range(-450, -50, 20):
+        report(day, (0, y_m), (0, 20))
+    for _ in range(35):
+        report(day, (0, -50), (0, 0))
+    assert day.desk.traffic
+
+
+def test_an_aircraft_that_leaves_from_beside_a_silent_drone_is_seen(fly):
+    day = fly(town(2))
+    report(day, (0, -70), (0, 0))
+    day.simulation.inject(Fault.LINK, "d2")
+    for y_m in range(-70, -370, -20):
+        report(day, (0, y_m), (0, -20))
     assert day.desk.traffic

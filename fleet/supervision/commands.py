@@ -1,0 +1,71 @@
+"""The operator's commands to a drone in the air, and how long each stands."""
+
+import math
+from dataclasses import replace
+
+from fleet.decisions import Answer, Command, Trigger
+from fleet.supervision import answering
+from fleet.supervision.concern import Concern
+from fleet.supervision.watch import CHARGE_NOISE, Watch
+from fleet.view import Severity
+from planner.diversion import Aim, least_charge
+
+HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
+SAME_GROUND_M = 250.0  # beyond this, it is no longer over the ground that the operator chose
+
+_ORDERED = {Command.RESUME: Aim.DELIVER, Command.RETURN: Aim.RETURN, Command.LAND: Aim.LAND}
+
+
+def refusal(watch: Watch, command: Command) -> str:
+    if command is Command.RESUME and not (watch.unit.vehicle.held or watch.hold_wanted):
+        return "it is not holding"
+    why = answering.hindrance(watch, pressing=True)
+    # A return is as good a minute later. Nothing else should wait for a link to come back.
+    waits = why in answering.BRIEF or (why == answering.UNHEARD and command is Command.RETURN)
+    return "" if waits else why
+
+
+def take(watch: Watch, command: Command) -> None:
+    holding = watch.told_to_hold and watch.unit.vehicle.held
+    watch.hold_wanted = command is Command.HOLD and not holding
+    watch.concerns.pop(Trigger.OPERATOR, None)
+    watch.retry_s, watch.told_at = watch.desk.now_s, watch.progress.position
+    watch.answered = [each for each in watch.answered if each.trigger is not Trigger.OPERATOR]
+    if command is not Command.HOLD:
+        cause = f"the operator said to {command.value}"
+        watch.raise_(Concern(Trigger.OPERATOR, cause, aim=_ORDERED[command], pressing=True))
+
+
+def hold(watch: Watch) -> None:
+    """A zone or a closed pad that lies ahead is no reason to end it. One that it is in will be."""
+    told = Concern(Trigger.OPERATOR, "the operator said to hold")
+    watch.record([told], Answer.HOLD, "holds", Severity.INFO)
+    watch.hold_wanted, watch.told_to_hold = False, True
+    watch.concerns = {trigger: _eased(each) for trigger, each in watch.concerns.items()}
+    watch.answered = [_eased(each) for each in watch.answered]
+    watch.reconsider()
+    watch.unit.vehicle.hold()
+
+
+def outlasts_hold(watch: Watch) -> Concern | None:
+    """A hold goes on while the drone could still give up its drops and land with charge."""
+    way = answering.weigh(watch, [], most_drops=0).way
+    if way.charge > least_charge(watch.desk.operation.rules, watch.aim, 0) + HOLD_MARGIN:
+        return None
+    return Concern(Trigger.BATTERY, "it has no charge left to hold on", {}, Aim.RECHARGE, True)
+
+
+def let_landing_lapse(watch: Watch) -> None:
+    """If a silence or a pilot came first, it does not land on ground that nobody has seen."""
+    told = watch.concerns.get(Trigger.OPERATOR)
+    if not (told and told.aim is Aim.LAND and watch.told_at is not None):
+        return
+    if (away_m := math.dist(watch.told_at[:2], watch.progress.position[:2])) > SAME_GROUND_M:
+        del watch.concerns[Trigger.OPERATOR]
+        cause = f"it was {away_m:.0f} m from where it was told to land before it could"
+        watch.raise_(Concern(Trigger.FAILSAFE, cause, {"away_m": away_m}, Aim.SHELTER, True))
+
+
+def _eased(concern: Concern) -> Concern:
+    ahead = concern.trigger in (Trigger.ZONE, Trigger.PAD)
+    return replace(concern, pressing=False, urgent=False) if ahead else concern

@@ -1,0 +1,57 @@
+"""Operators, pilots and crews who step in while Roost is in the middle of something."""
+
+from firmware_bridge.sim.faults import Fault
+from fleet.decisions import Answer, Command
+from maps.zones import Zones
+from planner.operation import Pad
+from tests.fleet.supervised_day import HOME
+from tests.town import PROJECTION, order, town, zone
+
+
+def test_a_drone_whose_landing_a_pilot_breaks_off_is_brought_to_a_pad(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.station.command(Command.LAND, "d1")
+    day.run(8)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(3)
+    assert HOME in day.unit.pads
+    assert day.land()["delivered"] == 0 and day.unit.pad == HOME
+
+
+def test_a_landing_that_a_silence_put_off_is_not_made_further_on(fly):
+    day = fly(town(), [order("a", 2500)])
+    day.until(lambda: day.xy[0] > 300)
+    day.simulation.inject(Fault.LINK, "d1")
+    day.station.command(Command.LAND, "d1")
+    assert day.land()["delivered"] == 0 and day.unit.pad == HOME
+
+
+def test_a_later_command_takes_back_a_landing_that_has_not_begun(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.station.command(Command.LAND, "d1")
+    day.station.command(Command.RETURN, "d1")
+    day.land()
+    assert day.unit.pad == HOME
+
+
+def test_a_zone_ahead_does_not_end_the_operators_hold(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.change(zones=Zones([zone("fire", 900, -100, 1100, 100)]))
+    day.run(2)
+    day.station.command(Command.HOLD, "d1")
+    day.run(40)
+    assert day.unit.vehicle.held and {answer for _, answer in day.answers} == {Answer.HOLD}
+    day.station.command(Command.RESUME, "d1")
+    assert day.land()["delivered"] == 1
+
+
+def test_no_drone_lands_on_one_that_was_carried_to_its_pad(fly):
+    day = fly(town(2), [order("a", 600)])
+    day.until(lambda: day.xy[0] > 300)
+    parked = day.simulation.copters["d2"]
+    parked.lat, parked.lon = map(float, PROJECTION.to_lat_lon((0, 0)))
+    day.land()
+    assert day.unit.pad == Pad("depot", 1)

@@ -101,8 +101,9 @@ class Drop:
             self._lowest_m = min(self._lowest_m, height_m)
 
     def break_off(self) -> None:
-        """It is held, so a climb from here is no sign that it has been down."""
+        """It is held, so a climb from here is no sign that it has been down, nor a weighing."""
         self._lowest_m = math.inf
+        self._scales.tare()
 
     def outcome(self, final: bool) -> Outcome | None:
         """None while more evidence may come, which it cannot once this is `final`."""

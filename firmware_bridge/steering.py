@@ -143,6 +143,8 @@ class Steering:
             raise RequestError("the vehicle is not flying its mission")
 
     def _check_piloted(self) -> None:
+        if self._flight.ours:
+            raise RequestError("superseded by the pilot's handing it back")
         if not (self._flight.piloted and self._status.armed):
             raise RequestError("no pilot has the vehicle")
 

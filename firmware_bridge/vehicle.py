@@ -117,6 +117,11 @@ class Vehicle:
         return self._flight is not None and self._flight.piloted
 
     @property
+    def releasing(self) -> bool:
+        """It has been down at a drop, and what came of that is not yet reported."""
+        return self._flight is not None and self._flight.releasing
+
+    @property
     def in_land_mode(self) -> bool:
         flight = self._flight
         return flight is not None and flight.mode == flight.mission.firmware.land_mode

@@ -83,7 +83,7 @@ def weigh(
         escapes=_escapes(watch, rest),
         uploads_fail=watch.failures > 0,
         may_upload=may_upload,
-        stray=watch.stray,
+        stray=watch.stray or _has_left_its_drop(watch),
         lead_s=_lead_s(watch),
         energy_bias=watch.energy_bias,
         wind_error_ms=watch.anemometer.error_ms,
@@ -116,6 +116,11 @@ def act(watch: Watch, concerns: Sequence[Concern], diversion: Diversion) -> None
     else:
         send = vehicle.stage if vehicle.piloted else vehicle.divert
         send(route_of(way.flight, desk.operation.world.projection))
+
+
+def _has_left_its_drop(watch: Watch) -> bool:
+    """Resumed from higher up, the autopilot would give up its descent short of the ground."""
+    return watch.unit.heading_for in watch.flight.track.drops and watch.progress.is_beside
 
 
 def _lead_s(watch: Watch) -> float:

@@ -29,7 +29,9 @@ def prepare(watch: Watch) -> None:
         return
     watch.staged_s, concerns = watch.desk.now_s, list(watch.concerns.values())
     diversion = answering.weigh(watch, concerns)
-    if diversion.way.answer is not Answer.LAND:  # which is the pilot's to decide
+    # Landing is the pilot's to decide, and until a release is judged, the next parcel is unknown.
+    unsure = watch.unit.vehicle.releasing and diversion.way.flight.track.drops
+    if diversion.way.answer is not Answer.LAND and not unsure:
         watch.concerns = {}
         answering.act(watch, concerns, diversion)
 

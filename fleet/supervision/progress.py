@@ -11,7 +11,6 @@ from planner.flight import Flight, Track
 BESIDE_M = 10.0  # nearer than this, it is on its track
 REJOINING_MS = 8.0
 LOOK_AHEAD = 6  # legs, as reports of the next waypoint can be lost
-CLIMBING_MS = 0.3
 FIRST_GUESS_S = 240.0  # how much flying the belief that it keeps time is worth
 
 
@@ -51,14 +50,12 @@ class Progress:
         return max(further_m, 0.0) / REJOINING_MS + abs(float(self.position[2] - on_track[2]))
 
     def locate(
-        self, position: Floats, up_ms: float, heading_for: int, drops_made: int, at_s: float
+        self, position: Floats, released: bool, heading_for: int, drops_made: int, at_s: float
     ) -> tuple[float, float]:
         """Returns the seconds since it was last located, and the seconds gained on the track."""
         track, before_s = self.track, self.elapsed_s
         # A drop is one waypoint to an autopilot, down and up again.
-        if heading_for in track.drops and (
-            up_ms > CLIMBING_MS or drops_made > track.drops.index(heading_for)
-        ):
+        if heading_for in track.drops and (released or drops_made > track.drops.index(heading_for)):
             heading_for += 1
         aside_m, elapsed_s = _nearest(track, position, heading_for)
         if aside_m > BESIDE_M and self._joined:

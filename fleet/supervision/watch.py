@@ -32,6 +32,7 @@ SHORT_S = 3.0
 OFF_TRACK_M, OFF_TRACK_S = 30.0, 5.0
 OVERSHOOT_M = 300.0  # more, until it has joined a new route or come back from a hold
 JOINED_S = 10.0
+CLIMBING_MS = 0.3
 BEHIND_S = 60.0  # each time that it loses this much more, the fleet is replanned
 BIAS_STEP = 0.03  # plans are told of no smaller change
 
@@ -222,7 +223,9 @@ class Watch:
         heading_for = min(unit.heading_for, len(progress.track.points) - 1)
         if not (under_way := telemetry.in_mission and not (unit.vehicle.held or self.landing)):
             progress.leave()
-        stretch_s = progress.locate(position, telemetry.up_ms, heading_for, self.drops_made, at_s)
+        # A pilot or a hold can make it climb from a drop with the parcel still aboard.
+        released = unit.vehicle.releasing and telemetry.up_ms > CLIMBING_MS
+        stretch_s = progress.locate(position, released, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)
         if under_way and not (unit.vehicle.busy or gap):
             progress.time(*stretch_s)

@@ -5,7 +5,7 @@ from fleet.decisions import Answer, Command
 from maps.zones import Zones
 from planner.operation import Pad
 from tests.fleet.supervised_day import HOME
-from tests.town import PROJECTION, order, town, zone
+from tests.town import GROUND_M, PROJECTION, order, town, zone
 
 
 def test_a_drone_whose_landing_a_pilot_breaks_off_is_brought_to_a_pad(fly):
@@ -55,3 +55,33 @@ def test_no_drone_lands_on_one_that_was_carried_to_its_pad(fly):
     parked.lat, parked.lon = map(float, PROJECTION.to_lat_lon((0, 0)))
     day.land()
     assert day.unit.pad == Pad("depot", 1)
+
+
+def test_a_handback_that_cuts_an_upload_short_is_no_failure(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(28)
+    day.simulation.fleet.link.delay_s = 0.5
+    day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
+    day.until(lambda: day.unit.diversion and day.unit.vehicle.piloted)
+    assert day.land()["delivered"] == 1
+    assert not [event for event in day.desk.events if event.kind == "diversion failed"]
+
+
+def climb_out_of_a_drop(fly):
+    """A pilot takes it over the first of two addresses, and climbs away with both parcels."""
+    day = fly(town(), [order("a", 400), order("b", 1200, kg=0.2)])
+    day.until(lambda: day.xy[0] > 399 and day.copter.alt_amsl_m < GROUND_M + 8)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(2)
+    navigator = day.simulation.fleet.link.autopilots[1]._navigator
+    navigator.begin(navigator.reposition((*day.copter.position[:2], GROUND_M + 45)))
+    day.run(2)
+    return day
+
+
+def test_a_pilots_climb_out_of_a_drop_is_not_taken_for_its_delivery(fly):
+    day = climb_out_of_a_drop(fly)
+    day.change(zones=Zones([zone("fire", 700, -100, 900, 100)]))
+    assert day.land()["delivered"] == 2

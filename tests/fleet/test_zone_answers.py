@@ -9,9 +9,10 @@ from maps.zones import Zones
 from tests.town import GROUND_M, NOON, order, town, zone
 
 
-def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly):
+@pytest.mark.parametrize("agl_m", [15, 8])
+def test_a_zone_over_a_drop_under_way_is_left_by_climbing_in_place(fly, agl_m):
     day = fly(town(), [order("a", 700)])
-    day.until(lambda: day.xy[0] > 699 and day.copter.alt_amsl_m < GROUND_M + 15)
+    day.until(lambda: day.xy[0] > 699 and day.copter.alt_amsl_m < GROUND_M + agl_m)
     day.change(zones=Zones([zone("fire", 600, -100, 800, 100)]))
     while day.copter.alt_amsl_m < GROUND_M + 30:
         assert day.xy == pytest.approx((700, 0), abs=1)

@@ -4,6 +4,7 @@ Compiling takes some 200 MB that is never given back, and holds the interpreter'
 child only fills numba's cache: if it fails, each function is compiled here when it is called.
 """
 
+import gc
 import hashlib
 import platform
 import subprocess
@@ -70,4 +71,5 @@ def _compile() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as `roost` has it
     _compile()

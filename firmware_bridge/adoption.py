@@ -43,9 +43,9 @@ def adopt(
     if (section := mission.locate(progress.seq, progress.total)) is None:
         raise RequestError("the vehicle is not on a route that ends in a landing")
     flight = Flight(dialogue.target[0], mission, emit, dialogue.now_s)
-    flight.join(section, progress.seq)
-    if status.mode == firmware.hold_mode:  # Only a station selects it.
+    if held := status.mode == firmware.hold_mode:  # Only a station selects it.
         flight.ordered_modes.add(firmware.hold_mode)
+    flight.join(section, progress.seq, held)
     return flight
 
 

@@ -83,6 +83,7 @@ class Drop:
         self.index = index
         self.released_s: float | None = None
         self.found_no_ground = False
+        self.unseen = False  # It may have been down and up again while nothing was heard.
         self._waypoint, self._scales = waypoint, scales
         self.before, self.share = scales.tare(), waypoint.parcel_share
         self._seen_there = False
@@ -91,7 +92,8 @@ class Drop:
     @property
     def attempted(self) -> bool:
         """Whether it has been low enough that a release may have gone unheard."""
-        return self.released_s is not None or self._turned or self._lowest_m < _TOUCHING_M
+        been_down = self.unseen or self._turned or self._lowest_m < _TOUCHING_M
+        return self.released_s is not None or been_down
 
     def move(self, lat: float, lon: float, alt_amsl_m: float) -> None:
         if self._waypoint.metres_from(lat, lon) < _AT_ADDRESS_M:

@@ -25,6 +25,7 @@ _RELEASE_WINDOW_S = 4.0
 _SILENCE_S = 10.0
 
 _PAD_RADIUS_M = 10.0
+_SINKING_MS = 0.3
 
 
 class Flight:
@@ -102,10 +103,13 @@ class Flight:
         else:
             self._scales.recall(weighing)
 
-    def join(self, section: Section, seq: int) -> None:
+    def join(self, section: Section, seq: int, held: bool) -> None:
         """Take up a flight under way. Drops behind it are not ours to report."""
         self.section, self.waypoint = section, section.waypoint_at.get(seq, 0)
         self._settled = self.waypoint
+        self._advance(self.waypoint, self.reported_s)
+        if self._drop:  # Roost holds a vehicle on its way down, and not once it has released.
+            self._drop.unseen = not held
 
     def receive(self, message: Message, now_s: float) -> None:
         match message.get_type():
@@ -116,6 +120,7 @@ class Flight:
                 if self._drop and (self.held or self.piloted) and not self._drop.attempted:
                     self._drop.break_off()
                 elif self._drop:
+                    self._drop.unseen &= not (self.ours and message.vz / 100 > _SINKING_MS)
                     alt_amsl_m = message.alt / 1000 - self.mission.offset_m
                     self._drop.move(message.lat / 1e7, message.lon / 1e7, alt_amsl_m)
             case "SYS_STATUS" if self.mission.weighs:
@@ -160,10 +165,13 @@ class Flight:
         if self._is_stale(section, waypoint, now_s):
             return
         self._enter(section, now_s)
+        unheard = now_s - self.reported_s >= _SILENCE_S
         self.strayed, self.reported_s = False, now_s
         if section.delivers and self.mode == self.mission.firmware.mission_mode:
             self.returning = False  # No return path has drops: it was a pilot who ended the hold.
         self._advance(waypoint, now_s)
+        if self._drop and unheard and not self.held:
+            self._drop.unseen = True
         if self._drop and any(
             section.items[earlier].releases for earlier in section.seqs(waypoint) if earlier < seq
         ):

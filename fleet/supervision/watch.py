@@ -224,7 +224,8 @@ class Watch:
         if not (under_way := telemetry.in_mission and not (unit.vehicle.held or self.landing)):
             progress.leave()
         # A pilot or a hold can make it climb from a drop with the parcel still aboard.
-        released = unit.vehicle.releasing and telemetry.up_ms > CLIMBING_MS
+        been_down = unit.vehicle.releasing or (under_way and not progress.is_beside)
+        released = been_down and telemetry.up_ms > CLIMBING_MS
         stretch_s = progress.locate(position, released, heading_for, self.drops_made, at_s)
         self._unread_wh += progress.predicted_wh(*stretch_s)
         if under_way and not (unit.vehicle.busy or gap):

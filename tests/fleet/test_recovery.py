@@ -216,3 +216,13 @@ def test_a_drop_after_a_restart_is_still_weighed(jammed, in_descent):
     desk = trial.simulation.station.desk
     assert desk.ledger["o0"].state is (OrderState.DOUBTFUL if jammed else OrderState.DELIVERED)
     assert ("by its weight" in texts(trial)) == jammed and not desk.units["d1"].unweighed
+
+
+def test_a_parcel_that_left_just_before_a_pilot_and_a_restart_is_not_taken_to_be_aboard():
+    trial = Trial(0, drones=1, orders=1)
+    copter = trial.simulation.copters["d1"]
+    trial.run(Fuse(), lambda _: copter.airborne and not copter.parcels)
+    trial.simulation.inject(Fault.PILOT, "d1")
+    trial.simulation.inject(Fault.SENSOR, "d1")  # so that it is given another route
+    trial.run(Fuse(), lambda station: not station.desk.store.flying)
+    assert trial.simulation.station.desk.ledger["o0"].state is OrderState.DELIVERED

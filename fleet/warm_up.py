@@ -12,13 +12,31 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 
 import numba
 
+from maps.compiler import compiling
 from planner.search import head_start
 
 _ROOT = Path(__file__).parents[1]
-_children: list[subprocess.Popen[bytes]] = []
+
+
+class _Child:
+    """It prints a line as each function begins, so it also ends if the station is killed."""
+
+    def __init__(self) -> None:
+        self.process, self.done = head_start.start_quietly(__name__, subprocess.PIPE), 0
+        Thread(target=self._listen, name="compiling", daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for _ in lines:
+                self.done += 1
+
+
+_children: list[_Child] = []
 
 
 @contextmanager
@@ -27,18 +45,22 @@ def compiling_apart() -> Iterator[bool]:
     if (record := _record()) is None or _is_current(record):
         yield False
         return
-    child = head_start.start_quietly(__name__)
-    _children.append(child)
+    _children.append(child := _Child())
     try:
         yield True
     finally:
-        child.terminate()
-        child.wait()
+        child.process.terminate()
+        child.process.wait()
 
 
 def wait() -> None:
     for child in _children:
-        child.wait()
+        child.process.wait()
+
+
+def functions_done() -> int | None:
+    """None unless a child is at work."""
+    return next((child.done for child in _children if child.process.poll() is None), None)
 
 
 def _record() -> Path | None:
@@ -65,7 +87,8 @@ def _compile() -> None:
     from fleet.rehearsal import rehearse  # whose station imports this module
 
     stamp = _stamp()
-    rehearse()
+    with compiling(lambda _: print(flush=True)):
+        rehearse()
     if record := _record():
         record.write_bytes(stamp)
 

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Sequence
 
+from fleet import warm_up
 from fleet.approvals import Grant, Sortie
 from fleet.control.comparison import Outline, Trial, compare
 from fleet.control.notices import Notices
@@ -44,8 +45,9 @@ class Control:
     @property
     def progress(self) -> Progress | None:
         if (done := self.station.replanner.progress) is not None:
-            if self._compiled is not None:
-                return Progress(f"compiling, {self._compiled} done", done)
+            for count in (warm_up.functions_done(), self._compiled):
+                if count is not None:
+                    return Progress(f"compiling, {count} done", done)
             stage = "pricing legs" if not done else "searching" if done < 1 else "scheduling"
             return Progress(stage, done)
         if (trial := self._trial) is None:

@@ -33,10 +33,10 @@ def cache_folder() -> Path | None:
     return Path(stats.cache_path) if stats and stats.cache_path else None
 
 
-def start_quietly(module: str) -> subprocess.Popen[bytes]:
+def start_quietly(module: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
     command, quiet = [sys.executable, "-m", module], subprocess.DEVNULL
     root = Path(__file__).parents[2]
-    return subprocess.Popen(command, cwd=root, stdin=quiet, stdout=quiet, stderr=quiet)
+    return subprocess.Popen(command, cwd=root, stdin=quiet, stdout=stdout, stderr=quiet)
 
 
 def _search_once() -> None:

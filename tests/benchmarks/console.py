@@ -71,7 +71,7 @@ ACTIONS = [  # the rest of the keys, less those that only send a request
         for step in ((key, f"─ {title}"), (ESCAPE, "  "))
     ],
     *[("4", "▸4 Plan"), (DOWN, "▸d"), ("\r", "▸5 Sortie"), ("6", "▸6 Timeline"), ("i", "┌")],
-    *[("7", "▸7 Sites"), ("\t", "═ Zones"), (DOWN, "▸"), ("s", "▲"), ("1", "▸1 Map")],
+    *[("7", "▸7 Sites"), (DOWN, "▸"), ("\t", "═ Zones"), ("s", "▲"), ("1", "▸1 Map")],
 ]
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -11,8 +12,9 @@ def children(tmp_path, monkeypatch):
     """Each runs until it is told to end. The package has one source, and nothing is compiled."""
     started = []
 
-    def start(module):
-        started.append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]))
+    def start(module, stdout):
+        script = "import time; print(); print(flush=True); time.sleep(60)"
+        started.append(subprocess.Popen([sys.executable, "-c", script], stdout=stdout))
         return started[-1]
 
     (tmp_path / "maps").mkdir()
@@ -39,10 +41,13 @@ def test_a_child_compiles_until_it_has_finished_once_and_again_after_an_upgrade(
     assert len(children) == 3
 
 
-def test_the_child_does_not_outlive_the_station(children):
+def test_the_child_tells_its_progress_and_does_not_outlive_the_station(children):
     with warm_up.compiling_apart():
-        assert children[0].poll() is None
+        while (done := warm_up.functions_done()) != 2:
+            assert done is not None
+            time.sleep(0.01)
     assert children[0].poll() is not None
+    assert warm_up.functions_done() is None
 
 
 def test_no_child_starts_where_nothing_can_be_kept(children, monkeypatch):

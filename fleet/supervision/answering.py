@@ -72,7 +72,9 @@ def weigh(
     may_upload: bool = True,
 ) -> Diversion:
     desk, unit, rest = watch.desk, watch.unit, watch.rest()
-    if most_drops is None:
+    if len(rest.aboard) < len(unit.aboard):  # its next drop would get a parcel that is not its own
+        most_drops = 0
+    elif most_drops is None:
         recalled = (n for n, order in enumerate(rest.aboard) if desk.ledger.recalled(order))
         most_drops = 0 if watch.failures >= MOST_FAILURES else next(recalled, None)
     predicament = Predicament(

@@ -126,7 +126,8 @@ class Attendant:
         if unit.vehicle.piloted:
             handback.follow(watch, telemetry)
         adrift = unit.vehicle.held and not (unit.vehicle.busy or watch.told_to_hold)
-        if adrift and not (watch.standby or watch.concerns):
+        reviewed = watch.reviewed_start_s < math.inf  # which may find why it stopped
+        if adrift and reviewed and not (watch.standby or watch.concerns):
             watch.raise_(Concern(Trigger.OFF_TRACK, "it has not left its hold"))
 
 

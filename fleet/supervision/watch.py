@@ -197,7 +197,9 @@ class Watch:
         if not telemetry.on_ground:
             self._aloft_from_s = min(self._aloft_from_s, self.desk.now_s)
         self._check_health(telemetry)
-        if self.aloft and BLIND.isdisjoint(telemetry.faults):
+        # A parked drone seldom says where it is, so its last position can be from long before.
+        placed = telemetry.position_s > self._aloft_from_s - SILENCE_S
+        if placed and BLIND.isdisjoint(telemetry.faults):
             self._locate(telemetry)
             self._check_wind(telemetry)
         if battery_is_fresh:
@@ -282,7 +284,7 @@ class Watch:
             self._priced_for = wind, error_ms
             progress.priced = in_wind(desk.operation, self.flight, error_ms).track
         charge = self.landing_charge
-        at_s = telemetry.position_s if self.aloft else desk.now_s
+        at_s = max(telemetry.position_s, min(self._aloft_from_s, desk.now_s))
         unit.flight = replace(
             self.flight,
             start_s=at_s - progress.elapsed_s + progress.rejoining_s,

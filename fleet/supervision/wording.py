@@ -18,8 +18,8 @@ def action(way: Way, before: Flight, held: bool) -> str:
         Answer.DIVERT: f"diverts to {pad}",
         Answer.LAND: "lands where it is",
     }[way.answer if pad else Answer.LAND]
-    if way.manner:
-        words += f", passing {way.manner}"
     if left:
         words += f" without delivering {left}"
+    if way.manner:
+        words += f", passing {way.manner}"
     return f"{words} (landing with {max(way.charge, 0):.0%})"

@@ -13,7 +13,7 @@ from firmware_bridge.sim.faults import Fault
 from firmware_bridge.telemetry import Status
 from fleet.decisions import Answer, Closure, Command, Trigger
 from fleet.errors import FleetError
-from fleet.supervision.battery import Gauge
+from fleet.supervision.battery import Gauge, Voltmeter
 from fleet.supervision.watch import Watch
 from maps.wind import ConstantWind
 from planner.operation import Pad
@@ -311,3 +311,11 @@ def test_a_drone_that_is_off_its_track_is_brought_down(fly, monkeypatch):
     day.run(10)
     assert day.answers == [(Trigger.OFF_TRACK, Answer.RETURN)]
     assert day.unit.defect == "it is 60 m off its track"
+
+
+def test_a_position_from_before_the_launch_does_not_date_the_flight(fly):
+    day = fly()
+    now_s, telemetry = day.desk.now_s, day.unit.vehicle.telemetry
+    watch = Watch(day.desk, day.unit, Gauge(), Voltmeter())
+    watch.look(replace(telemetry, on_ground=False, position_s=now_s - 20), battery_is_fresh=False)
+    assert day.unit.flight.start_s == pytest.approx(now_s, abs=2)

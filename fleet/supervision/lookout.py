@@ -82,7 +82,7 @@ def meetings(
         own = _places_soon(flight, now_s, _SOON_S)
         about = np.flatnonzero(((lows <= own.max(axis=0)) & (highs >= own.min(axis=0))).all(axis=1))
         within = np.abs(spans[about] - own[:, :, None]) < reach_m[:, None]
-        close = about[within.all(axis=2).any(axis=(1, 2))].tolist()
+        close = about[np.any(within.all(axis=2), axis=(1, 2))].tolist()
         near = [flights[i] for i in close if flights[i].drone.id != watch.unit.id]
         # The allowance for timing must not put a drone back where it has been seen to leave.
         near = [_soon(each, now_s - 1) if each.drone.id in seen else each for each in near]

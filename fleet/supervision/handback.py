@@ -15,6 +15,7 @@ from fleet.supervision.watch import Watch
 from planner.diversion import Aim
 
 RETRY_S = 2.0
+MOST_STAGED = 4  # on a flight. Each lengthens the mission, which must keep room for later routes
 
 
 def follow(watch: Watch, telemetry: Telemetry) -> None:
@@ -24,7 +25,7 @@ def follow(watch: Watch, telemetry: Telemetry) -> None:
 
 
 def prepare(watch: Watch) -> None:
-    due = watch.desk.now_s >= watch.staged_s + RETRY_S
+    due = watch.desk.now_s >= watch.staged_s + RETRY_S and watch.staged < MOST_STAGED
     if not (due and _is_ready(watch)) or standing_by.only_meetings(watch):
         return
     watch.staged_s, concerns = watch.desk.now_s, list(watch.concerns.values())
@@ -32,7 +33,7 @@ def prepare(watch: Watch) -> None:
     # Landing is the pilot's to decide, and until a release is judged, the next parcel is unknown.
     unsure = watch.unit.vehicle.releasing and diversion.way.flight.track.drops
     if diversion.way.answer is not Answer.LAND and not unsure:
-        watch.concerns = {}
+        watch.concerns, watch.staged = {}, watch.staged + 1
         answering.act(watch, concerns, diversion)
 
 

@@ -68,6 +68,7 @@ class Watch:
         self.standby: Standby | None = None
         # Since it last changed route: ways put off for a refuge, and requests that failed.
         self.put_off = self.failures = 0
+        self.staged = 0  # answers given under a pilot
         self.retry_s = self.asked_s = self.staged_s = -math.inf
         self.unpowered: Pad | None = None  # where a dead charger has been weighed already
         self._recalled = ""  # the first order aboard that must not be dropped

@@ -2,6 +2,7 @@
 
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Command
+from fleet.supervision.handback import MOST_STAGED
 from maps.zones import Zones
 from planner.operation import Pad
 from tests.fleet.supervised_day import HOME
@@ -69,19 +70,31 @@ def test_a_handback_that_cuts_an_upload_short_is_no_failure(fly):
     assert not [event for event in day.desk.events if event.kind == "diversion failed"]
 
 
-def climb_out_of_a_drop(fly):
-    """A pilot takes it over the first of two addresses, and climbs away with both parcels."""
+def steer(day, *place):
+    """As d1's pilot."""
+    navigator = day.simulation.fleet.link.autopilots[1]._navigator
+    navigator.begin(navigator.reposition(place))
+
+
+def test_a_pilots_climb_out_of_a_drop_is_not_taken_for_its_delivery(fly):
     day = fly(town(), [order("a", 400), order("b", 1200, kg=0.2)])
     day.until(lambda: day.xy[0] > 399 and day.copter.alt_amsl_m < GROUND_M + 8)
     day.simulation.inject(Fault.PILOT, "d1")
     day.run(2)
-    navigator = day.simulation.fleet.link.autopilots[1]._navigator
-    navigator.begin(navigator.reposition((*day.copter.position[:2], GROUND_M + 45)))
+    steer(day, *day.copter.position[:2], GROUND_M + 45)
     day.run(2)
-    return day
-
-
-def test_a_pilots_climb_out_of_a_drop_is_not_taken_for_its_delivery(fly):
-    day = climb_out_of_a_drop(fly)
     day.change(zones=Zones([zone("fire", 700, -100, 900, 100)]))
     assert day.land()["delivered"] == 2
+
+
+def test_a_pilot_who_keeps_stopping_in_a_zone_does_not_fill_the_mission(fly, monkeypatch):
+    monkeypatch.setattr("firmware_bridge.sim.autopilot.PILOT_S", 200)
+    day = fly()
+    day.until(lambda: day.xy[0] > 500)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(5)
+    day.change(zones=Zones([zone("fire", 300, -300, 900, 300)]))
+    for north_m in (60, -60) * 4:
+        steer(day, 600, north_m, day.copter.alt_amsl_m)
+        day.run(22)
+    assert sum("once its pilot" in event.text for event in day.desk.events) == MOST_STAGED

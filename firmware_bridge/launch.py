@@ -13,6 +13,7 @@ from firmware_bridge.errors import RequestError
 from firmware_bridge.telemetry import Status
 
 _START_ATTEMPTS = 8
+_CLEARANCE_POLL_S = 2.0
 _CUSTOM_MODE = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
 
 
@@ -21,7 +22,9 @@ def select_mode(dialogue: Dialogue, firmware: Firmware, mode: int) -> None:
     dialogue.tell(mavlink.MAV_CMD_DO_SET_MODE, _CUSTOM_MODE, *firmware.mode_params(mode))
 
 
-def launch(dialogue: Dialogue, status: Status, check_parked: Callable[[], None]) -> Exchange[None]:
+def launch(
+    dialogue: Dialogue, status: Status, check_parked: Callable[[], None], clear: Callable[[], bool]
+) -> Exchange[None]:
     firmware = identify(status.autopilot)
 
     def check_untouched() -> None:
@@ -29,6 +32,7 @@ def launch(dialogue: Dialogue, status: Status, check_parked: Callable[[], None])
             raise RequestError("a pilot or a second aircraft interrupted the launch")
 
     yield from guarded(_make_ready(dialogue, status, firmware), check_parked)
+    yield from guarded(_wait_until(dialogue, clear), check_parked)
     accepted = False
     try:
         arming = dialogue.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
@@ -54,6 +58,11 @@ def _make_ready(dialogue: Dialogue, status: Status, firmware: Firmware) -> Excha
     # Seeing that mode first makes any later AUTO proof of this start, not of the last flight.
     if not (yield from dialogue.until(lambda: status.mode == mode, PATIENCE_S)):
         raise RequestError(f"the vehicle did not change to {firmware.mode_name(mode)}")
+
+
+def _wait_until(dialogue: Dialogue, clear: Callable[[], bool]) -> Exchange[None]:
+    while not clear():
+        yield from dialogue.until(lambda: False, _CLEARANCE_POLL_S)
 
 
 def _is_fresh(dialogue: Dialogue, status: Status) -> bool:

@@ -149,9 +149,12 @@ class Vehicle:
         plan = plan if isinstance(plan, FlightPlan) else FlightPlan(tuple(plan))
         self._prepare(Request.LOAD, self._load(plan))
 
-    def launch(self) -> None:
-        """Fly the loaded plan, once. Ends in `Launched`, or in `Failed` and disarmed."""
-        self._begin(Request.LAUNCH, self._launch())
+    def launch(self, clear: Callable[[], bool] = lambda: True) -> None:
+        """Fly the loaded plan, once. Ends in `Launched`, or in `Failed` and disarmed.
+
+        It arms only once `clear` says so, which may raise `RequestError` to call it off.
+        """
+        self._begin(Request.LAUNCH, self._launch(clear))
 
     def adopt(self) -> None:
         """Read back the mission of a vehicle found in flight, and follow it. Ends in `Adopted`."""
@@ -276,7 +279,7 @@ class Vehicle:
         self._loaded = yield from self._preparation.load(plan, self.needs)
         self._emit(Loaded(self.sysid))
 
-    def _launch(self) -> Exchange[None]:
+    def _launch(self, clear: Callable[[], bool]) -> Exchange[None]:
         self._check_parked()
         mission, asked_s = self._loaded, self._dialogue.now_s
         if mission is None:
@@ -284,9 +287,9 @@ class Vehicle:
         yield from guarded(self._preparation.clear_for_launch(mission), self._check_parked)
         self._warning = ""
         try:
-            yield from launch(self._dialogue, self._status, self._check_parked)
+            yield from launch(self._dialogue, self._status, self._check_parked, clear)
         except RequestError as error:
-            raise RequestError(f"{error}: {self._warning or 'no reason given'}") from error
+            raise RequestError(": ".join(filter(None, [str(error), self._warning]))) from error
         self._take_up(Flight(self.sysid, mission, self._emit, asked_s))
         self._emit(Launched(self.sysid))
 

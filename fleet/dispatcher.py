@@ -9,11 +9,13 @@ aircraft has been handled or has restarted.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 from firmware_bridge.events import Failed, Request
 from firmware_bridge.route import FlightPlan
 from fleet.desk import Crew, Desk
 from fleet.flight_plan import provisioned, route_of
+from fleet.last_look import LastLook
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
 from planner.airways import SLIP_S
@@ -52,6 +54,7 @@ class Dispatcher:
         self._countdowns: dict[Unit, _Countdown] = {}
         self._failures = dict.fromkeys(desk.units.values(), 0)
         self._first = self._steps = 0
+        self.last_look = LastLook(desk)
 
     def tick(self) -> None:
         """What does not fit in one tick comes first in the next."""
@@ -90,7 +93,8 @@ class Dispatcher:
             desk.store.end_flight(unit.id, "aborted", desk.now_s, unit.battery_wh)
             self.unload(unit)
             desk.replan(text)
-        self._failures[unit] += unit.heard(desk.now_s)
+        called_off = self.last_look.end(unit)
+        self._failures[unit] += unit.heard(desk.now_s) and not called_off
         if self._failures[unit] == MOST_FAILURES:
             self._failures[unit] = 0
             desk.ground(unit, f"failed to launch {MOST_FAILURES} times")
@@ -196,7 +200,8 @@ class Dispatcher:
             # Only now, or a station that died here would give parcels that are aboard to another.
             if desk.is_hub(flight.origin) and not desk.terms.manual:
                 self._crew.load(unit.drone, flight.aboard)
-            unit.vehicle.launch()
+            self.last_look.expect(unit)
+            unit.vehicle.launch(partial(self.last_look.clears, unit))
         else:
             self.failed(unit, Failed(unit.drone.sysid, Request.LAUNCH, "it cannot be recorded"))
 

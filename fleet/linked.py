@@ -33,6 +33,7 @@ from planner.planning import usual_seconds
 from planner.search.budget import Budget
 
 TICK_S = 0.1  # at the longest
+LONGEST_ROUND_S = 0.15  # so that answering a whole fleet holds up no heartbeat
 GATHER_S = 0.005  # at the shortest, so that a busy link leaves clients room
 STEP_S = 5.0  # a smaller disagreement with the computer's clock is let be
 SAME_PLACE_DEG = 1.0
@@ -125,6 +126,7 @@ class LinkedStation(LiveStation):
         parts = site.operation, site.orders, self._links, PeopleAtThePads(), store
         terms = replace(site.terms, manual=self._manual)
         station = Station(*parts, self._now_s, budget, 0, bool(self._simulation), terms)
+        station.supervisor.longest_round_s = LONGEST_ROUND_S
         station.desk.replan("the station started")
         return station
 

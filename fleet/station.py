@@ -154,6 +154,7 @@ class Station:
             self.desk.log("approval", "Launches approved")
 
     def hold(self) -> None:
+        self._dispatcher.last_look.stop_all()
         if self.launching:
             self.desk.approvals.withdraw()
             self.desk.log("approval", "Launches held; flights in the air go on")

@@ -55,6 +55,7 @@ class Supervisor:
         self._began_s = 0.0
         self._asked = False  # this round answers the operator or a new world, not telemetry
         self.stopwatch = time.perf_counter
+        self.longest_round_s = math.inf  # of answering: nothing is sent or heard meanwhile
         # From the tick that brought an event to the validated answer, queueing included.
         self.diversion_ms: deque[float] = deque(maxlen=MOST_TIMINGS)  # of telemetry
         self.review_ms: deque[float] = deque(maxlen=MOST_TIMINGS)  # of the operator or the world
@@ -215,14 +216,16 @@ class Supervisor:
                 watch.raise_(concern)
 
     def _answer_all(self) -> None:
-        now_s = self._desk.now_s
+        now_s, began_s = self._desk.now_s, self.stopwatch()
         waiting = [watch for watch in self._watches() if watch.concerns or watch.hold_wanted]
-        for watch in sorted(waiting, key=lambda each: each.aim, reverse=True):
+        for watch in sorted(waiting, key=_precedence):
             if now_s >= watch.retry_s:
                 watch.retry_s = now_s + RETRY_S  # which stands if it fails
                 with self.guard(watch.unit):
                     self._answer(watch)
                     watch.retry_s = now_s
+                if self.stopwatch() - began_s > self.longest_round_s:
+                    return
 
     def _answer(self, watch: Watch) -> None:
         commands.let_landing_lapse(watch)
@@ -297,3 +300,8 @@ class Supervisor:
                 yielding.add(watch.unit.id)
                 watch.borne[meeting.rule, meeting.other] = meeting.gap
                 watch.raise_(lookout.concern_over(meeting, meeting.other in desk.units, desk.now_s))
+
+
+def _precedence(watch: Watch) -> tuple[bool, int, float]:
+    """What cannot wait, then the gravest, then whichever was looked at longest ago."""
+    return not any(each.urgent for each in watch.concerns.values()), -watch.aim, watch.retry_s

@@ -288,6 +288,18 @@ def test_a_drone_that_an_upload_has_slowed_is_not_run_into_from_behind(fly):
     assert day.land()["delivered"] == 1 and copters[second].releases
 
 
+def test_a_round_that_runs_long_leaves_the_other_drones_for_the_next(fly):
+    day = in_line(fly)
+    day.run(40)
+    day.station.supervisor.longest_round_s = 0.0
+    day.station.supervisor._scanned_s = day.desk.now_s
+    day.station.command(Command.RETURN)
+    day.station.tick(day.desk.now_s)
+    assert len(day.answers) == 1
+    day.run(2)
+    assert [answer for _, answer in day.answers] == [Answer.RETURN] * 2
+
+
 def test_an_error_in_watching_one_drone_leaves_the_other_supervised(fly, monkeypatch):
     def look(watch, *readings, **more):
         return 1 / 0 if watch.unit.id == "d1" else real(watch, *readings, **more)

@@ -1,0 +1,62 @@
+"""The last look before a drone arms.
+
+A launch is cleared when it is asked for, but on a poor radio the drone is ready to arm only many
+seconds later. By then another may be passing overhead, or the operator may have stopped launches.
+Of two that wait to arm, the first to be ready goes, and the other looks out for it.
+"""
+
+from dataclasses import replace
+
+from firmware_bridge.errors import RequestError
+from fleet.desk import Desk
+from fleet.unit import Unit
+from planner.validator import Rule, encounters, validate
+
+PATIENCE_S = 15.0  # no longer, as people take a drone that stands still to be staying
+STARTING_S = 4.0  # that arming and starting may yet take
+
+_PASSING = (Rule.SEPARATION, Rule.KEEP_OUT, Rule.ZONE)
+
+
+class LastLook:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._waiting: dict[str, float | None] = {}  # by drone: since when it has been held back
+        self._stopped: set[str] = set()
+
+    def expect(self, unit: Unit) -> None:
+        self._waiting[unit.id] = None
+
+    def stop_all(self) -> None:
+        self._stopped |= self._waiting.keys()
+
+    def end(self, unit: Unit) -> bool:
+        """Its launch is over. Returns whether it was called off, through no fault of its own."""
+        self._waiting.pop(unit.id, None)
+        stopped, self._stopped = unit.id in self._stopped, self._stopped - {unit.id}
+        return stopped
+
+    def clears(self, unit: Unit) -> bool:
+        """Whether it may arm now. Raises to call its launch off."""
+        if unit.id in self._stopped:
+            raise RequestError("launches were stopped before it armed")
+        if not (why := self._objection(unit)):
+            del self._waiting[unit.id]
+            return True
+        now_s = self._desk.now_s
+        since_s = self._waiting[unit.id] = self._waiting[unit.id] or now_s
+        if now_s - since_s >= PATIENCE_S:
+            self._stopped.add(unit.id)
+            raise RequestError(why)
+        return False
+
+    def _objection(self, unit: Unit) -> str:
+        desk, flight = self._desk, unit.flight
+        assert flight
+        situation = desk.situation(desk.now_s)
+        going = [each for each in situation.airborne if each.drone.id not in self._waiting]
+        situation = replace(situation, airborne=going)
+        now, soon = (replace(flight, start_s=desk.now_s + late_s) for late_s in (0, STARTING_S))
+        breaches = validate(desk.operation, situation, [now])
+        breaches += encounters(desk.operation.rules, situation, [soon])
+        return next((f"it {each.detail}" for each in breaches if each.rule in _PASSING), "")

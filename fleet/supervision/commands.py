@@ -60,9 +60,11 @@ def let_landing_lapse(watch: Watch) -> None:
     told = watch.concerns.get(Trigger.OPERATOR)
     if not (told and told.aim is Aim.LAND and watch.told_at is not None):
         return
-    if (away_m := math.dist(watch.told_at[:2], watch.progress.position[:2])) > SAME_GROUND_M:
+    away_m, taken = math.dist(watch.told_at[:2], watch.progress.position[:2]), watch.unit.failsafe
+    if taken or away_m > SAME_GROUND_M:
         del watch.concerns[Trigger.OPERATOR]
-        cause = f"it was {away_m:.0f} m from where it was told to land before it could"
+        how = "was taken over" if taken else f"had flown {away_m:.0f} m on"
+        cause = f"it {how} before it could land as it was told"
         watch.raise_(Concern(Trigger.FAILSAFE, cause, {"away_m": away_m}, Aim.SHELTER, True))
 
 

@@ -1,5 +1,7 @@
 """Operators, pilots and crews who step in while Roost is in the middle of something."""
 
+import pytest
+
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Command
 from fleet.supervision.handback import MOST_STAGED
@@ -9,11 +11,12 @@ from tests.fleet.supervised_day import HOME
 from tests.town import GROUND_M, PROJECTION, order, town, zone
 
 
-def test_a_drone_whose_landing_a_pilot_breaks_off_is_brought_to_a_pad(fly):
+@pytest.mark.parametrize("landing_s", [0, 8])
+def test_a_drone_whose_landing_a_pilot_breaks_off_is_brought_to_a_pad(fly, landing_s):
     day = fly()
     day.until(lambda: day.xy[0] > 300)
     day.station.command(Command.LAND, "d1")
-    day.run(8)
+    day.run(landing_s)
     day.simulation.inject(Fault.PILOT, "d1")
     day.run(3)
     assert HOME in day.unit.pads

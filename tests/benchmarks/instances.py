@@ -92,7 +92,7 @@ def _schneider(name, text):
 
 
 def _cheng(name, text):
-    """The files hold no aircraft, so this one is ours: see docs/performance.md."""
+    """The files hold no aircraft, so this one is ours: see docs/reference/benchmarks.md."""
     table = np.array(_number_rows(text), float)[:-1]
     furthest = np.linalg.norm(table[:, 1:3] - table[0, 1:3], axis=1).max()
     return Instance(

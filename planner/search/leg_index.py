@@ -22,6 +22,11 @@ class LegIndex(NamedTuple):
     legs: NDArray[np.int32]
 
     @classmethod
+    def complete(cls, nodes: int) -> "LegIndex":
+        """Every pair has a leg, numbered row by row, so nothing need be looked up."""
+        return cls(np.zeros((nodes, 0), np.int32), np.zeros(0, np.int32))
+
+    @classmethod
     def of_pairs(cls, nodes: int, here: Ints, there: Ints, legs: ArrayLike) -> "LegIndex":
         """Every other pair has leg 0."""
         used = np.zeros((nodes, math.ceil(nodes / _PAGE)), bool)
@@ -52,4 +57,6 @@ class LegIndex(NamedTuple):
 @inline
 def leg_between(index: LegIndex, here: int | Ints, there: int | Ints) -> Any:
     """The leg's number. Python may give arrays of nodes that broadcast, and gets an array."""
+    if not len(index.legs):
+        return here * len(index.pages) + there
     return index.legs[index.pages[here, there >> _SHIFT] + (there & (_PAGE - 1))]

@@ -101,7 +101,7 @@ def formulate(instance: Instance, nodes: Ints) -> Problem:
         sites,
         records,
         _fleet(instance),
-        LegIndex.of_table(np.arange(count * count).reshape(count, count)),
+        LegIndex.complete(count),
         _legs(instance, distances, unit * instance.service[nodes]),
         np.array([0.0, BOUNDLESS]),
         _neighbours(instance.xy[nodes], sites),

@@ -18,3 +18,7 @@ def test_the_index_of_a_large_day_is_a_fraction_of_its_table():
     here = np.repeat(np.arange(3000), 10)
     index = LegIndex.of_pairs(3000, here, np.random.default_rng(0).permutation(here), 1)
     assert index.pages.nbytes + index.legs.nbytes < 4 * 3000**2 / 8
+
+
+def test_a_complete_index_numbers_the_pairs_row_by_row():
+    assert LegIndex.complete(3).table([2, 0]).tolist() == [[8, 6], [2, 0]]

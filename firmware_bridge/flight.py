@@ -75,6 +75,11 @@ class Flight:
         return self.ours and self.mode == self.mission.firmware.hold_mode
 
     @property
+    def landing(self) -> bool:
+        """Where it is, and not at the end of its route."""
+        return self.mode == self.mission.firmware.land_mode
+
+    @property
     def escapes(self) -> tuple[Escape, ...]:
         return self.mission.escapes if self.section is self.mission.sections[0] else ()
 
@@ -117,7 +122,8 @@ class Flight:
                 self._report(message.seq, message.total, now_s)
             case "GLOBAL_POSITION_INT":
                 self._scales.move(message)
-                if self._drop and (self.held or self.piloted) and not self._drop.attempted:
+                steered = self.held or self.piloted or self.landing
+                if self._drop and steered and not self._drop.attempted:
                     self._drop.break_off()
                 elif self._drop:
                     self._drop.unseen &= not (self.ours and message.vz / 100 > _SINKING_MS)
@@ -142,6 +148,8 @@ class Flight:
             self.ordered_modes.discard(self.mode)
         self.returning |= mode == firmware.return_path_mode
         self.mode, self.heartbeat_s = mode, now_s
+        if self._drop and self._drop.attempted and self.landing:  # No climb will follow.
+            self._judge(self._drop, now_s, final=True)
 
     def land(self, telemetry: Telemetry, armed_s: float) -> None:
         """End the flight, working out from where it stands what it did while unheard."""

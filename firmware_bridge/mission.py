@@ -17,6 +17,7 @@ from firmware_bridge.route import Action, Route, Waypoint
 
 # How far below its mapped height a drop searches for the ground before keeping the parcel.
 TERRAIN_ERROR_M = 10.0
+VIA_ITEMS = 2  # A speed and a waypoint. What follows sets the speed again, so they can be skipped.
 
 WINCH_MS = 1.0
 _LET_GO_S = 2.0
@@ -181,7 +182,7 @@ def lay_out(
             step = [_go(mavlink.MAV_CMD_NAV_TAKEOFF, waypoint)]
         else:
             step = [_go(mavlink.MAV_CMD_NAV_WAYPOINT, waypoint)]
-            if waypoint.speed_ms != speed_ms or index in entries:
+            if waypoint.speed_ms != speed_ms or index in entries or (via and index == 0):
                 speed_ms = waypoint.speed_ms
                 step.insert(0, _change_speed(speed_ms, index))
         items.update(enumerate(marked.pop(index, []), first_seq + len(items)))

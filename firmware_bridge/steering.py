@@ -13,7 +13,6 @@ Under a pilot, only the mission that they will hand back to can be changed, and 
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from firmware_bridge.appending import append
 from firmware_bridge.codec import mavlink
@@ -23,17 +22,16 @@ from firmware_bridge.fences import clear_of, load_fences
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import select_mode
 from firmware_bridge.layout import items_of
-from firmware_bridge.mission import Item, Section
+from firmware_bridge.mission import VIA_ITEMS, Item, Section
 from firmware_bridge.return_path import BLANK, MARKER
 from firmware_bridge.route import Action, Escape, Release, Route, Waypoint
 from firmware_bridge.telemetry import Status
 from firmware_bridge.transfer import upload
+from firmware_bridge.verticals import IN_PLACE_M, climb_first
 
 # A report that comes sooner than this after a command may have crossed it on the way.
 _ROUND_TRIP_S = 1.0
 _LAND_BY_S = 10.0
-
-_IN_PLACE_M, _BELOW_M = 15.0, 5.0
 
 
 class Steering:
@@ -67,15 +65,20 @@ class Steering:
             # Parcels leave in order, so the route's drops would each get the wrong one.
             if sections[0].delivers and (flight.drops != drops or flight.releasing):
                 raise RequestError("the vehicle made a drop that the new route does not allow for")
-            if not via and self._climb_first(route):
+            top = self._climb_first(route)
+            if top and not (via and via[0].metres_from(top[0].lat, top[0].lon) < IN_PLACE_M):
                 raise RequestError(
                     "the vehicle began a descent that the new route does not allow for"
                 )
 
+        def climbed() -> int:
+            """On a slow link it is far on by now, and must not fly back to climb."""
+            return VIA_ITEMS if via and not self._climb_first(route) else 0
+
         yield from guarded(self._lift_fences([*via, *route]), check)
         if self._firmware.appends:
             yield from guarded(self._append(sections), check)
-            yield from self._switch(sections[0], lambda: 0, check)
+            yield from self._switch(sections[0], lambda: 0, check, climbed)
         else:
             yield from self._replace(sections[0], check)
         yield from self._fly_on(sections)
@@ -124,7 +127,7 @@ class Steering:
 
     def land(self) -> Exchange[None]:
         """Not repeated after a silence, as the vehicle is by then over other ground."""
-        if not (self._flight.ours and self._flight.mode == self._firmware.land_mode):
+        if not (self._flight.ours and self._flight.landing):
             yield from self._change_mode(
                 self._firmware.land_mode, self._dialogue.now_s + _LAND_BY_S
             )
@@ -139,7 +142,7 @@ class Steering:
 
     def _check(self) -> None:
         flight = self._flight
-        if not (flight.ours and self._status.armed) or flight.mode == self._firmware.land_mode:
+        if not (flight.ours and self._status.armed) or flight.landing:
             raise RequestError("the vehicle is not flying its mission")
 
     def _check_piloted(self) -> None:
@@ -165,29 +168,7 @@ class Steering:
         return not (self._status.on_ground or (at_drop and flight.mission.release is Release.WINCH))
 
     def _climb_first(self, route: Route) -> list[Waypoint]:
-        """From low over a drop or a pad, a straight line to elsewhere would cross rooftops."""
-        top = self._overhead()
-        if top is None or not route or top.distance_m(route[0]) < _IN_PLACE_M:
-            return []
-        alt_amsl_m = min(top.alt_amsl_m, route[0].alt_amsl_m)
-        return [replace(route[0], lat=top.lat, lon=top.lon, alt_amsl_m=alt_amsl_m)]
-
-    def _overhead(self) -> Waypoint | None:
-        """The top of the vertical that the vehicle is on, if it is on one."""
-        section, index = self._flight.section, self._flight.waypoint
-        here, at = section.route[index], self._status.telemetry(in_mission=True)
-        steered = self._flight.held or self._flight.piloted
-        moved_off = steered and at and here.metres_from(at.lat, at.lon) > _IN_PLACE_M
-        if index and here.over(section.route[index - 1]) and not moved_off:
-            column = (each for each in section.route if each.over(here))
-            return max(column, key=lambda each: each.alt_amsl_m)
-        # It may be taking off, or still climbing out of a drop that an earlier route had.
-        for item in (section.items[seq] for seq in section.seqs(index)):
-            goal = Waypoint(*item.lat_lon, item.alt_m - self._flight.mission.offset_m, 0.0)
-            is_near = at is not None and goal.metres_from(at.lat, at.lon) < _IN_PLACE_M
-            if at and is_near and item.alt_m - at.alt_amsl_m > _BELOW_M:
-                return goal
-        return None
+        return climb_first(self._flight, self._status.telemetry(in_mission=True), route)
 
     def _lift_fences(self, way: Route) -> Exchange[None]:
         """A fence has no heights or hours, so a valid way may cross one. It would not be flown."""
@@ -204,14 +185,18 @@ class Steering:
         yield from append(self._dialogue, markers)
 
     def _switch(
-        self, section: Section, entry: Callable[[], int | None], check: Callable[[], None]
+        self,
+        section: Section,
+        entry: Callable[[], int | None],
+        check: Callable[[], None],
+        items_done: Callable[[], int] = lambda: 0,
     ) -> Exchange[None]:
         flight = self._flight
         try:
             for _ in range(ATTEMPTS):
                 waypoint = yield from self._moment(entry, check)
                 flight.ordered = section
-                seq = section.seqs(waypoint)[0]
+                seq = section.seqs(waypoint)[items_done()]
                 self._dialogue.tell(mavlink.MAV_CMD_DO_SET_MISSION_CURRENT, seq)
                 yield from self._verdict(
                     lambda: flight.section is section, lambda: flight.reported_s
@@ -278,6 +263,9 @@ class Steering:
             yield from guarded(self._look(), self._check)
             if flight.mode == mode:
                 return
+            if mode == self._firmware.hold_mode and flight.releasing:  # As `adopt` relies on.
+                yield from guarded(self._until(lambda: not flight.releasing), self._check)
+                continue
             if self._dialogue.now_s > by_s:
                 break
             flight.ordered_modes.add(mode)

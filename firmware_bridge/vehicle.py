@@ -123,8 +123,7 @@ class Vehicle:
 
     @property
     def in_land_mode(self) -> bool:
-        flight = self._flight
-        return flight is not None and flight.mode == flight.mission.firmware.land_mode
+        return self._flight is not None and self._flight.landing
 
     @property
     def weighing(self) -> Climb | None:

@@ -11,10 +11,23 @@ from planner.order import Order
 
 ON_PAD_M = 5.0  # a landing this near is on the pad
 PARKED_M = 10.0  # and the fix of a drone that stands there may wander this far
+IN_THE_WAY_M = 15.0  # one that is off a pad by no more than this keeps others from it
 
 
 def pad_at(operation: Operation, lat: float, lon: float) -> Pad | None:
     return operation.pad_near(operation.world.projection.to_xy(lat, lon), ON_PAD_M)
+
+
+def place(desk: Desk, unit: Unit, lat: float, lon: float) -> None:
+    operation = desk.operation
+    near = operation.pad_near(operation.world.projection.to_xy(lat, lon), IN_THE_WAY_M)
+    unit.pad = pad_at(operation, lat, lon)
+    before, unit.blocks = unit.blocks, None if unit.pad else near
+    if unit.blocks != before:
+        desk.replan(f"{unit.id} has moved")
+        if unit.blocks:
+            text = f"{unit.id} stands beside {unit.blocks}, so no other drone can land there"
+            desk.log("recovery", text, unit, Severity.WARNING)
 
 
 def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
@@ -41,17 +54,18 @@ def dropped(desk: Desk, unit: Unit, event: Dropped) -> Order:
 def landed(desk: Desk, unit: Unit, crew: Crew) -> None:
     flight, telemetry = unit.flight, unit.vehicle.telemetry
     assert flight and telemetry
-    unit.pad, unit.landed_s = pad_at(desk.operation, telemetry.lat, telemetry.lon), desk.now_s
+    place(desk, unit, telemetry.lat, telemetry.lon)
+    unit.landed_s = desk.now_s
     unit.flight, unit.diversion, unit.failsafe, unit.escapes = None, None, False, ()
     unit.aboard = [o for o in unit.aboard if desk.ledger[o.id].state is OrderState.ABOARD]
     unweighed, unit.unweighed = unit.unweighed, []
     desk.store.end_flight(unit.id, "landed", desk.now_s, unit.battery_wh)
     if unit.pad is None:
-        place = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"
-        desk.log("landing", f"{unit.id} is down off a pad, at {place}", unit, Severity.ALARM)
+        fix = f"{telemetry.lat:.5f}, {telemetry.lon:.5f}"
+        desk.log("landing", f"{unit.id} is down off a pad, at {fix}", unit, Severity.ALARM)
         desk.ground(unit, "it is down off a pad")
         for order in unit.aboard:
-            reason = f"aboard {unit.id}, which is down at {place}"
+            reason = f"aboard {unit.id}, which is down at {fix}"
             desk.ledger.move(order, OrderState.ABOARD, unit.id, reason=reason)
         for order in unweighed:
             reason = f"{unit.id} opened its gripper, but is down where no crew has looked at it"

@@ -206,6 +206,8 @@ class Desk:
             landed_s, battery_wh = max(flight.end_s, self.now_s), flight.battery_end_wh
         elif pad := unit.pad:
             aboard, (landed_s, battery_wh) = tuple(unit.aboard), self._as_landed(unit, pad)
+        elif unit.blocks:
+            return Stand(unit.blocks, unit.landed_s, unit.battery_wh, in_service=False)
         if pad is None:
             return None
         if self.is_hub(pad):

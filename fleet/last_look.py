@@ -1,7 +1,8 @@
 """The last look before a drone arms.
 
 A launch is cleared when it is asked for, but on a poor radio the drone is ready to arm only many
-seconds later. By then another may be passing overhead, or the operator may have stopped launches.
+seconds later. By then another may be passing overhead, a pad may have closed, an order may have
+been cancelled, or the operator may have stopped launches.
 Of two that wait to arm, the first to be ready goes, and the other looks out for it.
 """
 
@@ -40,6 +41,9 @@ class LastLook:
         """Whether it may arm now. Raises to call its launch off."""
         if unit.id in self._stopped:
             raise RequestError("launches were stopped before it armed")
+        if why := self._change(unit):
+            self._stopped.add(unit.id)
+            raise RequestError(why)
         if not (why := self._objection(unit)):
             del self._waiting[unit.id]
             return True
@@ -49,6 +53,16 @@ class LastLook:
             self._stopped.add(unit.id)
             raise RequestError(why)
         return False
+
+    def _change(self, unit: Unit) -> str:
+        """What has happened since it was cleared that waiting will not mend."""
+        desk, flight = self._desk, unit.flight
+        assert flight
+        for pad in flight.origin, flight.destination:
+            if pad and not desk.operation.is_open(pad):
+                return f"{pad} was closed"
+        recalls = (desk.ledger.recalled(order) for order, _ in flight.deliveries)
+        return next(filter(None, (unit.defect, *recalls)), "")
 
     def _objection(self, unit: Unit) -> str:
         desk, flight = self._desk, unit.flight

@@ -16,7 +16,7 @@ from firmware_bridge.events import Adopted, Dropped, Event, Failed, Landed, Requ
 from firmware_bridge.route import Action, Route
 from firmware_bridge.telemetry import Telemetry
 from fleet import weighings
-from fleet.arrivals import ON_PAD_M, PARKED_M, pad_at
+from fleet.arrivals import ON_PAD_M, PARKED_M, pad_at, place
 from fleet.desk import Desk
 from fleet.flight_plan import points_of
 from fleet.store.records import flight_of
@@ -208,12 +208,13 @@ class Recovery:
         if telemetry.armed or telemetry.faults:
             return
         self._unplaced.discard(unit)
-        if (pad := pad_at(desk.operation, telemetry.lat, telemetry.lon)) is None:
-            unit.pad = None
+        before = unit.pad
+        place(desk, unit, telemetry.lat, telemetry.lon)
+        if (pad := unit.pad) is None:
             desk.ground(unit, OFF_PAD)
-        elif pad != unit.pad:
-            came = unit.pad is None or unit.pad.site != pad.site
-            unit.pad, unit.defect = pad, "" if unit.defect == OFF_PAD else unit.defect
+        elif pad != before:
+            came = before is None or before.site != pad.site
+            unit.defect = "" if unit.defect == OFF_PAD else unit.defect
             unit.queue.clear()
             if desk.terms.manual:
                 unit.handled_s = desk.now_s

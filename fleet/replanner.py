@@ -215,13 +215,16 @@ class Replanner:
         desk, before, self._stranded = self._desk, self._stranded, set()
         for name, stand in situation.stands.items():
             unit = desk.units[name]
-            if unit.queue or not stand.in_service or succession.bound_for(unit) != stand.pad:
+            grounded = bool(unit.defect) and not desk.is_hub(stand.pad)
+            idle = not unit.queue and (stand.in_service or grounded)
+            if not idle or succession.bound_for(unit) != stand.pad:
                 continue
+            why = "is out of service, with no way" if grounded else "has no way"
             for order in stand.aboard:
-                reason = f"aboard {name}, which has no way on from {stand.pad.site}"
+                reason = f"aboard {name}, which {why} on from {stand.pad.site}"
                 if desk.ledger[order.id].state is OrderState.ABOARD:
                     desk.ledger.move(order, OrderState.ABOARD, name, reason=reason)
-            if stand.aboard or stand.pad != unit.drone.home:
+            if not grounded and (stand.aboard or stand.pad != unit.drone.home):
                 self._stranded.add(name)
                 if name not in before:
                     text = f"{name} has no way on from {stand.pad}, and stays there"

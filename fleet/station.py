@@ -40,6 +40,7 @@ from fleet.shift.terms import USUAL, Terms
 from fleet.shift.words import listed, one_line
 from fleet.store.checkpoints import restore
 from fleet.store.store import Store
+from fleet.supervision.commands import NOT_FLYING, NOT_HOLDING
 from fleet.supervision.supervisor import Supervisor
 from fleet.unit import Unit
 from fleet.view import OrderState, Severity
@@ -175,8 +176,9 @@ class Station:
             units = [unit for unit, refusal in refusals.items() if not refusal]
             if command is not Command.RESUME:
                 self.hold()
-                for unit in (unit for unit in refusals if unit.flight and unit not in units):
-                    text = f"{unit.id} cannot {command.value}: {refusals[unit]}"
+            for unit, refusal in refusals.items():
+                if refusal not in ("", NOT_FLYING, NOT_HOLDING):
+                    text = f"{unit.id} cannot {command.value}: {refusal}"
                     self.desk.log("command", text, unit, Severity.ALARM)
         for unit in units:
             self.supervisor.command(unit, command)

@@ -41,6 +41,7 @@ class Unit:
     drone: Drone
     vehicle: Vehicle
     pad: Pad | None  # where it stands; None in the air or in a field
+    blocks: Pad | None = None  # it stands off any pad, too near this one for another to land
     landed_s: float = -math.inf
     aboard: list[Order] = field(default_factory=list)
     unweighed: list[Order] = field(default_factory=list)  # delivered, on its gripper's word alone
@@ -105,7 +106,7 @@ class Unit:
         """Those that it is on, or may come down on."""
         bound_for = (f.destination for f in (self.flight, self.diversion, self.lost) if f)
         maybe = self.shadow.pads if self.shadow else ()
-        return {pad for pad in (self.pad, *bound_for, *maybe) if pad}
+        return {pad for pad in (self.pad, self.blocks, *bound_for, *maybe) if pad}
 
     @property
     def airborne(self) -> Sequence[Flight]:

@@ -39,6 +39,7 @@ def checkpoints(desk: Desk) -> Iterator[tuple[str, Any]]:
     yield "alerts", list(desk.alerts)
     yield "cancelling", sorted(desk.ledger.cancelling)
     yield "before edit", [vars(order) for order in desk.ledger.before_edit.values()]
+    yield "blocked", {name: unit.blocks for name, unit in desk.units.items() if unit.blocks}
     yield "thirsts", {name: unit.thirst for name, unit in desk.units.items()}
     yield "unweighed", {name: [o.id for o in u.unweighed] for name, u in desk.units.items()}
     if desk.terms.manual:
@@ -74,8 +75,7 @@ def restore(desk: Desk) -> list[Closure]:
         if fields := saved(f"drone {unit.id}"):
             pad, aboard, unit.defect, unit.excluded = fields
             unit.aboard = [ledger[name].order for name in aboard]
-            site = desk.operation.sites.get(pad[0]) if pad else None  # the site file may be another
-            unit.pad = Pad(*pad) if site and pad[1] < len(site.pads) else None
+            unit.pad, unit.blocks = _pad(desk, pad), _pad(desk, saved("blocked", {}).get(unit.id))
         if desk.terms.manual and (fields := saved(f"crew at {unit.id}")):
             manifest, chore = fields
             unit.manifest, unit.handled_s = [ledger[name].order for name in manifest], desk.now_s
@@ -90,6 +90,11 @@ def restore(desk: Desk) -> list[Closure]:
     for decided in store.read(select(DecisionRow).where(col(DecisionRow.event).in_(alerts))):
         desk.decisions[decided.event] = decision_of(decided)
     return [Closure(**each) for each in saved("closures", ())]
+
+
+def _pad(desk: Desk, saved: tuple[str, int] | None) -> Pad | None:
+    """The site file may be another."""
+    return Pad(*saved) if saved and Pad(*saved) in desk.operation.pads else None
 
 
 def _restore_parcels(desk: Desk) -> None:

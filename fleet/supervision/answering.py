@@ -52,7 +52,8 @@ def hindrance(watch: Watch, pressing: bool) -> str:
     if unit.vehicle.held:
         return HOLDING if watch.told_to_hold and not pressing else ""
     near_s = COMMITTED_S if pressing else DESCENT_S
-    if progress.release_in_s(watch.drops_made) < near_s:
+    near = progress.release_in_s(watch.drops_made) < near_s and not _has_left_its_drop(watch)
+    if near or unit.vehicle.releasing:
         return RELEASING
     return "it is landing" if progress.track.duration_s - progress.elapsed_s < near_s else ""
 

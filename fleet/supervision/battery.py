@@ -56,6 +56,12 @@ class Gauge:
             self._predicted = HEARSAY
             self._used = HEARSAY + (bias - 1) * (HEARSAY + FIRST_GUESS) + ROUNDING
 
+    def recall_charge(self, charge: float, predicted: float) -> None:
+        """Judge the next readings against one from before a restart, and the use since."""
+        self.forget_charge()
+        self._levels.append((charge + self._spent, self._spent))
+        self._spent += predicted * self.bias
+
     def forget_charge(self) -> None:
         """The pack may be another."""
         self._readings.clear()

@@ -7,18 +7,24 @@ from fleet.decisions import Answer, Command, Trigger
 from fleet.supervision import answering
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import CHARGE_NOISE, Watch
+from fleet.unit import Unit
 from fleet.view import Severity
 from planner.diversion import Aim, least_charge
 
 HOLD_MARGIN = 2 * CHARGE_NOISE  # over the least charge, at which a hold is ended
 SAME_GROUND_M = 250.0  # beyond this, it is no longer over the ground that the operator chose
 
+NOT_FLYING, NOT_HOLDING = "it is not flying", "it is not holding"
+
 _ORDERED = {Command.RESUME: Aim.DELIVER, Command.RETURN: Aim.RETURN, Command.LAND: Aim.LAND}
 
 
-def refusal(watch: Watch, command: Command) -> str:
-    if command is Command.RESUME and not (watch.unit.vehicle.held or watch.hold_wanted):
-        return "it is not holding"
+def refusal(unit: Unit, watch: Watch | None, command: Command) -> str:
+    if watch is None:
+        return "it is not yet followed since the station started" if unit.lost else NOT_FLYING
+    holding = unit.vehicle.held or watch.hold_wanted or watch.told_to_hold
+    if command is Command.RESUME and not holding:
+        return NOT_HOLDING
     why = answering.hindrance(watch, pressing=True)
     # A return is as good a minute later. Nothing else should wait for a link to come back.
     waits = why in answering.BRIEF or (why == answering.UNHEARD and command is Command.RETURN)
@@ -36,7 +42,16 @@ def take(watch: Watch, command: Command) -> None:
         watch.raise_(Concern(Trigger.OPERATOR, cause, aim=_ORDERED[command], pressing=True))
 
 
-def hold(watch: Watch) -> None:
+def try_hold(watch: Watch, hindrance: str) -> None:
+    """It waits for what is brief. The operator was told that it would, so a lapse is an alarm."""
+    if hindrance in ("", answering.CHANGING):  # a hold cuts an upload short
+        _hold(watch)
+    elif hindrance not in answering.BRIEF:
+        unit, watch.hold_wanted = watch.unit, False
+        watch.desk.log("command", f"{unit.id} cannot hold: {hindrance}", unit, Severity.ALARM)
+
+
+def _hold(watch: Watch) -> None:
     """A zone or a closed pad that lies ahead is no reason to end it. One that it is in will be."""
     told = Concern(Trigger.OPERATOR, "the operator said to hold")
     watch.record([told], Answer.HOLD, "holds", Severity.INFO)

@@ -15,7 +15,7 @@ from dataclasses import replace
 from firmware_bridge.adsb import Traffic
 from firmware_bridge.events import Dropped, Failed, Request
 from fleet.decisions import Command, Trigger
-from fleet.desk import WIND_HOLDS_S, Desk
+from fleet.desk import Desk
 from fleet.supervision import (
     answering,
     commands,
@@ -29,7 +29,8 @@ from fleet.supervision import (
 from fleet.supervision.attendant import Attendant
 from fleet.supervision.concern import Concern
 from fleet.supervision.transponders import Transponders
-from fleet.supervision.watch import BIAS_STEP, Watch
+from fleet.supervision.watch import Watch
+from fleet.supervision.windage import Windage
 from fleet.unit import Unit
 from fleet.view import Severity
 from planner.diversion import Aim
@@ -50,7 +51,7 @@ class Supervisor:
         self._attendants = {unit: Attendant(desk, unit) for unit in desk.units.values()}
         self._shadowed_s = self._scanned_s = -math.inf
         self._errors: set[tuple[Unit | None, type]] = set()
-        self._windages: dict[Unit, tuple[float, float]] = {}  # each with when it was measured
+        self._windage = Windage(desk)
         self._stood_on: set[Pad | None] = set()
         self._began_s = 0.0
         self._asked = False  # this round answers the operator or a new world, not telemetry
@@ -74,7 +75,7 @@ class Supervisor:
             self._shadowed_s = now_s
             self._look_ahead()
             with self.guard(None):
-                self._allow_for_wind()
+                self._windage.allow_for(self._watches())
         self._answer_all()
         if abs(now_s - self._scanned_s) >= MEETINGS_S:
             self._scanned_s = now_s
@@ -104,12 +105,12 @@ class Supervisor:
 
     def refusal(self, unit: Unit, command: Command) -> str:
         """Why the operator's command cannot be carried out; empty if it can."""
-        watch = self._attendants[unit].watch
-        return commands.refusal(watch, command) if watch else "it is not flying"
+        return commands.refusal(unit, self._attendants[unit].watch, command)
 
     def command(self, unit: Unit, command: Command) -> None:
         self._asked = True
-        commands.take(self._watch(unit), command)
+        commands.take(watch := self._watch(unit), command)
+        intent.keep(self._desk, unit, watch)
 
     def dropped(self, unit: Unit, event: Dropped, order: Order) -> None:
         """Parcels leave in order: if this one stayed, the next address would get it."""
@@ -172,7 +173,7 @@ class Supervisor:
             others = self._transponders.others(self._traffic.aircraft(desk.now_s))
             desk.traffic = shadows.traffic(desk.operation, others, desk.now_s)
         # A crew or a pilot can put one drone on the pad that another is bound for.
-        stood_on, self._stood_on = self._stood_on, {unit.pad for unit in desk.units.values()}
+        stood_on, self._stood_on = self._stood_on, {u.pad or u.blocks for u in desk.units.values()}
         for watch in watches:
             with self.guard(watch.unit):
                 routes.follow_landing(watch)
@@ -183,22 +184,6 @@ class Supervisor:
                     self._scanned_s = -math.inf
                 if abs(watch.flight.start_s - watch.reviewed_start_s) > SLIP_S:
                     self._review(watch)
-
-    def _allow_for_wind(self) -> None:
-        """Plans count on the worst that any drone has lately measured."""
-        desk = self._desk
-        for watch in self._watches():
-            unit = watch.unit
-            if watch.anemometer.speed_ms:
-                windage = watch.anemometer.windage(unit.drone.aircraft.airspeed_ms)
-                self._windages[unit] = windage, unit.wind_s
-        since_s = desk.now_s - WIND_HOLDS_S
-        windage = max([1.0, *(each for each, at_s in self._windages.values() if at_s > since_s)])
-        if abs(windage - desk.windage) > BIAS_STEP or windage == 1 < desk.windage:
-            desk.windage = windage
-            text = f"Plans allow {windage - 1:.0%} more energy for the wind that drones measure"
-            desk.log("wind", text if windage > 1 else "Plans go by the forecast wind again")
-            desk.replan("the measured wind changed")
 
     def _review(self, watch: Watch) -> None:
         """While another route is on its way to it, only what cannot wait for that is raised."""
@@ -231,13 +216,10 @@ class Supervisor:
         commands.let_landing_lapse(watch)
         concerns = list(watch.concerns.values())
         why = answering.hindrance(watch, watch.hold_wanted or any(c.pressing for c in concerns))
-        can_stop = why in ("", answering.CHANGING)  # a hold cuts an upload short
         if watch.hold_wanted:
-            watch.hold_wanted = why in answering.BRIEF
-            if can_stop:
-                commands.hold(watch)
+            commands.try_hold(watch, why)
             return
-        if can_stop and self._stops_short(watch, concerns):
+        if why in ("", answering.CHANGING) and self._stops_short(watch, concerns):
             return
         if watch.standby and standing_by.goes_on(watch, watch.standby):
             return

@@ -5,6 +5,7 @@ import pytest
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Command
 from fleet.supervision.handback import MOST_STAGED
+from maps.wind import ConstantWind
 from maps.zones import Zones
 from planner.operation import Pad
 from tests.fleet.supervised_day import HOME
@@ -101,3 +102,83 @@ def test_a_pilot_who_keeps_stopping_in_a_zone_does_not_fill_the_mission(fly, mon
         steer(day, 600, north_m, day.copter.alt_amsl_m)
         day.run(22)
     assert sum("once its pilot" in event.text for event in day.desk.events) == MOST_STAGED
+
+
+def test_a_drone_handed_back_well_above_its_drop_still_delivers(fly):
+    day = fly(town(), [order("a", 400)])
+    day.until(lambda: day.xy[0] > 399 and day.copter.alt_amsl_m < GROUND_M + 8)
+    day.simulation.inject(Fault.PILOT, "d1")
+    day.run(2)
+    steer(day, *day.copter.position[:2], GROUND_M + 55)
+    assert day.land()["delivered"] == 1 and not day.unit.defect
+
+
+@pytest.mark.parametrize("east_m", [400, 404, 408, 412])  # for where its reports fall in the climb
+def test_a_drone_is_not_held_until_its_release_is_on_record(fly, east_m):
+    day = fly(town(), [order("a", east_m, kg=0.2)])
+    day.until(lambda: day.copter.releases)
+    day.station.command(Command.HOLD, "d1")
+    day.until(lambda: day.unit.vehicle.held)
+    assert not day.unit.aboard
+
+
+def test_a_landing_over_an_address_is_not_taken_for_a_drop(fly):
+    day = fly(town(), [order("a", 400)])
+    day.until(lambda: day.xy[0] > 399 and day.copter.alt_amsl_m < GROUND_M + 9)
+    day.station.command(Command.LAND, "d1")
+    day.land()
+    assert [parcel.id for parcel in day.unit.aboard] == ["a"]
+
+
+def test_a_hold_can_be_ended_before_it_has_begun(fly):
+    day = fly()
+    day.until(lambda: day.xy[0] > 300)
+    day.simulation.fleet.link.delay_s = 0.9
+    day.station.command(Command.HOLD, "d1")
+    day.run(1)
+    day.station.command(Command.RESUME, "d1")
+    assert day.land()["delivered"] == 1
+
+
+def test_the_operator_is_told_of_a_hold_that_a_silence_overtook(fly):
+    day = fly(town(), [order("a", 400)])
+    day.until(lambda: day.copter.releases)
+    day.station.command(Command.HOLD, "d1")
+    day.simulation.inject(Fault.LINK, "d1")
+    day.run(8)
+    assert "d1 cannot hold: it is not heard" in [alert.text for alert in day.desk.alerts.values()]
+
+
+@pytest.mark.parametrize("north_m", [0, -50])
+def test_no_drone_lands_beside_one_that_stands_just_off_a_pad(fly, north_m):
+    day = fly(town(3), [order("a", 600)])
+    day.until(lambda: day.xy[0] > 300)
+    parked = day.simulation.copters["d3"]
+    parked.lat, parked.lon = map(float, PROJECTION.to_lat_lon((7, north_m)))
+    day.station.intake.take_orders([order("b", -500)])
+    day.land()
+    day.run(30)
+    assert day.desk.units["d3"].blocks == Pad("depot", -north_m // 50) != day.unit.pad
+    assert not [event.text for event in day.desk.events if event.kind == "error"]
+
+
+def test_a_slow_upload_does_not_send_a_drone_back_to_a_climb_that_it_has_made(fly):
+    day = fly(town(), [order("a", 900), order("b", 1200)])
+    day.run(3)
+    route = day.unit.vehicle.route
+    day.simulation.fleet.link.delay_s = 0.9
+    day.unit.diversion = day.unit.flight
+    day.unit.vehicle.divert(route[1:])
+    day.until(lambda: not day.unit.diversion)
+    switched_at_m = day.xy[0]
+    day.run(20)
+    assert day.xy[0] > switched_at_m > 50
+
+
+def test_a_rising_wind_is_not_planned_for_at_every_step(fly):
+    day = fly(town(wind=ConstantWind(1, 0)), [order("a", 3000)])
+    day.run(40)
+    for _ in range(45):
+        day.simulation.wind_factor += 0.18
+        day.run(1)
+    assert day.desk.windage > 1.2 and sum(event.kind == "wind" for event in day.desk.events) == 1

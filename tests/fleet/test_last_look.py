@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from firmware_bridge.adsb import Aircraft
+from fleet.decisions import Closure
 from fleet.sim.simulation import Simulation
 from fleet.view import OrderState
 from tests.town import GROUND_M, NOON, PROJECTION, order, town
@@ -44,3 +45,14 @@ def test_stopping_launches_stops_one_that_has_not_armed(launching):
     launching.station.hold()
     assert not run(launching, 30)
     assert launching.station.desk.ledger["a"].state is not OrderState.ABOARD
+
+
+def test_a_drone_does_not_arm_for_a_pad_that_has_closed(launching):
+    launching.station.close_place(Closure("depot"))
+    assert not any(run(launching, 1) for _ in range(30))
+
+
+def test_a_drone_does_not_arm_for_an_order_that_was_cancelled(launching):
+    launching.station.intake.cancel("a")
+    assert not run(launching, 30)
+    assert launching.station.desk.ledger["a"].state is OrderState.CANCELLED

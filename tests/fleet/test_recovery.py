@@ -95,6 +95,45 @@ def test_a_return_that_had_not_reached_the_drone_is_sent_again_after_a_restart()
     assert "without delivering o0" in texts(trial) and "o0 unloaded" in texts(trial)
 
 
+def cruising(then=lambda station: None):
+    """A trial whose station dies in mid-flight, just after `then`."""
+    trial = Trial(0, drones=1, orders=1)
+    trial.orders = [order("o0", 1500)]
+    trial.run(Fuse(), lambda s: aloft_for(trial, 40)(s) and (then(s), s.desk.save()))
+    return trial
+
+
+def restart_for(trial, seconds):
+    until_s = trial.simulation.now_s + seconds
+    trial.run(Fuse(), lambda station: station.desk.now_s > until_s)
+    return trial.simulation.station.desk.units["d1"]
+
+
+def test_a_hold_that_had_not_reached_the_drone_is_sent_after_a_restart():
+    trial = cruising(lambda station: station.command(Command.HOLD))
+    assert restart_for(trial, 15).vehicle.held
+
+
+def test_a_landing_that_had_not_reached_the_drone_becomes_the_soonest_pad():
+    trial = cruising(lambda station: station.command(Command.LAND))
+    assert not restart_for(trial, 15).flight.deliveries
+
+
+def test_a_command_to_all_names_those_that_are_not_yet_followed():
+    trial = cruising()
+    trial.run(Fuse(), lambda station: not station.command(Command.RETURN))
+    assert "d1 cannot return: it is not yet followed" in texts(trial)
+
+
+@pytest.mark.parametrize("drained", [False, True])
+def test_charge_that_is_lost_while_the_station_is_down_is_noticed(drained):
+    trial = cruising()
+    if drained:
+        trial.simulation.copters["d1"].inject(Fault.BATTERY)
+    trial.stay_down(150)
+    assert ("suddenly lost" in restart_for(trial, 15).defect) == drained
+
+
 def test_no_parcel_is_loaded_before_its_flight_is_on_record():
     trial = Trial(0, drones=1, orders=1)
     crew, recorded = trial.simulation.crew, []

@@ -21,6 +21,7 @@ _MOST_RALLY_POINTS = 10  # What the smallest boards hold.
 _BEYOND_RANGE_M = 200_000.0
 _LEAST_ITEMS = 3  # ArduCopter wipes a fence of fewer when it replaces a longer one.
 _CLEARANCE_M = 5.0  # An aircraft may stray so far from its route.
+_BERTH_M = 20.0
 _VERTEX = mavlink.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_EXCLUSION
 _OVERFLOWS = (mavlink.MAV_MISSION_NO_SPACE, mavlink.MAV_MISSION_ERROR)
 
@@ -38,15 +39,25 @@ def fitting(polygons: Sequence[Polygon]) -> tuple[Polygon, ...]:
 
 def clear_of(polygons: Sequence[Polygon], way: Sequence[Corner]) -> tuple[Polygon, ...]:
     """Those that a line through two or more places leaves alone."""
+    line, areas = _laid_flat(way, polygons)
+    gaps_m = shapely.distance(line, areas)
+    return tuple(each for each, gap_m in zip(polygons, gaps_m, strict=True) if gap_m > _CLEARANCE_M)
+
+
+def open_share(polygons: Sequence[Polygon], start: Corner, end: Corner) -> float:
+    """How much of a straight way can be flown, and stopped on, before it meets any."""
+    line, areas = _laid_flat([start, end], polygons)
+    met = line.intersection(shapely.union_all(areas).buffer(_BERTH_M))
+    return 1.0 if met.is_empty else met.distance(shapely.Point(0, 0)) / max(line.length, 1.0)
+
+
+def _laid_flat(
+    way: Sequence[Corner], polygons: Sequence[Polygon]
+) -> tuple[shapely.LineString, list[shapely.Polygon]]:
+    """In metres from the start of the way."""
     frame = LocalFrame(*way[0])
-
-    def laid_flat(places: Sequence[Corner]) -> list[tuple[float, float]]:
-        return [frame.to_metres(*place) for place in places]
-
-    line = shapely.LineString(laid_flat(way))
-    return tuple(
-        each for each in polygons if line.distance(shapely.Polygon(laid_flat(each))) > _CLEARANCE_M
-    )
+    areas = [shapely.Polygon([frame.to_metres(*corner) for corner in each]) for each in polygons]
+    return shapely.LineString([frame.to_metres(*place) for place in way]), areas
 
 
 def read_fences(dialogue: Dialogue) -> Exchange[tuple[Polygon, ...]]:

@@ -13,12 +13,13 @@ Under a pilot, only the mission that they will hand back to can be changed, and 
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from firmware_bridge.appending import append
 from firmware_bridge.codec import mavlink
 from firmware_bridge.dialogue import ATTEMPTS, FRESH_S, PATIENCE_S, Dialogue, Exchange, guarded
 from firmware_bridge.errors import RequestError
-from firmware_bridge.fences import clear_of, load_fences
+from firmware_bridge.fences import clear_of, load_fences, open_share
 from firmware_bridge.flight import Flight
 from firmware_bridge.launch import select_mode
 from firmware_bridge.layout import items_of
@@ -111,13 +112,10 @@ class Steering:
         yield from guarded(self._until(self._is_free), self._check)
         yield from self._change_mode(self._firmware.hold_mode)
         if at:
+            if short := self._short_of_fences(at):  # so that it is moving during their upload
+                yield from self._reposition(short)
             yield from guarded(self._lift_fences([at]), self._check)
-            # With no flag to change mode, this is refused if a failsafe or a pilot has taken over.
-            command, frame = mavlink.MAV_CMD_DO_REPOSITION, mavlink.MAV_FRAME_GLOBAL
-            place = round(at.lat * 1e7), round(at.lon * 1e7)
-            alt_m = at.alt_amsl_m + self._flight.mission.offset_m
-            params = at.speed_ms, 0, 0, math.nan, *place, alt_m
-            yield from guarded(self._dialogue.command_int(command, frame, *params), self._check)
+            yield from self._reposition(at)
 
     def resume(self) -> Exchange[None]:
         yield from self._change_mode(self._firmware.mission_mode)
@@ -131,6 +129,24 @@ class Steering:
             yield from self._change_mode(
                 self._firmware.land_mode, self._dialogue.now_s + _LAND_BY_S
             )
+
+    def _reposition(self, to: Waypoint) -> Exchange[None]:
+        """With no flag to change mode, this is refused if a failsafe or a pilot has taken over."""
+        command, frame = mavlink.MAV_CMD_DO_REPOSITION, mavlink.MAV_FRAME_GLOBAL
+        place = round(to.lat * 1e7), round(to.lon * 1e7)
+        alt_m = to.alt_amsl_m + self._flight.mission.offset_m
+        params = to.speed_ms, 0, 0, math.nan, *place, alt_m
+        yield from guarded(self._dialogue.command_int(command, frame, *params), self._check)
+
+    def _short_of_fences(self, to: Waypoint) -> Waypoint | None:
+        """As far as it can go towards a place that lies beyond one."""
+        if (at := self._status.telemetry(in_mission=True)) is None:
+            return None
+        share = open_share(self._flight.mission.fences, (at.lat, at.lon), (to.lat, to.lon))
+        lat, lon = at.lat + share * (to.lat - at.lat), at.lon + share * (to.lon - at.lon)
+        alt_m = at.alt_amsl_m - self._flight.mission.offset_m
+        alt_m += share * (to.alt_amsl_m - alt_m)
+        return replace(to, lat=lat, lon=lon, alt_amsl_m=alt_m) if 0 < share < 1 else None
 
     def _speed_command(self) -> tuple[int, float, float, float]:
         """The ground speed that the mission last set, or is about to."""

@@ -71,8 +71,10 @@ def weigh(
     concerns: Sequence[Concern],
     most_drops: int | None = None,
     may_upload: bool = True,
+    stepping: Flight | None = None,
 ) -> Diversion:
-    desk, unit, rest = watch.desk, watch.unit, watch.rest()
+    """`stepping` is the rest of its flight, if its first leg is a step that it is to finish."""
+    desk, unit, rest = watch.desk, watch.unit, stepping or watch.rest()
     if len(rest.aboard) < len(unit.aboard):  # its next drop would get a parcel that is not its own
         most_drops = 0
     elif most_drops is None:
@@ -83,11 +85,11 @@ def weigh(
         max([watch.aim, *(each.aim for each in concerns)]),
         most_drops,
         taken=_taken(watch),
-        escapes=_escapes(watch, rest),
+        escapes={} if stepping else _escapes(watch, rest),
         uploads_fail=watch.failures > 0,
         may_upload=may_upload,
         stray=watch.stray or _has_left_its_drop(watch),
-        lead_s=_lead_s(watch),
+        lead_s=float(rest.track.elapsed_s[1]) if stepping else _lead_s(watch),
         energy_bias=watch.energy_bias,
         wind_error_ms=watch.anemometer.error_ms,
         doubted_wh=watch.voltmeter.doubt * unit.drone.aircraft.battery_wh * (watch.aim < Aim.DOWN),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from maps.arrays import Floats
-from planner.flight import Flight, Track
+from planner.flight import INSTANT_S, Flight, Track
 
 BESIDE_M = 10.0  # nearer than this, it is on its track
 REJOINING_MS = 8.0
@@ -62,6 +62,8 @@ class Progress:
             later = range(heading_for, min(heading_for + LOOK_AHEAD, len(track.points)))
             further = min(_nearest(track, position, point) for point in later)
             aside_m, elapsed_s = further if further[0] <= BESIDE_M else (aside_m, elapsed_s)
+        elif aside_m > BESIDE_M:  # even from beyond its waypoint, it will make for that first
+            elapsed_s = min(elapsed_s, float(track.elapsed_s[heading_for]) - 2 * INSTANT_S)
         if drops_made:
             elapsed_s = max(elapsed_s, float(track.elapsed_s[track.drops[drops_made - 1]]))
         self.position, self.aside_m, self.elapsed_s = position, aside_m, elapsed_s

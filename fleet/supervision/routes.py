@@ -18,7 +18,7 @@ from planner.flight import Flight
 
 def take_up_diversion(watch: Watch, landing: bool) -> None:
     assert watch.unit.diversion
-    watch.forsaken = watch.flight if landing else None
+    watch.forsaken, watch.standby = watch.flight if landing else None, None
     _take_up(watch, watch.unit.diversion)
 
 

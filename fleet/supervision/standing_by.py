@@ -12,7 +12,7 @@ import numpy as np
 
 from firmware_bridge.route import Waypoint
 from fleet.decisions import Answer, Rejected, Trigger
-from fleet.supervision import lookout
+from fleet.supervision import lookout, way_on
 from fleet.supervision.concern import Concern
 from fleet.supervision.watch import Standby, Watch
 from fleet.view import Severity
@@ -120,6 +120,8 @@ def goes_on(watch: Watch, standby: Standby) -> bool:
             del standby.steps[0]
             if standby.steps:
                 _step(watch, standby)
+        else:
+            way_on.send(watch, standby)
         return True
     if now_s >= standby.until_s or not only_meetings(watch):
         return False

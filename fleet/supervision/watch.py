@@ -45,6 +45,7 @@ class Standby:
     steps: list[Floats]  # still to be reached
     until_s: float  # when it stops waiting for other aircraft to pass
     checked_s: float = -math.inf
+    routed: bool = False  # its way on has been weighed while it steps
 
 
 class Watch:

@@ -40,6 +40,7 @@ _WORSE_THAN_A_FIELD = (Rule.FLYABLE, Rule.TERRAIN, Rule.PAD, Rule.ZONE)
 class Diversion:
     way: Way
     rejected: list[Rejected]  # mildest first
+    is_sound: bool  # it breaks no rule that another way could have kept
 
 
 def divert(airways: Airways, situation: Situation, predicament: Predicament) -> Diversion:
@@ -88,7 +89,7 @@ class _Choice:
             latest_s = down.flight.end_s + NEAR_PAD_S if aim is Aim.DOWN else math.inf
             if not best or best.flight.end_s > latest_s or self._grave(down) < self._grave(best):
                 best = down
-        return Diversion(best, self._rejected(best))
+        return Diversion(best, self._rejected(best), self._is_sound(best))
 
     def _best_aboard(self) -> Way | None:
         if self._predicament.may_upload or not (present := self._menu.present):
@@ -127,7 +128,7 @@ class _Choice:
         flight, pad = way.flight, way.flight.destination
         if way.answer is Answer.CARRY_ON or way.escape is not None or pad is None:
             return way
-        if {Rule.CEILING, Rule.ZONE} & {each.rule for each in self._faults(way)}:
+        if {Rule.TERRAIN, Rule.CEILING, Rule.ZONE} & {each.rule for each in self._faults(way)}:
             stepped = self._ways.to(pad, len(flight.track.drops), gliding=False)
             if not isinstance(stepped, str):
                 way = max(way, self._judge(self._menu.way(stepped)), key=self._merit)

@@ -23,6 +23,7 @@ from planner.operation import Pad
 MOST_SITES = 5  # the nearest, besides its home and its destination
 STOPPING_S = 3.5  # at its present speed, this covers the distance in which it stops
 CORNER_CUT_M = 3.0
+SLIGHT_CLIMB_M = 1.5  # well within what paths allow for errors of height
 GLIDE = 8.0  # metres on for each metre down, in joining a lower path without stopping
 
 
@@ -133,8 +134,8 @@ def _lead_in(track: Track, lead_s: float) -> Floats:
 
 
 def _glided(start: Floats, path: Floats) -> Floats:
-    """A path that begins under `start`, joined on a slope instead of by stopping to sink."""
-    if len(path) < 2 or (above_m := start[2] - path[0, 2]) <= 0:
+    """A path that begins under `start` or just over it, joined on a slope and not by stopping."""
+    if len(path) < 2 or (above_m := start[2] - path[0, 2]) < -SLIGHT_CLIMB_M:
         return path
     run_m = max(math.dist(path[0, :2], path[1, :2]), 1e-9)
     if (share := GLIDE * above_m / run_m) >= 1 or above_m < CORNER_CUT_M:

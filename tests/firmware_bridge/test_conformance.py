@@ -7,6 +7,7 @@ import math
 import os
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -208,6 +209,18 @@ def test_a_hold_moves_to_a_place_even_within_a_fence_and_then_flies_on(rig):
     rig.vehicle.resume()
     assert rig.expect(Dropped) == Dropped(1, 3, True)
     assert rig.events == [Held(1), Resumed(1), Dropped(1, 3, True)]
+
+
+@on_arducopter
+def test_a_diversion_that_is_uploaded_during_a_step_carries_on_from_it(rig):
+    cruising(rig)
+    rig.vehicle.hold(end := over(100, -350))
+    rig.expect(Held)
+    rig.run_until(lambda: rig.offset()[1] < -60)
+    rig.vehicle.divert(route := (end, *landing(300, -350)))
+    track = rig.track(lambda: rig.has(Landed))
+    assert all(b[1] < a[1] + 0.5 for a, b in pairwise(track)) and rig.offset() == at(300, -350)
+    assert keeps_to(track, (over(*track[0][:2]), *route))
 
 
 @everywhere

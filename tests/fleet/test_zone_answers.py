@@ -1,9 +1,11 @@
 """The supervisor's answers to a zone that closes on a flight."""
 
+import numpy as np
 import pytest
 
 from firmware_bridge.sim.faults import Fault
 from fleet.decisions import Answer, Closure, Command, Trigger
+from fleet.supervision.progress import Progress
 from maps.schedule import Period
 from maps.zones import Zones
 from tests.town import GROUND_M, NOON, order, town, zone
@@ -46,7 +48,7 @@ def test_a_drone_that_is_crossing_a_zone_steps_out_of_it_before_an_upload(fly):
     assert [answer for _, answer in day.answers] == [Answer.HOLD, Answer.RETURN]
 
 
-def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_upload(fly):
+def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_without_a_stop(fly):
     day = fly()
     day.until(lambda: day.xy[0] > 500)
     day.station.command(Command.HOLD, "d1")
@@ -54,8 +56,10 @@ def test_a_drone_that_is_hovering_when_a_zone_closes_on_it_steps_out_before_an_u
     day.change(zones=Zones([zone("fire", 300, -400, 700, 400)]))
     day.run(6)
     day.station.close_place(Closure("depot", charger=True))  # which has it looked at again
-    day.until(lambda: day.unit.diversion or not day.unit.vehicle.held)
-    assert day.xy[0] > 750 and day.answers.count((Trigger.ZONE, Answer.HOLD)) == 1
+    while day.xy[0] < 720:
+        assert day.copter.velocity[0] > 3
+        day.run(1)
+    assert day.answers.count((Trigger.ZONE, Answer.HOLD)) == 1
 
 
 def test_the_operator_is_told_when_a_pilot_takes_a_drone_that_is_leaving_a_zone(fly):
@@ -83,6 +87,17 @@ def test_a_drone_that_a_pilot_hands_back_unheard_goes_round_a_zone_that_closed_m
     assert any("once its pilot hands it back" in event.text for event in day.desk.events)
 
 
+def test_a_drone_gets_its_way_on_while_it_steps_out_so_that_a_handback_is_not_back_in(fly):
+    day = fly(town(), [order("a", 3000)])
+    day.until(lambda: day.xy[0] > 700)
+    day.change(zones=Zones([zone("fire", 300, -900, 2000, 900)]))
+    day.until(lambda: day.xy[0] < 480)
+    day.simulation.inject(Fault.LINK, "d1")
+    day.run(15)
+    day.simulation.inject(Fault.PILOT, "d1")
+    assert day.land()["delivered"] == 1
+
+
 def test_a_drone_that_overshoots_into_a_zone_steps_back_out_before_an_upload(fly):
     day = fly()
     day.until(lambda: day.xy[0] > 400)
@@ -101,6 +116,16 @@ def test_a_drone_that_stepped_past_its_waypoint_is_not_sent_back_to_it_through_a
     while day.unit.aboard:
         assert day.xy[0] > 1040
         day.run(1)
+
+
+def test_from_beyond_its_waypoint_a_drone_is_known_to_be_bound_for_that_first(fly):
+    day = fly(town(zones=[zone("wall", 900, -400, 1000, 20)]), [order("a", 2500)])
+    day.until(lambda: day.xy[0] > 300)
+    flight = day.unit.flight
+    progress, corner = Progress(flight), flight.track.points[day.unit.heading_for]
+    progress.leave()
+    progress.locate(corner + np.array([150, 0, 0]), False, day.unit.heading_for, 0, NOON)
+    assert progress.rest().points[1] == pytest.approx(corner)
 
 
 def test_a_flight_that_is_late_for_a_zone_that_opens_goes_round_it(fly):

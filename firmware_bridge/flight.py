@@ -148,7 +148,8 @@ class Flight:
             self.ordered_modes.discard(self.mode)
         self.returning |= mode == firmware.return_path_mode
         self.mode, self.heartbeat_s = mode, now_s
-        if self._drop and self._drop.attempted and self.landing:  # No climb will follow.
+        told = self.landing and mode in self.ordered_modes
+        if told and self._drop and self._drop.attempted:  # No climb will follow.
             self._judge(self._drop, now_s, final=True)
 
     def land(self, telemetry: Telemetry, armed_s: float) -> None:

@@ -61,6 +61,8 @@ class LastLook:
         for pad in flight.origin, flight.destination:
             if pad and not desk.operation.is_open(pad):
                 return f"{pad} was closed"
+        if unit.excluded:
+            return "it was taken out of plans"
         recalls = (desk.ledger.recalled(order) for order, _ in flight.deliveries)
         return next(filter(None, (unit.defect, *recalls)), "")
 

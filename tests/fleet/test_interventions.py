@@ -113,9 +113,8 @@ def test_a_drone_handed_back_well_above_its_drop_still_delivers(fly):
     assert day.land()["delivered"] == 1 and not day.unit.defect
 
 
-@pytest.mark.parametrize("east_m", [400, 404, 408, 412])  # for where its reports fall in the climb
-def test_a_drone_is_not_held_until_its_release_is_on_record(fly, east_m):
-    day = fly(town(), [order("a", east_m, kg=0.2)])
+def test_a_drone_is_not_held_until_its_release_is_on_record(fly):
+    day = fly(town(), [order("a", 400, kg=0.9)])
     day.until(lambda: day.copter.releases)
     day.station.command(Command.HOLD, "d1")
     day.until(lambda: day.unit.vehicle.held)

@@ -89,7 +89,8 @@ class Steering:
         if not 0 <= index < len(flight.escapes):
             raise RequestError(f"the vehicle carries no escape {index} from its present route")
         escape = mission.escapes[index]
-        if flight.held and escape.entry(flight.section.route, flight.waypoint) is None:
+        asked_for = escape.entry(flight.section.route, flight.waypoint)
+        if flight.held and asked_for is None:
             self._check_ahead(escape)
             yield from self.resume()  # The way to the branch is its route.
 
@@ -97,6 +98,8 @@ class Steering:
             found = escape.entry(flight.section.route, flight.waypoint)
             if found is None:
                 self._check_ahead(escape)
+            elif found < (asked_for or 0):  # It would fly a loop that nobody has weighed.
+                raise RequestError("the vehicle has passed the place where it was to turn")
             return found
 
         if self._firmware.appends:

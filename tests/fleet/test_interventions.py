@@ -181,3 +181,13 @@ def test_a_rising_wind_is_not_planned_for_at_every_step(fly):
         day.simulation.wind_factor += 0.18
         day.run(1)
     assert day.desk.windage > 1.2 and sum(event.kind == "wind" for event in day.desk.events) == 1
+
+
+def test_an_escape_that_is_joined_late_does_not_take_the_drone_the_long_way_round(fly):
+    day = fly(town(), [order("a", 900), order("b", 900, 600)])
+    day.until(lambda: day.copter.alt_amsl_m > GROUND_M + 35)
+    day.copter.silence_s = 7
+    day.run(2)
+    day.station.command(Command.RETURN, "d1")
+    day.until(lambda: not day.unit.flight or day.xy[0] > 300)
+    assert not day.unit.defect and day.unit.pad == HOME

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from app import options
+from app.station_process import attached, end_on_any_crash, give_memory_back, open_station
 from app.tokens import Caller, Role, Tokens
 
 token = typer.Typer(help="Let other programs use a station over TCP.", no_args_is_help=True)
@@ -49,12 +50,11 @@ def station(
     ] = None,
 ) -> None:
     """Run the station, with no screen, until it is told to stop."""
+    give_memory_back()
     from app.api.server import open_port, private_socket, serve
-    from app.station_process import end_on_any_crash, give_memory_back, open_station
     from fleet.store import places
     from fleet.warm_up import compiling_apart
 
-    give_memory_back()
     socket = socket or places.station_socket(site)
     with private_socket(socket) as listener:
         port = open_port(listen, _tokens(site), certificate) if listen else None
@@ -84,7 +84,6 @@ def console(
 ) -> None:
     """Open the console on a station, starting one if need be. `roost` alone does the same."""
     from app.console.run import attach
-    from app.station_process import attached
 
     with attached(site, may_start=not read_only) as (socket, failure):
         status = attach(

@@ -96,7 +96,12 @@ def open_station(
 
 
 def give_memory_back() -> None:
-    """glibc would keep what each thread ever freed, and a plan frees tens of megabytes."""
+    """glibc would keep what each thread ever freed, and a plan frees tens of megabytes.
+
+    Unless it is imported already, numpy is also kept from huge pages and from threads of its own.
+    """
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         mallopt(_M_ARENA_MAX, 2)

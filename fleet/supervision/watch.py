@@ -84,7 +84,7 @@ class Watch:
     def follow(self, flight: Flight) -> None:
         self.unit.flight, self.progress = flight, Progress(flight)
         self._priced_for = self.desk.operation.world.wind, (0.0, 0.0)
-        self._leeway_m, self._joined = OVERSHOOT_M, Debounce(JOINED_S)
+        self._leeway_m, self._joined = math.nan, Debounce(JOINED_S)
         self._told_end_s = flight.end_s
         self.reviewed_start_s = math.inf  # the world may have changed while it was sent
 
@@ -238,7 +238,7 @@ class Watch:
 
     def _check_track(self, under_way: bool) -> None:
         now_s, progress = self.desk.now_s, self.progress
-        if not under_way:
+        if not under_way or math.isnan(self._leeway_m):  # a slow upload leaves it far on
             self._leeway_m = progress.aside_m + OVERSHOOT_M
         if self._joined.holds(under_way and not progress.is_beside, now_s):
             self._leeway_m = 0.0

@@ -26,7 +26,8 @@ from tests.town import NOON, order, site, town, zone
 
 HARM = ("aircraft_lost", "orders_unaccounted", "separation_losses")
 FAULTS = (Fault.LINK, Fault.LINK, Fault.BATTERY, Fault.RELEASE, Fault.REBOOT, Fault.PILOT)
-GROUNDS = {Fault.BATTERY: "its battery suddenly lost", Fault.RELEASE: "it did not release"}
+KEPT = "it did not release"  # as is supposed of a parcel that is back from a drop left in doubt
+GROUNDS = {Fault.BATTERY: "its battery suddenly lost", Fault.RELEASE: KEPT, Fault.PILOT: KEPT}
 SETTLING_S = 2400  # after the last event, by when the day must be over
 HEEDED_S = 30  # of being heard and in Roost's hands, by when an order must have had its effect
 MOST_ANSWERS = 8  # for one drone within a minute
@@ -140,8 +141,7 @@ class Chaos(Trial):
         self._excuses.append(f"{drone} is out of service: {GROUNDS.get(fault)}")
 
     def _restart(self, _):
-        # A parcel that comes back from a drop that nobody saw may have stuck.
-        self._excuses += [f"{n} is out of service: it did not" for n in self.operation.drones]
+        self._excuses += [f"{name} is out of service: {KEPT}" for name in self.operation.drones]
         self.station.desk.save()  # as it does before it answers a console
         self.station.desk.store.abandon()
         self.station.close()

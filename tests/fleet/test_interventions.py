@@ -191,3 +191,16 @@ def test_an_escape_that_is_joined_late_does_not_take_the_drone_the_long_way_roun
     day.station.command(Command.RETURN, "d1")
     day.until(lambda: not day.unit.flight or day.xy[0] > 300)
     assert not day.unit.defect and day.unit.pad == HOME
+
+
+def test_a_drone_that_flew_far_on_during_an_upload_is_not_grounded_as_off_track(fly, monkeypatch):
+    day, routes = fly(town(), [order("a", 2500)]), []
+    day.until(lambda: day.xy[0] > 300)
+    with monkeypatch.context() as slow:
+        slow.setattr(day.unit.vehicle, "divert", routes.append)
+        day.station.command(Command.RETURN, "d1")
+        day.unit.escapes = ()
+        day.run(40)
+    day.unit.vehicle.divert(*routes)
+    day.land()
+    assert not day.unit.defect and day.unit.pad == HOME

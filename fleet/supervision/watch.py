@@ -77,6 +77,7 @@ class Watch:
         self._short, self._straying = Debounce(SHORT_S), Debounce(OFF_TRACK_S)
         self._located_s = math.inf
         self._too_windy = False
+        self._breaches: list[str] = []  # by the last answer, which need no second alarm
         self.follow(unit.flight)
         if math.isnan(gauge.charge) and (telemetry := unit.vehicle.telemetry):  # found in flight
             gauge.read(telemetry.charge, None)
@@ -192,7 +193,9 @@ class Watch:
             [each.detail for each in breaches],
         )
         self.desk.decide(decision, severity)
-        for text in dict.fromkeys(str(b) for b in breaches if not is_minor(b, self.desk.now_s)):
+        now_s = self.desk.now_s
+        told, self._breaches = self._breaches, [str(b) for b in breaches if not is_minor(b, now_s)]
+        for text in dict.fromkeys(each for each in self._breaches if each not in told):
             self.desk.log("breach", f"{text}: no way keeps every rule", self.unit, Severity.ALARM)
 
     def look(self, telemetry: Telemetry, battery_is_fresh: bool) -> None:

@@ -196,11 +196,11 @@ class Dispatcher:
         unit.queue.popleft()
         unit.escapes = self._countdowns.pop(unit).escapes
         unit.flight, unit.pad, unit.aboard = flight, None, list(flight.aboard)
+        self.last_look.expect(unit)
         if desk.save():
             # Only now, or a station that died here would give parcels that are aboard to another.
             if desk.is_hub(flight.origin) and not desk.terms.manual:
                 self._crew.load(unit.drone, flight.aboard)
-            self.last_look.expect(unit)
             unit.vehicle.launch(partial(self.last_look.clears, unit))
         else:
             self.failed(unit, Failed(unit.drone.sysid, Request.LAUNCH, "it cannot be recorded"))

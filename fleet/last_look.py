@@ -19,6 +19,11 @@ STARTING_S = 4.0  # that arming and starting may yet take
 _PASSING = (Rule.SEPARATION, Rule.KEEP_OUT, Rule.ZONE)
 
 
+def never_armed(desk: Desk, unit: Unit) -> bool:
+    """Whether its flight on record was still waiting for this look when the station stopped."""
+    return bool(desk.store.kept.get(f"unarmed {unit.id}"))
+
+
 class LastLook:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -26,7 +31,9 @@ class LastLook:
         self._stopped: set[str] = set()
 
     def expect(self, unit: Unit) -> None:
+        """Call before its launch is saved."""
         self._waiting[unit.id] = None
+        self._desk.store.keep(f"unarmed {unit.id}", True)
 
     def stop_all(self) -> None:
         self._stopped |= self._waiting.keys()
@@ -45,6 +52,9 @@ class LastLook:
             self._stopped.add(unit.id)
             raise RequestError(why)
         if not (why := self._objection(unit)):
+            self._desk.store.keep(f"unarmed {unit.id}", False)
+            if not self._desk.save():
+                raise RequestError("it cannot be recorded")
             del self._waiting[unit.id]
             return True
         now_s = self._desk.now_s

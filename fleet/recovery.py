@@ -19,6 +19,7 @@ from fleet import weighings
 from fleet.arrivals import ON_PAD_M, PARKED_M, pad_at, place
 from fleet.desk import Desk
 from fleet.flight_plan import points_of
+from fleet.last_look import never_armed
 from fleet.store.records import flight_of
 from fleet.store.tables import FlightRow
 from fleet.unit import OFF_PAD, Unit
@@ -123,7 +124,8 @@ class Recovery:
         unit.flight, unit.lost = flight, None
         first_stop_s = min([flight.end_s, *(at_s for _, at_s in flight.deliveries)])
         pad = pad_at(desk.operation, telemetry.lat, telemetry.lon)
-        if flight.origin and pad == flight.origin and desk.now_s < first_stop_s:
+        stayed = never_armed(desk, unit) or desk.now_s < first_stop_s
+        if flight.origin and pad == flight.origin and stayed:
             self._tell(
                 unit, Failed(sysid, Request.LAUNCH, "the station stopped as it was to leave")
             )

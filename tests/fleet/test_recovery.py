@@ -13,7 +13,7 @@ from fleet.linked import LinkedStation, Pace
 from fleet.supervision.watch import Watch
 from fleet.view import OrderState
 from maps.zones import Zones
-from tests.benchmarks.restarts import HARM, Fuse, Trial
+from tests.benchmarks.restarts import HARM, Fuse, Killed, Trial
 from tests.station_site import write_site
 from tests.town import order, zone
 
@@ -39,6 +39,18 @@ def test_kills_at_random_moments_lose_nothing(seed):
     trial = Trial(seed, drones=2, orders=3)
     counts = trial.fly(kills=2)
     assert counts["kills"] and unharmed(counts), (counts, texts(trial))
+
+
+def test_a_launch_that_was_on_record_but_never_armed_is_not_taken_for_a_flight(monkeypatch):
+    def die(*_):
+        raise Killed
+
+    trial = Trial(0, drones=1, orders=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(trial.simulation.crew, "load", die)
+        assert trial.run(Fuse())
+    trial.stay_down(600)
+    assert unharmed(trial.fly(kills=0)) and trial.take_offs == 1
 
 
 def test_a_flight_is_read_back_and_the_operators_word_still_stands():

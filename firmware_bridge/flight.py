@@ -67,6 +67,11 @@ class Flight:
         return self.mode in self.mission.firmware.stick_modes and self._on_route
 
     @property
+    def steered(self) -> bool:
+        """Off its mission for now, in our hold or a pilot's hands."""
+        return self.held or self.piloted
+
+    @property
     def _on_route(self) -> bool:
         return not (self.strayed or self.returning or self.drained or self.landed)
 
@@ -122,8 +127,7 @@ class Flight:
                 self._report(message.seq, message.total, now_s)
             case "GLOBAL_POSITION_INT":
                 self._scales.move(message)
-                steered = self.held or self.piloted or self.landing
-                if self._drop and steered and not self._drop.attempted:
+                if self._drop and (self.steered or self.landing) and not self._drop.attempted:
                     self._drop.break_off()
                 elif self._drop:
                     self._drop.unseen &= not (self.ours and message.vz / 100 > _SINKING_MS)

@@ -22,8 +22,7 @@ def _overhead(flight: Flight, at: Telemetry | None) -> Waypoint | None:
     """The top of the vertical that the vehicle is on, if it is on one."""
     section, index = flight.section, flight.waypoint
     here = section.route[index]
-    steered = flight.held or flight.piloted
-    moved_off = steered and at and here.metres_from(at.lat, at.lon) > IN_PLACE_M
+    moved_off = flight.steered and at and here.metres_from(at.lat, at.lon) > IN_PLACE_M
     if index and here.over(section.route[index - 1]) and not moved_off:
         column = (each for each in section.route if each.over(here))
         return max(column, key=lambda each: each.alt_amsl_m)

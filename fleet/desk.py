@@ -1,6 +1,7 @@
 """What the station's parts share: the clock, the drones, the orders and the log."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from fleet.approvals import Approvals, Sortie, sorties_of
@@ -196,9 +197,12 @@ class Desk:
         shadows = (unit.shadow for unit in self.units.values() if unit.shadow)
         keep_outs = [*self.traffic, *(each for shadow in shadows for each in shadow.keep_outs)]
         loaded = {order.id: name for name, unit in self.units.items() for order in unit.manifest}
+        return Situation(now_s, self.free_orders(), stands, airborne, keep_outs, self.pins | loaded)
+
+    def situation_to_plan(self, now_s: float) -> Situation:
+        """With how long each order has waited, which no check of a flight needs."""
         asked = {e.order.id: e.given for e in self.ledger if e.given} if self.ledger.sited else {}
-        terms = self.pins | loaded, dict(self.store.taken_s), asked
-        return Situation(now_s, self.free_orders(), stands, airborne, keep_outs, *terms)
+        return replace(self.situation(now_s), taken_s=dict(self.store.taken_s), asked=asked)
 
     def _stand(self, unit: Unit) -> Stand | None:
         if flight := unit.diversion or unit.flight or unit.lost:

@@ -21,7 +21,7 @@ _PASSING = (Rule.SEPARATION, Rule.KEEP_OUT, Rule.ZONE)
 
 def never_armed(desk: Desk, unit: Unit) -> bool:
     """Whether its flight on record was still waiting for this look when the station stopped."""
-    return bool(desk.store.kept.get(f"unarmed {unit.id}"))
+    return bool(desk.store.kept.get(_unarmed(unit)))
 
 
 class LastLook:
@@ -33,7 +33,7 @@ class LastLook:
     def expect(self, unit: Unit) -> None:
         """Call before its launch is saved."""
         self._waiting[unit.id] = None
-        self._desk.store.keep(f"unarmed {unit.id}", True)
+        self._desk.store.keep(_unarmed(unit), True)
 
     def stop_all(self) -> None:
         self._stopped |= self._waiting.keys()
@@ -52,7 +52,7 @@ class LastLook:
             self._stopped.add(unit.id)
             raise RequestError(why)
         if not (why := self._objection(unit)):
-            self._desk.store.keep(f"unarmed {unit.id}", False)
+            self._desk.store.keep(_unarmed(unit), False)
             if not self._desk.save():
                 raise RequestError("it cannot be recorded")
             del self._waiting[unit.id]
@@ -86,3 +86,8 @@ class LastLook:
         breaches = validate(desk.operation, situation, [now])
         breaches += encounters(desk.operation.rules, situation, [soon])
         return next((f"it {each.detail}" for each in breaches if each.rule in _PASSING), "")
+
+
+def _unarmed(unit: Unit) -> str:
+    """The name of its checkpoint."""
+    return f"unarmed {unit.id}"

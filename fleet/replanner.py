@@ -120,7 +120,7 @@ class Replanner:
 
     def _start(self, launching: bool) -> None:
         desk, stop, reports = self._desk, Event(), list[Progress]()
-        situation = desk.situation(desk.now_s + SOLVING_S)
+        situation = desk.situation_to_plan(desk.now_s + SOLVING_S)
         self._unheard = [u for u in desk.units.values() if u.pad and not u.heard(desk.now_s)]
         leaving = succession.about_to_leave(desk) if launching else []
         budget = replace(self._budget_for(situation), stop=stop, report=reports.append)

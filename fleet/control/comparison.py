@@ -85,7 +85,7 @@ class Trial:
         self.done, self.stop, self._values = 0.0, Event(), desk.values
         self.result: Future[Comparison] = Future()
         world = replace(desk.operation.world, wind=ConstantWind(speed_ms, from_deg))
-        inputs = replace(desk.operation, world=world), desk.situation(desk.now_s)
+        inputs = replace(desk.operation, world=world), desk.situation_to_plan(desk.now_s)
         Thread(target=self._run, args=(*inputs, Outline.in_force(desk)), daemon=True).start()
 
     def _run(self, operation: Operation, situation: Situation, current: Outline) -> None:

@@ -174,10 +174,11 @@ class Supervisor:
             desk.traffic = shadows.traffic(desk.operation, others, desk.now_s)
         # A crew or a pilot can put one drone on the pad that another is bound for.
         stood_on, self._stood_on = self._stood_on, {u.pad or u.blocks for u in desk.units.values()}
+        newly_taken = self._stood_on - stood_on
         for watch in watches:
             with self.guard(watch.unit):
                 routes.follow_landing(watch)
-                if watch.flight.destination in self._stood_on - stood_on:
+                if watch.flight.destination in newly_taken:
                     watch.reconsider()
                 before, watch.unit.shadow = watch.unit.shadow, shadows.shadow(watch)
                 if watch.unit.shadow and not before:

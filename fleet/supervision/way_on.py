@@ -40,9 +40,8 @@ def _is_due(watch: Watch, standby: Standby) -> bool:
         return False
     here, end = watch.progress.position[:2], standby.steps[0][:2]
     stop = standby.place.flight.track.points[1, :2]
-    waypoint = watch.rest().track.points[1, :2]
     on_its_way = WORTH_M < math.dist(here, end) < math.dist(stop, end) - UNDER_WAY_M
-    clear = on_its_way and math.dist(here, waypoint) > UNDER_WAY_M
+    clear = on_its_way and math.dist(here, watch.rest().track.points[1, :2]) > UNDER_WAY_M
     return clear and not answering.hindrance(watch, zone.pressing)
 
 

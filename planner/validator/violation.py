@@ -32,9 +32,7 @@ class Violation:
     detail: str
     from_s: float = math.nan  # when a breach of zones or of separation begins and ends
     until_s: float = math.nan
-    gap: float = (
-        0.0  # the share of a separation, or of a zone's margin, that is kept at the closest
-    )
+    gap: float = 0.0  # the share of a separation or a zone's margin that is kept at the closest
     other: str = ""  # the zone or the aircraft
 
     def __str__(self) -> str:

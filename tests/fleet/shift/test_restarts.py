@@ -103,7 +103,7 @@ def test_an_order_has_waited_since_it_was_first_taken(rehearse):
     day = rehearse([order("a", 300)], points=False)
     day.restart(down_s=5)
     day.replan()
-    assert day.desk.situation(day.desk.now_s).taken_s["a"] <= NOON
+    assert day.desk.situation_to_plan(day.desk.now_s).taken_s["a"] <= NOON
 
 
 def test_a_trial_still_counts_the_orders_that_wait_for_a_drop_point(rehearse):
